@@ -1,0 +1,30 @@
+"""How a file's bytes travel between modules: in chunks, so that memory does not grow with the file."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+CHUNK = 4 << 20
+
+# Chunks that may be cut anywhere. Unlike an iterator, content can be read any number of times.
+Content = Iterable[bytes]
+
+# One session's files, by their path under Claude Code's folder, the transcript first.
+Files = Mapping[str, Content]
+
+
+def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut only after a newline or at the end. A single chunk passes uncopied."""
+    waiting: list[bytes] = []
+    for chunk in chunks:
+        if waiting and (end := waiting[-1].rfind(b"\n") + 1):
+            last = memoryview(waiting.pop())
+            block, waiting = b"".join([*waiting, last[:end]]), [bytes(last[end:])]
+            yield block
+        waiting.append(chunk)
+    if rest := b"".join(waiting):
+        yield rest
+
+
+def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each line that is not empty, without its newline. U+2028 and its kin break no line."""
+    for block in blocks(chunks):
+        yield from filter(None, block.split(b"\n"))

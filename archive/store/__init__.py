@@ -1,0 +1,1 @@
+"""How sessions are kept: encryption, snapshots, the archive folder, keys and the manifest."""

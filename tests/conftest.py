@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
+settings.load_profile(os.environ.get("FUZZ", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets a home of its own, and inherits nothing that leads to the real one."""
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE", "ANTHROPIC_", "XDG_", "RCLONE_")):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / ".local/share"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / ".local/state"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("no outside data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(shared, tmp_path_factory):
+    """Real transcripts, laid out as Claude Code's folder. Not to be changed."""
+    import tarfile
+
+    import zstandard
+
+    folder = tmp_path_factory.mktemp("corpus")
+    with (
+        zstandard.open(shared / "corpus/corpus.tar.zst") as packed,
+        tarfile.open(fileobj=packed, mode="r|") as tar,
+    ):
+        tar.extractall(folder, filter="data")
+    return folder
