@@ -1,0 +1,67 @@
+"""Writes that a kill or a power cut cannot tear: a temporary name, a sync, a rename, a sync of the folder."""
+
+import fcntl
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+TEMPORARY = ".tmp-"
+
+
+def temporary_name(folder: Path) -> Path:
+    return folder / f"{TEMPORARY}{os.urandom(8).hex()}"
+
+
+@contextmanager
+def removed_on_failure(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def create(path: Path, chunks: Iterable[bytes], mode: int = 0o600) -> None:
+    """Write a new file, or leave none. It is not yet synced."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    with removed_on_failure(path), open(descriptor, "wb") as file:
+        file.writelines(chunks)
+
+
+def sync(path: Path, *, through_cache: bool = True) -> None:
+    """Wait until a file's bytes, or a folder's entries, are on the disk.
+
+    On macOS fsync stops at the drive's cache. Flushing that is slow and serves all earlier syncs,
+    so a batch may leave it to its last one.
+    """
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+        if through_cache and hasattr(fcntl, "F_FULLFSYNC"):
+            with suppress(OSError):  # network drives do not have it
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    finally:
+        os.close(descriptor)
+
+
+def make_folder(folder: Path) -> list[Path]:
+    """Make a folder and its missing parents, all private. Returns the folders that gained an entry."""
+    if folder.is_dir():
+        return []
+    changed = make_folder(folder.parent)
+    folder.mkdir(0o700, exist_ok=True)
+    return [*changed, folder.parent]
+
+
+def write_file(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
+    """Put a whole file in place of whatever was there."""
+    changed = make_folder(path.parent)
+    with removed_on_failure(temporary_name(path.parent)) as temporary:
+        create(temporary, [data] if isinstance(data, bytes) else data)
+        if mode != 0o600:
+            temporary.chmod(mode)
+        sync(temporary)
+        temporary.replace(path)
+    for folder in [*changed, path.parent]:
+        sync(folder)
