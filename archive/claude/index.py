@@ -1,0 +1,55 @@
+"""A session as searchable passages and a summary."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from archive.claude.facts import Facts
+from archive.claude.reader import Reader
+from archive.claude.summary import Summary
+from archive.claude.turns import Call, Result, Text
+from archive.content import Files
+
+_ROLES = {"notice": "output", "brief": "command"}
+
+
+class Passage(NamedTuple):
+    role: str  # prompt, reply, thinking, command, output, plan or summary
+    timestamp: str  # as recorded, or ""
+    agent: str  # "" or the subagent's id
+    text: str
+
+
+def index(files: Files, emit: Callable[[Passage], None]) -> Summary:
+    """Hands `emit` all that a person saw: the transcript, then its side files. No bytes make it fail."""
+    reader, facts = Reader(files), Facts()
+    side = reader.side
+    for turn in chain(
+        reader.turns(side.transcript, watch=facts.transcript_records),
+        *(reader.turns(path, agent, facts.records) for agent, path in side.subagents.items()),
+        reader.leftovers(),
+    ):
+        if type(turn) is Call:
+            facts.call(turn)
+            role, text = "command", "\n".join(_strings(turn.input.values()))
+        elif type(turn) is Result:
+            facts.result(turn)
+            role, text = "output", turn.text
+        elif type(turn) is Text:
+            facts.text(turn)
+            role, text = _ROLES.get(turn.kind, turn.kind), turn.text
+        else:
+            continue
+        if text:
+            emit(Passage(role, turn.timestamp, turn.agent, text))
+    return facts.summary(side.custom_title(), files.get(side.transcript, ()))
+
+
+def _strings(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, (dict, list)):
+            yield from _strings(value.values() if isinstance(value, dict) else value)
+        elif value and value is not True:
+            yield str(value)

@@ -1,0 +1,24 @@
+"""A transcript's text, made harmless to a terminal."""
+
+import re
+
+_UNPRINTABLE = re.compile(
+    r"""
+    [\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]  # a control or a bidi override; after ESC also
+    (?: (?<=\x1b) (?: \[ [0-?]* [ -/]* [@-~]                 # a colour or a cursor movement,
+                    | \] [^\x07\x1b\n]* (?:\x07|\x1b\\)      # a window title or a link,
+                    | \( [0B]                                # or a choice of character set
+    ) )?
+    """,
+    re.VERBOSE,
+)
+
+
+def printable(text: str) -> str:
+    """The text without terminal escapes, bidi overrides and controls other than newline and tab."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    """Printable text with each run of white space made one space."""
+    return " ".join(printable(text).split())
