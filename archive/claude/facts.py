@@ -43,8 +43,12 @@ class Facts:
         self._open: dict[str, tuple[str, str]] = {}  # call id -> the tool, and its path or command
         self._prompts = 0
 
-    def transcript_records(self, batch: list[Record]) -> None:
-        self.records(batch)
+    def records(self, batch: list[Record], agent: str) -> None:
+        stamps = sorted([record.timestamp for record in batch if record.timestamp])
+        times = [*self._span, *_first_moment(stamps), *_first_moment(reversed(stamps))]
+        self._span = [min(times), max(times)] if times else []
+        if agent:
+            return
         self._project = self._project or next((record.cwd for record in batch if record.cwd), "")
         self._branches.update({record.git_branch: None for record in batch})
         for record in [record for record in batch if not record.message and not record.data]:
@@ -54,11 +58,6 @@ class Facts:
                 self._summaries[record.leaf_uuid] = record.summary
             elif record.attachment and record.attachment.type == "file":  # named with @ in a prompt
                 self._read[record.attachment.filename] = None
-
-    def records(self, batch: list[Record]) -> None:
-        stamps = sorted([record.timestamp for record in batch if record.timestamp])
-        times = [*self._span, *_first_moment(stamps), *_first_moment(reversed(stamps))]
-        self._span = [min(times), max(times)] if times else []
 
     def text(self, turn: Text) -> None:
         if turn.kind == "prompt":

@@ -1,7 +1,6 @@
 """A session as searchable passages and a summary."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any, NamedTuple
 
 from archive.claude.facts import Facts
@@ -21,14 +20,10 @@ class Passage(NamedTuple):
 
 
 def index(files: Files, emit: Callable[[Passage], None]) -> Summary:
-    """Hands `emit` all that a person saw: the transcript, then its side files. No bytes make it fail."""
-    reader, facts = Reader(files), Facts()
-    side = reader.side
-    for turn in chain(
-        reader.turns(side.transcript, watch=facts.transcript_records),
-        *(reader.turns(path, agent, facts.records) for agent, path in side.subagents.items()),
-        reader.leftovers(),
-    ):
+    """Hands `emit` all that a person saw, in order. No bytes make it fail."""
+    facts = Facts()
+    reader = Reader(files, watch=facts.records)
+    for turn in reader.turns():
         if type(turn) is Call:
             facts.call(turn)
             role, text = "command", "\n".join(_strings(turn.input.values()))
@@ -42,7 +37,7 @@ def index(files: Files, emit: Callable[[Passage], None]) -> Summary:
             continue
         if text:
             emit(Passage(role, turn.timestamp, turn.agent, text))
-    return facts.summary(side.custom_title(), files.get(side.transcript, ()))
+    return facts.summary(reader.side.custom_title(), files.get(reader.side.transcript, ()))
 
 
 def _strings(values: Iterable[Any]) -> Iterator[str]:

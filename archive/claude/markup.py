@@ -45,11 +45,11 @@ def inside(tag: str, text: str) -> str:
 
 
 def without_reminders(text: str) -> str:
-    """Drops the notes for the model from the end. One further up is the text's own, as in a file that was read."""
+    """Drops the notes for the model from the end. One further up is quoted, as in a file that was read."""
     end = len(text)
     while (close := text.rfind(_REMINDER_END, max(end - len(_REMINDER_END) - 4, 0), end)) >= 0:
         start = text.rfind(_REMINDER, 0, close)
-        if start < 0 or text[start - 1 : start].strip() or text[close + len(_REMINDER_END) : end].strip():
+        if start < 0 or text[close + len(_REMINDER_END) : end].strip():
             break
         end = start
     return text if end == len(text) else text[:end].rstrip()
@@ -72,3 +72,9 @@ def report(text: str) -> tuple[str, str]:
     if not found or not (agent := re.match(r"[\w-]+(?= \(|$)", after)):
         return text, ""
     return "" if before.startswith("Async agent launched") else before.strip(), agent[0]
+
+
+def approval(text: str) -> tuple[str, str]:
+    """The message that a plan was approved, and the plan that it repeats."""
+    message, _, rest = text.partition("\n## Approved Plan")
+    return message.rstrip(), rest.partition("\n")[2]

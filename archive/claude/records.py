@@ -51,7 +51,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
-    parent_uuid: str | None = ""  # None at the start of a conversation
+    parent_uuid: str | None = None
     timestamp: str = ""
     cwd: str = ""
     git_branch: str | None = None
@@ -62,6 +62,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     is_api_error_message: bool = False
     plan_content: str = ""
     message: Message | None = None
+    tool_use_result: msgspec.Raw = msgspec.Raw()  # nearly half of all bytes, and seldom needed
     attachment: Attachment | None = None
     data: Progress | None = None
     parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
@@ -74,8 +75,9 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
 
 
 class Sidecar(msgspec.Struct, gc=False, rename="camel"):
-    """A subagent's `.meta.json`, or `custom-title.json`."""
+    """A subagent's `.meta.json`, a `toolUseResult`, or `custom-title.json`."""
 
+    agent_id: str = ""
     tool_use_id: str = ""
     custom_title: str = ""
 
@@ -116,6 +118,18 @@ def batches(chunks: Iterable[bytes], shape: type[Shape]) -> Iterator[list[Shape]
 def whole(chunks: Iterable[bytes], shape: type[Shape]) -> Shape:
     """The one object in a small JSON file, or an empty one."""
     return next(_on_line(b"".join(chunks), shape), shape())
+
+
+def text_of(content: str | list[Block]) -> str:
+    return content if isinstance(content, str) else "\n".join(block.text for block in content if block.text)
+
+
+def content_text(encoded: bytes) -> str:
+    """The text of a JSON list of content blocks, or "" if it is anything else."""
+    with suppress(*_REFUSED):
+        content = msgspec.json.decode(encoded, type=list[Block])
+        return text_of(content) if all(block.type in ("text", "image") for block in content) else ""
+    return ""
 
 
 def record_uuid(line: bytes) -> str | None:

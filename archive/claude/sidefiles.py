@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from archive.claude.records import Sidecar, whole
+from archive.claude.records import Sidecar, content_text, whole
 from archive.content import Files, blocks
 
 
@@ -21,6 +21,12 @@ class SideFiles:
             for path in files
             if path.startswith(own + "subagents/") and path.endswith(".jsonl")
         }
+        # Older clients do not record which call began a subagent.
+        self.launches = {
+            self._sidecar(path.removesuffix(".jsonl") + ".meta.json").tool_use_id: agent
+            for agent, path in self.subagents.items()
+        }
+        self.launches.pop("", None)
         self.outputs = {
             _name(path): path
             for path in files
@@ -30,10 +36,6 @@ class SideFiles:
     def custom_title(self) -> str:
         return self._sidecar(self._title).custom_title
 
-    def launching_call(self, agent: str) -> str:
-        """The id of the call that began a subagent. Older clients do not record it."""
-        return self._sidecar(self.subagents[agent].removesuffix(".jsonl") + ".meta.json").tool_use_id
-
     def take_output(self, preview: str) -> str | None:
         """The path of the file that holds the whole of an output which was too large for the transcript."""
         pointer = re.search(r"saved to:? [^\n]*tool-results[/\\]([\w.-]*\w)", preview[:1000])
@@ -41,7 +43,8 @@ class SideFiles:
 
     def text(self, path: str) -> Iterator[str]:
         """A file's text, in pieces of whole lines."""
-        return (block.decode(errors="replace") for block in blocks(self._files[path]))
+        for block in blocks(self._files[path]):
+            yield (path.endswith(".json") and content_text(block)) or block.decode(errors="replace")
 
     def _sidecar(self, path: str) -> Sidecar:
         return whole(self._files.get(path, ()), Sidecar)

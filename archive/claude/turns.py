@@ -25,7 +25,8 @@ class _Turn(msgspec.Struct, frozen=True, gc=False):
 class Text(_Turn, frozen=True, gc=False):
     kind: Kind
     text: str
-    parent: str | None = ""  # a prompt's place: the uuid that it follows, None at the start, "" if unknown
+    uuid: str = ""  # of a prompt's record and of the one that it follows, where known
+    parent: str = ""
 
 
 class Image(_Turn, frozen=True, gc=False):
@@ -46,14 +47,13 @@ class Result(_Turn, frozen=True, gc=False):
     text: str
     failed: bool = False
     images: tuple[Image, ...] = ()
-    launched: str = ""  # the id of the subagent that answered
 
 
 Turn = Text | Image | Call | Result
 
 
-class Step(msgspec.Struct, frozen=True):
-    """A call with all that came of it. A result whose call is unknown has one with no tool."""
+class Step(msgspec.Struct):
+    """A call with all that came of it. A result that stands alone has a call with no tool."""
 
     call: Call
     result: Result | None = None
@@ -62,7 +62,7 @@ class Step(msgspec.Struct, frozen=True):
 
 class Subagent(msgspec.Struct, frozen=True):
     id: str
-    entries: "Iterable[Entry]"  # to be read once, before the entry that follows
+    entries: "list[Entry]"
 
 
 class Rewound(msgspec.Struct, frozen=True):
@@ -72,5 +72,3 @@ class Rewound(msgspec.Struct, frozen=True):
 
 
 Entry = Text | Image | Step | Subagent | Rewound
-
-AGENT_TOOLS = frozenset({"Agent", "Task"})

@@ -1,0 +1,96 @@
+"""How a tool call is laid out, in whichever view."""
+
+import difflib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from archive.claude.turns import Call
+from archive.render import wording
+from archive.render.safe import one_line
+
+_SUBJECTS = ("description", "file_path", "notebook_path", "pattern", "command", "url", "query", "subject")
+_SUBJECT_LENGTH = 160
+_TICKS = {"completed": "[x]", "in_progress": "[>]"}
+# Comparing lines takes the square of their number. Past this, an edit is all old lines, then all new ones.
+_MOST_COMPARISONS = 250_000
+
+
+class Part(NamedTuple):
+    text: str
+    language: str = ""  # "diff", "bash", "markdown" for prose, or a file name's extension
+
+
+class Layout(NamedTuple):
+    """Between them, `subject` and `parts` hold all of a call's input."""
+
+    tool: str  # one line
+    subject: str  # one line
+    parts: list[Part]
+
+
+def layout(call: Call, project: str) -> Layout:
+    rest = {key: value for key, value in call.input.items() if value not in (None, "") and value is not False}
+    subject = _subject(call, rest, project)
+    parts = list(_parts(call, rest))
+    if rest:
+        parts.insert(0, Part("\n".join(f"{key}: {_spelled(value)}" for key, value in rest.items())))
+    return Layout(wording.clipped(call.tool, 80) or "Output", subject, parts)
+
+
+def language(call: Call) -> str:
+    """The extension of the file that a call is about."""
+    extension = str(call.input.get("file_path", "")).rpartition(".")[2].lower()
+    return extension if extension.isascii() and extension.isalnum() and len(extension) < 12 else ""
+
+
+def _subject(call: Call, rest: dict[str, Any], project: str) -> str:
+    """Takes the subject out of `rest`, if one line holds all of it."""
+    keys = ("subject", *_SUBJECTS) if call.tool == "TaskCreate" else (*_SUBJECTS, "skill")
+    for key in keys:
+        if isinstance(value := rest.get(key), str):
+            value = wording.relative(value, project) if key.endswith("_path") else value
+            if len(value) <= _SUBJECT_LENGTH and one_line(value) == value:
+                del rest[key]
+            return wording.clipped(value, _SUBJECT_LENGTH)
+    plain = (str(value) for value in rest.values() if isinstance(value, (str, int)))
+    return wording.clipped(" · ".join(plain), _SUBJECT_LENGTH)
+
+
+def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
+    """Takes from `rest` each argument that has a better form than `name: value`."""
+    match call.tool, call.input:
+        case "Bash", {"command": str()} if "command" in rest:
+            yield Part(rest.pop("command"), "bash")
+        case "Edit", {"old_string": str(old), "new_string": str(new)}:
+            rest.pop("old_string", None), rest.pop("new_string", None)
+            yield _diff(old, new)
+        case "MultiEdit", {"edits": list(edits)} if all(isinstance(edit, dict) for edit in edits):
+            del rest["edits"]
+            yield from (_diff(str(e.get("old_string", "")), str(e.get("new_string", ""))) for e in edits)
+        case "Write", {"content": str()} if "content" in rest:
+            yield Part(rest.pop("content"), language(call))
+        case "Agent" | "Task", {"prompt": str()} if "prompt" in rest:
+            yield Part(rest.pop("prompt"), "markdown")
+        case "TodoWrite", {"todos": list(todos)} if all(isinstance(todo, dict) for todo in todos):
+            del rest["todos"]
+            yield Part(
+                "\n".join(f"{_TICKS.get(str(t.get('status')), '[ ]')} {t.get('content')}" for t in todos)
+            )
+
+
+def _diff(old: str, new: str) -> Part:
+    before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    changes = [("replace", 0, len(before), 0, len(after))]
+    if len(before) * len(after) <= _MOST_COMPARISONS:
+        changes = [*difflib.SequenceMatcher(None, before, after).get_opcodes()]
+    lines = []
+    for change, start, end, new_start, new_end in changes:
+        lines += [(" " if change == "equal" else "-") + line for line in before[start:end]]
+        lines += ["+" + line for line in after[new_start:new_end] if change != "equal"]
+    return Part("\n".join(lines), "diff")
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
