@@ -1,65 +1,186 @@
-"""Finds the secrets in a session's files, then writes markers in their place."""
+"""Finds the secrets in all of a session's files, and then writes markers in their place."""
 
-import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from archive.content import blocks
 from archive.errors import ArchiveError
+from archive.redact import assignments, contexts, layers, private_keys, prose, tokens
+from archive.redact.decoding import unescaped
+from archive.redact.echoes import Echoes, readings
+from archive.redact.finder import Finder
 from archive.redact.markers import MARKER, behind_markers, marker
+from archive.redact.records import Edit, harmless, is_json, outside_markers
+from archive.redact.rule import GENERAL_KINDS, Finding, as_text
+from archive.redact.user_rules import AllowList, user_rule
+from archive.redact.values import spreads
+from archive.redact.windows import Window, windows
 
-_RULES = {
-    "anthropic-key": r"sk-ant-[\w-]{40,}",
-    "github-token": r"gh[pousr]_[A-Za-z0-9]{36}",
-    "aws-key-id": r"AKIA[A-Z2-7]{16}",
-    "password": r"PASSWORD=([\w!-]{8,})",
-}
+NAMED = "value"  # the kind of a secret that the user named
 
 
 class Redactor:
+    """The built-in rules and the user's, compiled once for all sessions. For one thread at a time.
+
+    `rules` maps a kind to a pattern, whose first group or else whole match is a secret. A value that an entry of
+    `allow` equals or matches is kept. `values` go wherever they appear.
+    """
+
     def __init__(
         self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()
     ) -> None:
-        try:
-            self.rules = {kind: re.compile(rule.encode()) for kind, rule in {**_RULES, **rules}.items()}
-        except re.error as error:
-            raise ArchiveError(f"The pattern {error.pattern!r} is not valid: {error.msg}.") from None
-        self.allow, self.values = allow, values
+        self._allowed = AllowList(allow)
+        self._named = [as_text(value.encode(errors="surrogateescape")) for value in values if value.strip()]
+        self._finder = Finder(
+            [
+                *(user_rule(kind, pattern) for kind, pattern in rules.items()),
+                *tokens.RULES,
+                *private_keys.RULES,
+                *assignments.RULES,
+                *contexts.RULES,
+                prose.RULE,
+                layers.COLOURS,
+                layers.PERCENT,
+                *layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS]),
+            ]
+        )
 
     def session(self) -> "Redaction":
-        return Redaction(self)
+        return Redaction(self._finder, self._allowed, self._named)
+
+
+@dataclass
+class _File:
+    size: int = 0
+    found: list[Edit] = field(default_factory=list)  # by the rules, apart from what echoes will find again
+    edits: list[Edit] | None = None  # all that is to be done, known after the first whole `apply`
 
 
 class Redaction:
-    def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
-        self._values = {value.encode(): "value" for value in redactor.values}
-        self._removed: set[bytes] = set()
-        self._changed: set[str] = set()
+    """One session: `scan` each of its files, then `apply` to each."""
+
+    def __init__(self, finder: Finder, allowed: AllowList, named: Sequence[str]) -> None:
+        self._finder, self._allowed = finder, allowed
+        self._files: dict[str, _File] = {}
+        self._kinds = dict.fromkeys(named, NAMED)  # by secret
+        self._named = {value: value for value in named}
+        self._named |= {line: value for value in named for line in _long_lines(value)}
+        self._spreading: dict[str, str] = {}  # a value to remove everywhere, and the secret it belongs to
+        self._echoes: Echoes | None = None
 
     def scan(self, name: str, chunks: Iterable[bytes]) -> None:
-        for block in blocks(chunks):
-            for kind, rule in self._redactor.rules.items():
-                for value in rule.findall(block):
-                    if value.decode(errors="replace") not in self._redactor.allow:
-                        self._values.setdefault(value, kind)
+        file, json = _File(), is_json(name)
+        for window in windows(chunks, whole_lines=json):
+            for finding in self._finder.in_window(window, json=json):
+                if secret := self._learn(finding):
+                    file.found.append(Edit(finding.start, finding.end, secret))
+            file.size = window.offset + window.end
+        file.found.sort()
+        self._files[name] = file
+        self._forget_edits()
 
     def recall(self, redacted_line: bytes, plain_line: bytes) -> None:
-        for kind, value in behind_markers(redacted_line, plain_line):
-            if not MARKER.search(value):
-                self._values.setdefault(value, kind)
+        """Learns the values that `plain_line` holds where `redacted_line` has markers."""
+        for kind, raw in behind_markers(redacted_line, plain_line):
+            if not MARKER.search(raw):
+                self._learn(Finding(0, 0, kind, as_text(unescaped(raw, json=False).data)))
+        self._forget_edits()
 
     def apply(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        for block in blocks(chunks):
-            for value, kind in self._values.items():
-                if value in block:
-                    block = block.replace(value, marker(kind))
-                    self._removed.add(value)
-                    self._changed.add(name)
-            yield block
+        """The bytes that were scanned under this name, with markers in place of the secrets."""
+        if name not in self._files:
+            raise ArchiveError("A file was to be redacted before it was scanned.", "Please report this fault.")
+        file = self._files[name]
+        chunks = _of_size(file.size, chunks)
+        if file.edits == [] or not (file.found or self._spreading or self._named):
+            yield from chunks
+            return
+        edits: list[Edit] = []
+        done = 0
+        for window in windows(chunks, whole_lines=is_json(name)):
+            own = self._edits(name, window) if file.edits is None else _within(window, file.edits)
+            edits += own
+            output, done = self._spliced(window, own, done)
+            yield output
+        file.edits = edits
 
     def counts(self) -> dict[str, int]:
-        return dict(Counter(self._values[value] for value in self._removed))
+        """How many distinct values of each kind were removed from the files applied so far."""
+        secrets = {edit.secret for file in self._files.values() for edit in file.edits or ()}
+        return dict(sorted(Counter(self._kinds[secret] for secret in secrets).items()))
 
     def changed(self, name: str) -> bool:
-        return name in self._changed
+        return bool(self._files[name].edits)
+
+    def _learn(self, finding: Finding) -> str | None:
+        if finding.value in self._allowed:
+            return None
+        secret = finding.part_of or finding.value
+        if self._kinds.setdefault(secret, finding.kind) in GENERAL_KINDS and finding.kind not in GENERAL_KINDS:
+            self._kinds[secret] = finding.kind
+        if finding.value not in self._spreading:
+            for value in (finding.value, *readings(finding.value)):
+                if spreads(value) and value not in self._allowed:
+                    self._spreading.setdefault(value, secret)
+        return self._spreading.get(finding.value, secret) if not finding.part_of else secret
+
+    def _forget_edits(self) -> None:
+        if self._echoes:
+            self._echoes = None
+            for file in self._files.values():
+                file.edits = None
+
+    def _edits(self, name: str, window: Window) -> list[Edit]:
+        if not self._echoes:
+            # A password that is also the project's name or the session's id would take every path with it.
+            paths = " ".join({name.rpartition("/")[0] for name in self._files} | {next(iter(self._files))})
+            spreading = {v: s for v, s in self._spreading.items() if v.replace("_", "-") not in paths}
+            self._echoes = Echoes(spreading | self._named)
+        offset = window.offset
+        edits = [Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found)]
+        edits = sorted(outside_markers(window.data, {*edits, *self._echoes.in_window(window)}))
+        allowed = harmless(window.data, edits) if is_json(name) else edits
+        return [Edit(e.start + offset, e.end + offset, e.secret, e.quoted) for e in _widest(allowed)]
+
+    def _spliced(self, window: Window, edits: list[Edit], done: int) -> tuple[bytes, int]:
+        """The window's own bytes with the edits made, and how far into the file that reaches."""
+        view, pieces = memoryview(window.data), list[bytes | memoryview]()
+        at = max(done - window.offset, window.start)
+        for edit in edits:
+            if (start := edit.start - window.offset) >= at:
+                text = marker(self._kinds[edit.secret])
+                pieces += [view[at:start], b'"%b"' % text if edit.quoted else text]
+            at = max(at, edit.end - window.offset)
+        if not pieces:
+            return window.data[at : window.end], window.offset + at
+        return b"".join([*pieces, view[at : window.end]]), window.offset + at
+
+
+def _within(window: Window, edits: list[Edit]) -> list[Edit]:
+    first, last = (bisect_left(edits, (window.offset + at,)) for at in (window.start, window.end))
+    return edits[first:last]
+
+
+def _widest(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Without those that lie inside another."""
+    end = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.secret)):
+        if edit.end > end:
+            end = edit.end
+            yield edit
+
+
+def _long_lines(value: str) -> list[str]:
+    return [line for line in map(str.strip, value.split("\n")) if len(line) >= 8 and not line.startswith("-----")]
+
+
+def _of_size(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Bytes that were not scanned may hold anything, so none is let through."""
+    for chunk in chunks:
+        size -= len(chunk)
+        if size < 0:
+            break
+        yield chunk
+    if size:
+        raise ArchiveError("A file changed between the two passes of redaction.", "Try again.")

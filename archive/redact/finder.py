@@ -1,0 +1,105 @@
+"""Runs the rules. Hyperscan picks stretches of raw bytes; each is decoded, and its rules decide."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import hyperscan
+
+from archive.redact.decoding import unescaped
+from archive.redact.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_text
+from archive.redact.windows import Window
+
+_DEEPEST = 3  # wrappings inside each other
+_LONGEST_STRETCH = 32 << 10
+_LONGEST_WORD = 16 << 10
+_REST_OF_WORD = re.compile(rb'(?:[^\s"\\]++|\\++[/u])*+')
+_START_OF_WORD = re.compile(rb'[^\s"\\]*+\\*+')  # matched against reversed bytes
+
+
+def search(database: hyperscan.Database, data: bytes, on_hit: Callable[[int, int], object]) -> None:
+    """Calls `on_hit` with the number and the end of each match."""
+
+    def report(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
+        on_hit(number, end)
+
+    database.scan(data, report)
+
+
+class Finder:
+    """A set of rules, compiled. One thread at a time may use it."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._triggers = [(trigger, rule) for rule in rules for trigger in rule.triggers]
+        triggers = [trigger for trigger, _ in self._triggers]
+        self._database = hyperscan.Database()
+        self._database.compile(
+            expressions=[(re.escape(t.literal) + t.tail).encode("latin-1") for t in triggers],
+            ids=list(range(len(triggers))),
+            flags=[hyperscan.HS_FLAG_CASELESS * t.caseless for t in triggers],
+        )
+
+    def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
+        """The secrets that the window's own triggers lead to, with their places in the file."""
+        for start, end in self._stretches(window):
+            yield from self._inside(unescaped(window.data[start:end], json=json), window.offset + start, 0)
+
+    def _stretches(self, window: Window) -> Iterator[tuple[int, int]]:
+        data, triggers = window.data, self._triggers
+        stretches: list[list[int]] = []
+
+        def note(number: int, end: int) -> None:
+            rule = triggers[number][1]
+            if not window.start < end <= window.end or (rule.gate and not rule.gate(data, end)):
+                return
+            first, last = end - rule.before, end + rule.after
+            if stretches and first <= (open_ := stretches[-1])[1] and end - open_[0] < _LONGEST_STRETCH:
+                open_[:] = min(first, open_[0]), max(last, open_[1])
+            else:
+                stretches.append([first, last])
+
+        search(self._database, data, note)
+        for first, last in stretches:
+            yield _whole_words(data, max(first, 0), min(last, len(data)))
+
+    def _inside(self, opened: Opened, shift: int, depth: int) -> list[Finding]:
+        hits: list[tuple[int, int]] = []
+        search(self._database, opened.data, lambda number, end: hits.append((number, end)))
+        text, lower = as_text(opened.data), as_text(opened.data.lower())
+        findings: list[Finding] = []
+        done: dict[object, range] = {}
+        for number, end in hits:
+            trigger, rule = self._triggers[number]
+            at = lower.rfind(trigger.literal.lower(), 0, end)
+            if at in done.get(rule.find, ()):
+                continue
+            for result in rule.find(text, at):
+                done[rule.find] = range(result.start, result.end)
+                if isinstance(result, Finding):
+                    findings.append(result)
+                elif depth < _DEEPEST:
+                    findings += self._unwrap(result, depth + 1)
+            if rule.once:
+                done[rule.find] = range(len(text) + 1)
+        return [f.moved(opened.raw_span(f.start, f.end), shift) for f in _outermost(findings)]
+
+    def _unwrap(self, wrapped: Wrapped, depth: int) -> Iterator[Finding]:
+        for finding in self._inside(unescaped(wrapped.opened.data, json=False), 0, depth):
+            yield finding.moved(wrapped.opened.raw_span(finding.start, finding.end), wrapped.start)
+
+
+def _outermost(findings: list[Finding]) -> Iterator[Finding]:
+    """Those that lie inside no other. Of two in one place, the kind that says more is kept."""
+    end = 0
+    for finding in sorted(findings, key=lambda f: (f.start, -f.end, f.kind in GENERAL_KINDS)):
+        if finding.end > end:
+            end = finding.end
+            yield finding
+
+
+def _whole_words(data: bytes, first: int, last: int) -> tuple[int, int]:
+    for limit in (64, _LONGEST_WORD):
+        left = _START_OF_WORD.match(data[max(first - limit, 0) : first][::-1])
+        if left and left.end() < limit:
+            break
+    right = _REST_OF_WORD.match(data, last, last + _LONGEST_WORD)
+    return first - (left.end() if left else 0), right.end() if right else last

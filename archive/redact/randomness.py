@@ -1,0 +1,48 @@
+"""Tells what a generator made from what a person or a programmer wrote."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+from archive.redact.rule import regex
+
+# For each letter, those that often follow it in English words and in identifiers.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxyz b:aeijlorsuy c:acehiklorstuy d:adegilorsu e:abcdefgilmnopqrstvwxy f:aefilortu
+    g:aeghilnorsu h:aeiortu i:abcdefgklmnoprstvxz j:aeosu k:aeisu l:adeilopstuvy m:abeilmopsu
+    n:acdefgijklnopstuvy o:abcdfgijklmnoprstuvwx p:adehiloprstuy q:lu r:abcdefgiklmnoprstuvy
+    s:acehiklmnopqstuwy t:acehilmoprstuwy u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:elmnpst z:aeio
+"""
+_PAIRS = {(entry[0], follower) for entry in _FOLLOWERS.split() for follower in entry[2:]}
+_ABBREVIATIONS = {
+    *"aws btn cfg cmd ctx db dst gcp html http https id jwt md msg pkg pwd rpc sdk".split(),
+    *"src ssh ssl str tcp tls tmp txt url xml by in is my no of on or to".split(),
+}
+
+
+def words(text: str) -> list[str]:
+    """The words of a name in any case style, in lower case, each run of digits as a word."""
+    return [word.lower() for word in regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(text)]
+
+
+def wordiness(text: str) -> float:
+    """The share of the letters and digits that stand in words. Short numbers count for neither side."""
+    parts = words(text[:256])
+    in_words = sum(len(part) for part in parts if _is_word(part))
+    numbers = [len(part) for part in parts if part.isdigit()]
+    excused = sum(numbers) if len(numbers) <= 2 and sum(numbers) <= 6 else 0
+    return in_words / (sum(map(len, parts)) - excused or 1)
+
+
+def looks_random(text: str) -> bool:
+    if regex(r"(?:0x)?[0-9a-f-]{12,}|[0-9A-F-]{12,}").fullmatch(text):
+        return len(set(text)) > 6
+    return wordiness(text) < 0.66 and len(set(text)) > min(len(text) // 2, 9)
+
+
+@lru_cache(4096)
+def _is_word(part: str) -> bool:
+    if part in _ABBREVIATIONS:
+        return True
+    if len(part) < 3 or set(part).isdisjoint("aeiouy"):
+        return False
+    return sum(pair not in _PAIRS for pair in pairwise(part)) <= len(part) // 5

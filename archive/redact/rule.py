@@ -1,0 +1,88 @@
+"""What every rule is made of: triggers that hyperscan looks for, and a function that decides."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple, Protocol
+
+GENERAL_KINDS = PASSWORD, TOKEN, COOKIE = "password", "token", "cookie"
+
+
+class Finding(NamedTuple):
+    """A secret, and where it stands in the text that was searched."""
+
+    start: int
+    end: int
+    kind: str
+    value: str  # with its wrappings undone
+    part_of: str = ""  # the whole key, where this is one line of it
+
+    def moved(self, span: tuple[int, int], shift: int) -> "Finding":
+        return Finding(span[0] + shift, span[1] + shift, self.kind, self.value, self.part_of)
+
+
+class Opened(Protocol):
+    """Bytes that were encoded, and the way back from a span of them to the encoded ones."""
+
+    data: bytes
+
+    def raw_span(self, start: int, end: int) -> tuple[int, int]: ...
+
+
+class Wrapped(NamedTuple):
+    """Encoded text, which is to be searched in its turn."""
+
+    start: int
+    end: int
+    opened: Opened
+
+
+class Trigger(NamedTuple):
+    literal: str
+    tail: str = ""  # a hyperscan pattern that must follow
+    caseless: bool = False
+
+
+class Rule(NamedTuple):
+    """`find` gets decoded text, one character a byte, and the place where a trigger's literal begins."""
+
+    triggers: Iterable[Trigger]
+    find: Callable[[str, int], Iterable[Finding | Wrapped]]
+    before: int = 100  # how much text `find` needs on each side; words are never cut
+    after: int = 200
+    gate: Callable[[bytes, int], object] | None = None  # a quick look at raw bytes, at the trigger's end
+    once: bool = False  # `find` searches the whole text, so one call is enough
+
+
+@cache
+def regex(pattern: str) -> re.Pattern[str]:
+    """Compiled at first use, since most runs need few of the patterns."""
+    return re.compile(pattern, re.ASCII)
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("latin-1")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("latin-1")
+
+
+def found(text: str, span: tuple[int, int], kind: str) -> Finding:
+    return Finding(*span, kind, text[span[0] : span[1]])
+
+
+def run_start(text: str, at: int, characters: str, limit: int) -> int:
+    """Where the run of `characters` that ends at `at` begins, at most `limit` back."""
+    floor = max(at - limit, 0)
+    return floor + len(text[floor:at].rstrip(characters))
+
+
+def match_around(pattern: str, text: str, at: int, before: int) -> re.Match[str] | None:
+    """The match that begins at `at` or, with room `before` it, the one that covers `at`."""
+    if not before:
+        return regex(pattern).match(text, at)
+    for match in regex(pattern).finditer(text, max(at - before, 0), at + 2 * before):
+        if match.end() > at:
+            return match if match.start() <= at else None
+    return None

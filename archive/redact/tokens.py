@@ -1,0 +1,57 @@
+"""Keys and tokens that give themselves away by their shape."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from archive.redact.families import FAMILIES, Family
+from archive.redact.layers import from_base64
+from archive.redact.randomness import looks_random
+from archive.redact.rule import Finding, Rule, Trigger, as_bytes, found, regex
+from archive.redact.values import is_masked
+
+_LONGEST = 8192
+
+
+def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Finding]:
+    body = regex(family.body).match(text, at + len(anchor), at + _LONGEST)
+    if not body:
+        return
+    start = at
+    if family.head:
+        if not (head := regex(rf"(?:{family.head})\Z").search(text, max(at - 100, 0), at)):
+            return
+        start = head.start()
+    elif anchor[0].isalnum() and regex(r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])").match(text, at):
+        return
+    secret = body[body.lastindex] if body.lastindex else text[start:at] + body[0]
+    if _is_real(secret):
+        yield found(text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind)
+
+
+def _is_real(secret: str) -> bool:
+    return looks_random(secret) and not is_masked(secret)
+
+
+def _jwt(text: str, at: int) -> Iterator[Finding]:
+    token = regex(r"(?<![A-Za-z\d])eyJ[\w-]{8,2048}+=*\.([\w-]*+)=*(?:\.[\w-]{16,}+){1,3}").match(text, at, at + _LONGEST)
+    if token and not is_masked(token[0].rpartition(".")[2]):
+        claims = from_base64(as_bytes(token[1]))
+        if b'"1234567890"' not in claims and b'"supabase-demo"' not in claims:  # the examples in docs
+            yield found(text, token.span(), "jwt")
+
+
+def _has_body(raw: bytes, end: int) -> bool:
+    """Short anchors are common inside words and identifiers, which soon end or are plain."""
+    ahead = raw[end : end + 12]
+    return not (b" " in ahead or b'"' in ahead)
+
+
+ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + ["eyJ"]
+RULES = (
+    *(
+        Rule([Trigger(anchor)], partial(_of_family, family, anchor), gate=_has_body if not family.head else None)
+        for family in FAMILIES
+        for anchor in family.anchors.split()
+    ),
+    Rule([Trigger("eyJ")], _jwt),
+)
