@@ -32,7 +32,7 @@ class Reader:
     def turns(self) -> Iterator[Turn]:
         """The transcript with each subagent after its call, then the side files that nothing pointed to."""
         yield from self._file(self.side.transcript, "")
-        for unsent in self._queue:
+        for unsent in filter(self._queued.sent, self._queue):
             yield from self._said(Record(), "", unsent)
         for agent in list(self.side.subagents):
             yield from self._subagent(agent)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +11,11 @@ from archive.claude.turns import Call
 from archive.render import wording
 from archive.render.safe import one_line
 
-_SUBJECTS = ("description", "file_path", "notebook_path", "pattern", "command", "url", "query", "subject")
+# The first of these that a call has says what it is about.
+_SUBJECTS = (
+    *("subject", "title", "description", "file_path", "notebook_path", "planFilePath"),
+    *("pattern", "command", "url", "query", "skill", "status"),
+)
 _SUBJECT_LENGTH = 160
 _TICKS = {"completed": "[x]", "in_progress": "[>]"}
 # Comparing lines takes the square of their number. Past this, an edit is all old lines, then all new ones.
@@ -23,39 +28,45 @@ class Part(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Between them, `subject` and `parts` hold all of a call's input."""
-
     tool: str  # one line
     subject: str  # one line
     parts: list[Part]
 
 
+class _Option(msgspec.Struct):
+    label: str
+    description: str = ""
+
+
+class _Question(msgspec.Struct):
+    question: str
+    options: list[_Option] = []
+
+
 def layout(call: Call, project: str) -> Layout:
     rest = {key: value for key, value in call.input.items() if value not in (None, "") and value is not False}
-    subject = _subject(call, rest, project)
+    subject = _subject(rest, project)
     parts = list(_parts(call, rest))
     if rest:
         parts.insert(0, Part("\n".join(f"{key}: {_spelled(value)}" for key, value in rest.items())))
     return Layout(wording.clipped(call.tool, 80) or "Output", subject, parts)
 
 
-def language(call: Call) -> str:
+def _language(call: Call) -> str:
     """The extension of the file that a call is about."""
     extension = str(call.input.get("file_path", "")).rpartition(".")[2].lower()
     return extension if extension.isascii() and extension.isalnum() and len(extension) < 12 else ""
 
 
-def _subject(call: Call, rest: dict[str, Any], project: str) -> str:
+def _subject(rest: dict[str, Any], project: str) -> str:
     """Takes the subject out of `rest`, if one line holds all of it."""
-    keys = ("subject", *_SUBJECTS) if call.tool == "TaskCreate" else (*_SUBJECTS, "skill")
-    for key in keys:
+    for key in _SUBJECTS:
         if isinstance(value := rest.get(key), str):
             value = wording.relative(value, project) if key.endswith("_path") else value
             if len(value) <= _SUBJECT_LENGTH and one_line(value) == value:
                 del rest[key]
             return wording.clipped(value, _SUBJECT_LENGTH)
-    plain = (str(value) for value in rest.values() if isinstance(value, (str, int)))
-    return wording.clipped(" · ".join(plain), _SUBJECT_LENGTH)
+    return ""
 
 
 def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
@@ -70,7 +81,7 @@ def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
             del rest["edits"]
             yield from (_diff(str(e.get("old_string", "")), str(e.get("new_string", ""))) for e in edits)
         case "Write", {"content": str()} if "content" in rest:
-            yield Part(rest.pop("content"), language(call))
+            yield Part(rest.pop("content").removesuffix("\n"), _language(call))
         case "Agent" | "Task", {"prompt": str()} if "prompt" in rest:
             yield Part(rest.pop("prompt"), "markdown")
         case "TodoWrite", {"todos": list(todos)} if all(isinstance(todo, dict) for todo in todos):
@@ -78,6 +89,15 @@ def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
             yield Part(
                 "\n".join(f"{_TICKS.get(str(t.get('status')), '[ ]')} {t.get('content')}" for t in todos)
             )
+        case "AskUserQuestion", {"questions": list(questions)}:
+            with suppress(msgspec.ValidationError):
+                yield Part("\n\n".join(map(_asked, msgspec.convert(questions, list[_Question]))))
+                del rest["questions"]
+
+
+def _asked(question: _Question) -> str:
+    options = (f"- {option.label}: {option.description}".removesuffix(": ") for option in question.options)
+    return "\n".join([question.question, *options])
 
 
 def _diff(old: str, new: str) -> Part:

@@ -3,14 +3,13 @@
 import html
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 from typing import Any
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, String
-from pygments.util import ClassNotFound
 
 from archive.render.safe import printable
 from archive.render.wording import MARKER
@@ -29,10 +28,60 @@ _CLASSES = {
     Number: "n",
     String: "s",
 }
-_ALIASES = {"yml": "yaml", "h": "c", "hpp": "cpp", "mjs": "js", "cjs": "js", "kt": "kotlin", "jsonl": "json"}
+# A transcript chooses among well-tried lexers only. Each one's name, then its other names and extensions.
+_LEXERS = {
+    name: names[0]
+    for names in map(
+        str.split,
+        [
+            "bash sh shell zsh",
+            " c h",
+            " cpp c++ cc hpp",
+            " csharp cs",
+            " css",
+            " dart",
+            " docker dockerfile",
+            " elixir ex exs",
+            "\n        go golang",
+            " graphql",
+            " haskell hs",
+            " html vue svelte",
+            " ini cfg",
+            " java",
+            " javascript js mjs cjs",
+            " json jsonl jsonc",
+            "\n        jsx",
+            " kotlin kt",
+            " lua",
+            " make makefile",
+            " nix",
+            " php",
+            " powershell ps1",
+            " protobuf proto",
+            " python py pyi",
+            " r",
+            " ruby rb",
+            "\n        rust rs",
+            " scala",
+            " scss",
+            " sql",
+            " swift",
+            " terraform tf hcl",
+            " toml",
+            " tsx",
+            " typescript ts",
+            " xml svg",
+            " yaml yml",
+            "\n        zig",
+        ],
+    )
+    for name in names
+}
 # Some lexers take the square of a text's or a line's length, so longer ones stay plain.
 _LONGEST_TEXT, _LONGEST_LINE = 30_000, 1000
 _CHANGES = {"+": "ins", "-": "del"}
+
+_lexer = cache(get_lexer_by_name)
 
 
 def escaped(text: str) -> str:
@@ -46,7 +95,7 @@ def block(text: str, language: str = "") -> str:
     if language == "diff":
         return f'<pre class="diff">{"".join(_changes(text))}</pre>'
     brief = len(text) <= _LONGEST_TEXT and max(map(len, text.split("\n"))) <= _LONGEST_LINE
-    lexer = _lexer(language) if language and brief else None
+    lexer = _lexer(_LEXERS[language]) if language in _LEXERS and brief else None
     return f"<pre><code>{_highlighted(text, lexer) if lexer else escaped(text)}</code></pre>"
 
 
@@ -81,11 +130,3 @@ def _span(text: str, name: str) -> str:
 @cache
 def _class(token: Any) -> str:
     return _CLASSES.get(token) or (_class(token.parent) if token.parent else "")
-
-
-@lru_cache(maxsize=256)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(_ALIASES.get(language, language))
-    except ClassNotFound:
-        return None

@@ -15,7 +15,7 @@ from archive.render.code import escaped
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG can hold a script
 _OPEN_RUN = 3  # a longer run of calls is folded into one line
 _LONGEST_RUN = 2 << 20  # characters, since a run is held back until it has been counted
-_LONG_PROMPT = 3000
+_LONG_PROMPT, _SHORT_OUTPUT = 3000, 400
 
 
 def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
@@ -92,15 +92,17 @@ class _View:
         if result and result.failed:
             note = '<span class="failed">failed</span>'
         elif step.subagent:
-            note = wording.count(sum(isinstance(entry, Step) for entry in step.subagent.entries), "call")
-        pictured = " open" * bool(result and result.images)
-        yield f'<details class="row"{pictured}>{_summary(tool, subject, note)}<div class="body">'
+            note = wording.work(step.subagent)
+        shown = " open" * _is_shown(step)
+        yield f'<details class="row"{shown}>{_summary(tool, subject, note)}<div class="body">'
         for text, language in parts:
             yield _prose(text, "brief") if language == "markdown" else code.block(text, language)
         if step.subagent:
             yield from self._subagent(step.subagent)
         if result:
-            if result.text.strip():
+            if step.call.tool in ("Agent", "Task") and result.text:
+                yield _prose(result.text, "report")
+            elif result.text.strip():
                 yield f'<div class="result">{code.block(result.text)}</div>'
             yield from map(_image, result.images)
         yield "</div></details>\n"
@@ -112,10 +114,15 @@ class _View:
 
 
 def _is_work(entry: Entry) -> bool:
-    """Whether it is one of the rows between two things said. A subagent or a picture is worth its own."""
+    """Whether it is one of the rows between two things said, which may be folded together."""
     if isinstance(entry, Step):
-        return not entry.subagent and not (entry.result and entry.result.images)
+        return not entry.subagent and not _is_shown(entry)
     return isinstance(entry, Text) and entry.kind == "thinking"
+
+
+def _is_shown(step: Step) -> bool:
+    """A picture, or a question to the user, is part of the conversation."""
+    return step.call.tool == "AskUserQuestion" or bool(step.result and step.result.images)
 
 
 def _run(rows: list[str], tools: Counter[str]) -> Iterator[str]:
@@ -140,9 +147,11 @@ def _text(turn: Text) -> str:
             return (
                 f'<details class="aside"{shown}><summary>{label}</summary>{_prose(turn.text, "")}</details>\n'
             )
-    body = prose.verbatim(turn.text) if turn.kind == "thinking" else code.block(turn.text)
-    summary = _summary(label, wording.clipped(turn.text, 120))
-    return f'<details class="row {turn.kind}">{summary}<div class="body">{body}</div></details>\n'
+        case "thinking":  # one line of it until it is opened
+            return f'<details class="row thinking">{_summary(label, turn.text)}</details>\n'
+    shown = " open" * (len(turn.text) < _SHORT_OUTPUT)
+    body = f'<div class="body result">{code.block(turn.text)}</div>'
+    return f'<details class="row"{shown}>{_summary(label, "")}{body}</details>\n'
 
 
 def _prose(text: str, kind: str) -> str:
@@ -155,7 +164,7 @@ def _summary(name: str, subject: str, note: str = "") -> str:
 
 def _tally(diff: str) -> str:
     added, removed = (f"\n{diff}".count(f"\n{sign}") for sign in "+-")
-    return f"<ins>+{added}</ins> <del>−{removed}</del>"
+    return f"<ins>+{added}</ins> " * bool(added) + f"<del>−{removed}</del>" * bool(removed)
 
 
 def _image(image: Image) -> str:

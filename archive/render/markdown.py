@@ -30,11 +30,9 @@ def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
 def _entries(entries: Iterable[Entry], project: str, level: int) -> Iterator[str]:
     heading, speaker = "#" * min(level, 6), ""
     for entry in entries:
-        answering = isinstance(entry, Step) or (
-            isinstance(entry, Text) and entry.kind in ("reply", "thinking")
-        )
-        if answering and speaker != "Claude":
-            yield f"{heading} {(speaker := 'Claude')}"
+        if wording.by_claude(entry) and speaker != wording.LABELS["reply"]:
+            speaker = wording.LABELS["reply"]
+            yield f"{heading} {speaker}"
         match entry:
             case Text(kind="prompt"):
                 speaker = wording.LABELS["prompt"]

@@ -55,7 +55,9 @@ def _facts(project: str, ordered: list[_Session], files: int) -> list[tuple[str,
 
 def _card(session: _Session) -> str:
     number, address, summary = session
-    title, prompt = wording.clipped(wording.title(summary), 110), wording.clipped(summary.first_prompt, 400)
+    title, prompt = wording.title(summary), wording.clipped(summary.first_prompt, 300)
+    if len(title) > 60 and prompt.startswith(title):  # the session has no title but its first prompt
+        title = prompt
     details = [
         wording.local(summary.started, "%H:%M"),
         wording.count(summary.prompts, "prompt"),

@@ -16,6 +16,8 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """The text without terminal escapes, bidi overrides and controls other than newline and tab."""
+    if "\r" in text:  # a terminal pastes line breaks as these, and a progress bar redraws itself by them
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _UNPRINTABLE.sub("", text)
 
 

@@ -18,7 +18,7 @@ _FOLDED_LINES, _FOLDED_INPUT_LINES, _FOLDED_WIDTH = 4, 12, 200
 def render(
     session_id: str, summary: Summary, files: Files, *, colour: bool = False, full: bool = True
 ) -> Iterator[str]:
-    """Unless `full`, all that is long is folded, but for prompts, replies and plans."""
+    """Unless `full`, subagents' calls are folded, and all that is long but prompts, replies and plans."""
     view = _View(summary.project, colour, full)
     yield view.lines(wording.title(summary), "", _BOLD)
     for name, value in wording.facts(session_id, summary):
@@ -29,19 +29,21 @@ def render(
 class _View:
     def __init__(self, project: str, colour: bool, full: bool) -> None:
         self._project, self._colour, self._full = project, colour, full
+        self._bar = (
+            self._painted("│", _DIM) + "   " if colour else "    "
+        )  # a file's text can be copied as it is
 
-    def entries(self, entries: Iterable[Entry], margin: str) -> Iterator[str]:
-        speaker = ""
+    def entries(self, entries: Iterable[Entry], margin: str, speaker: str = "") -> Iterator[str]:
         for entry in entries:
             yield margin.rstrip() + "\n"
-            kind = entry.kind if isinstance(entry, Text) else "step" if isinstance(entry, Step) else ""
-            if kind in ("reply", "thinking", "step") and speaker != "Claude" and not margin.endswith("│ "):
-                yield self.lines(speaker := "Claude", margin, _CLAUDE)
+            if wording.by_claude(entry) and speaker != "reply":
+                speaker = "reply"
+                yield self.lines(wording.LABELS["reply"], margin, _CLAUDE)
             match entry:
                 case Text(kind="prompt"):
-                    speaker = wording.LABELS["prompt"]
+                    speaker = "prompt"
                     when = self._painted(wording.when(entry.timestamp), _DIM)
-                    yield f"{margin}{self._painted(speaker, _USER)}  {when}".rstrip() + "\n"
+                    yield f"{margin}{self._painted(wording.LABELS['prompt'], _USER)}  {when}".rstrip() + "\n"
                     yield self.lines(entry.text, margin, _BOLD)
                 case Text(kind="reply"):
                     yield self.lines(entry.text, margin)
@@ -60,7 +62,7 @@ class _View:
                     yield from self._subagent(entry, margin)
                 case Rewound():
                     yield self.lines(wording.REWOUND, margin, _DIM)
-                    yield from self.entries(entry.entries, margin + "┆ ")
+                    yield from self.entries(entry.entries, margin + self._bar)
 
     def lines(self, text: str, margin: str, style: str = "") -> str:
         """Each line has its own colour codes, as a pager needs."""
@@ -85,12 +87,14 @@ class _View:
             yield from self._subagent(step.subagent, inner)
         if result:
             if text := result.text.rstrip():
-                yield self.lines(self._folded(text, _FOLDED_LINES), margin + "  : ", _DIM)
+                shown = self.lines(self._folded(text, _FOLDED_LINES), inner, _DIM)
+                yield f"{margin}  → {shown.removeprefix(inner)}"
             yield from (self.lines(f"[{wording.image(image)}]", inner, _DIM) for image in result.images)
 
     def _subagent(self, subagent: Subagent, margin: str) -> Iterator[str]:
-        yield self.lines(f"Subagent {one_line(subagent.id)}", margin, _DIM)
-        yield from self.entries(subagent.entries, margin + "│ ")
+        said = [entry for entry in subagent.entries if isinstance(entry, Text) and entry.kind == "reply"]
+        yield self.lines(f"Subagent {one_line(subagent.id)}, {wording.work(subagent)}", margin, _DIM)
+        yield from self.entries(subagent.entries if self._full else said, margin + self._bar, "reply")
 
     def _folded(self, text: str, most: int) -> str:
         if self._full:

@@ -4,7 +4,7 @@ import time
 
 from archive.claude.facts import moment
 from archive.claude.summary import Summary
-from archive.claude.turns import Image, Kind
+from archive.claude.turns import Entry, Image, Kind, Step, Subagent, Text
 from archive.render.safe import one_line
 
 LABELS: dict[Kind, str] = {
@@ -63,6 +63,14 @@ def clipped(text: str, length: int) -> str:
 def relative(path: str, project: str) -> str:
     inside = project and path.startswith((project + "/", project + "\\"))
     return path[len(project) + 1 :] if inside else path
+
+
+def by_claude(entry: Entry) -> bool:
+    return isinstance(entry, Step) or (isinstance(entry, Text) and entry.kind in ("reply", "thinking"))
+
+
+def work(subagent: Subagent) -> str:
+    return count(sum(isinstance(entry, Step) for entry in subagent.entries), "call")
 
 
 def image(shown: Image) -> str:

@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from transcripts import ID, call, image, jsonl, rendered, reply, result, session, user
+
+from archive.render import html, markdown, text
+from archive.render import json as json_view
+from archive.render.safe import one_line, printable
+
+LISTING = session(
+    user("list them"),
+    call("c", "Bash", command="seq 100"),
+    result("c", "\n".join(f"row {n}" for n in range(100))),
+    reply("\n".join(f"said {n}" for n in range(100))),
+)
+
+
+def test_escapes_go_whole_and_the_words_stay():
+    assert printable("\x1b[1;31mred\x1b[0m\t\x1b]8;;http://a\x1b\\link\u202e\r\n") == "red\tlink\n"
+    assert one_line(" a\rb\n\x1b[2Jc\u2028d") == "a b c d"
+
+
+def test_folding_shortens_outputs_and_no_reply():
+    folded = rendered(text, LISTING, full=False)
+    assert "row 3\n    … 96 more lines" in folded
+    assert "said 99" in folded
+    assert "row 99" in rendered(text, LISTING)
+
+
+def test_the_terminal_view_loads_nothing_heavy():
+    program = "import sys, archive.render.text; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert not {"pygments", "markdown_it", "rich"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("view", "diff"),
+    [
+        (text, "     same\n    -old\n    +new\n"),
+        (markdown, "```diff\n same\n-old\n+new\n```"),
+        (html, "<span> same\n</span><del>-old\n</del><ins>+new\n</ins>"),
+    ],
+)
+def test_an_edit_is_a_diff(view, diff):
+    assert diff in rendered(view, session(call("c", "Edit", old_string="same\nold", new_string="same\nnew")))
+
+
+def test_harmless_markdown_stays_markdown():
+    said = "Use `Vec<T>`, see [docs](https://example.com):\n\n```html\n<b>a</b>\n```"
+    assert rendered(markdown, session(reply(said))).endswith(f"## Claude\n\n{said}\n")
+
+
+@pytest.mark.parametrize("language", ["python", "json", "bash", "yaml", "html", "unknown"])
+def test_a_marker_stands_out_in_highlighted_code(language):
+    page = rendered(html, session(reply(f"```{language}\nif 1: key = [REDACTED:aws-key]\n```")))
+    assert "<mark>[REDACTED:aws-key]</mark>" in page
+
+
+def test_json_has_the_documented_shape():
+    when = "2026-03-01T10:00:00.000Z"
+    files = session(
+        user("first", parentUuid="fork", gitBranch="main"),
+        user("second", parentUuid="fork"),
+        call("c", "Agent", prompt="look"),
+        result("c", [image("QUJD")], toolUseResult={"agentId": "a1"}),
+        side={"subagents/agent-a1.jsonl": jsonl(reply("seen"))},
+    )
+    picture = {"type": "image", "timestamp": when, "media_type": "image/png", "data": "QUJD"}
+    assert json.loads(rendered(json_view, files)) == {
+        "version": 1,
+        "id": ID,
+        "title": "first",
+        "project": "/shop",
+        "started": "2026-03-01T10:00:00Z",
+        "ended": "2026-03-01T10:00:00Z",
+        "branches": ["main"],
+        "read": [],
+        "changed": [],
+        "commits": [],
+        "turns": [
+            {"type": "rewound", "turns": [{"type": "prompt", "timestamp": when, "text": "first"}]},
+            {"type": "prompt", "timestamp": when, "text": "second"},
+            {
+                "type": "call",
+                "timestamp": when,
+                "id": "c",
+                "tool": "Agent",
+                "input": {"prompt": "look"},
+                "subagent": {
+                    "type": "subagent",
+                    "id": "a1",
+                    "turns": [{"type": "reply", "timestamp": when, "text": "seen"}],
+                },
+                "result": {"text": "", "failed": False, "images": [picture]},
+            },
+        ],
+    }
