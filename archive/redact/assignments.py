@@ -5,7 +5,7 @@ from string import ascii_letters, digits
 
 from archive.redact.names import Holds, holds
 from archive.redact.prose import in_sentence
-from archive.redact.rule import PASSWORD, TOKEN, Finding, Rule, Trigger, found, regex, run_start
+from archive.redact.rule import PASSWORD, TOKEN, Finding, Rule, Trigger, found, raw_regex, regex, run_start
 from archive.redact.spans import GUTTER, QUOTE, bare_value, quoted_value
 from archive.redact.values import Place, is_secret
 
@@ -77,32 +77,47 @@ def _linked_value(text: str, name: tuple[int, int], held: Holds) -> tuple[int, i
     return value if is_secret(text[value[0] : value[1]], held, place, quoted=quoted) else None
 
 
-def _may_hold_token(raw: bytes, end: int) -> bool:
-    """Most mentions of a key or a token have nothing after them that could be one."""
-    ahead = raw[end : end + 120].translate(_SHAPES)
-    return b"aaaaaaaaaaaa" in ahead
+# Most mentions of a key or a pass have nothing after them that could be one, which the raw bytes show.
+_LINKED = (
+    r"[\w-]{0,30}+(?:\\+[nt]|[\\\"'`\]*:=>(,|?\s-]|[Vv]alue|</key>|<string>|\d{1,6}(?:\\t|\xe2\x86\x92)){1,60}+"
+    r'(?![a-z_]{3,20}+[A-Z][a-z]{3}[A-Za-z]*+\W|[a-z]{1,12}+[_-][a-z_-]++\W|(?:[A-Z][a-z]{3,12}){2})[^\s"\\(.]{12}'
+)
+_SHAPES = bytes(
+    ord("0" if chr(byte) in digits else "a" if chr(byte) in ascii_letters + "_+/=-" else " ") for byte in range(256)
+)
 
 
-_SHAPES = bytes(ord("a") if chr(byte) in _NAME + "+/=.~%!@#$^&*" else 32 for byte in range(256))
-_WORD_ENDS = r"(?-i:[^a-z])"
+def _may_hold_token(raw: bytes, end: int) -> object:
+    shape = raw[end : end + 120].partition(b'"}')[0].translate(_SHAPES)
+    mixed = b"a0" in shape and b"a" * 16 in shape.replace(b"0", b"a")
+    return (mixed and shape.count(b"0a") > 1) or raw_regex(_LINKED).match(raw, end - 1)
+
+
+def _may_hold_password(raw: bytes, end: int) -> object:
+    link = r"[\w-]{0,30}+[\\\"'\]*`]*+(?:\s*[:=>(,|?](?! Test)|\s+(?:is|for|was|to|or|\{|value|\S{0,40}[\d\"'])|\\[tn]|u001b)"
+    return raw_regex(link).match(raw, end - 1)
+
+
+def _words(words: str, *endings: str) -> list[Trigger]:
+    return [Trigger(word + ending, caseless=True) for word in words.split() for ending in endings or [""]]
+
+
+_SIGNS = "=: \"'\\"
+_ENDINGS = (*_SIGNS, *"_->(`*],\t12", "value", "string", "hex", "base", "data", "s=")
 
 RULES = (
+    Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name),
     Rule(
-        [
-            *(Trigger(word, caseless=True) for word in ("passw", "passphrase", "passcode", "secret")),
-            *(Trigger(word, caseless=True) for word in ("kennwort", "contrasena", "wachtwoord")),
-            *(Trigger(word, _WORD_ENDS, caseless=True) for word in ("pass", "pwd", "pw", "psk", "senha")),
-        ],
+        [*_words("secret", *_ENDINGS), *_words("pass pwd", *_SIGNS, "_", ">"), *_words("pw psk senha", *_SIGNS)],
         _under_name,
+        gate=_may_hold_password,
     ),
     Rule(
         [
-            *(Trigger(word, caseless=True) for word in ("credential", "authorization")),
-            *(Trigger(word) for word in ("_PAT", "_pat=", "pat:")),
-            *(
-                Trigger(word, _WORD_ENDS, caseless=True)
-                for word in ("token", "key", "auth", "creds", "jwt", "salt", "pepper", "bearer")
-            ),
+            *_words("token key", *_ENDINGS),
+            *_words("auth creds jwt salt pepper bearer secrets _pat", *_SIGNS),
+            *_words("credential authorization"),
+            *_words("secret", " "),
         ],
         _under_name,
         gate=_may_hold_token,

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from archive.redact.names import Holds
-from archive.redact.rule import COOKIE, PASSWORD, TOKEN, Finding, Rule, Trigger, found, match_around, regex
+from archive.redact.rule import COOKIE, PASSWORD, TOKEN, Finding, Rule, Trigger, followed_by, found, match_around, regex
 from archive.redact.values import Place, is_secret
 
 
@@ -17,10 +17,11 @@ class Context(NamedTuple):
     held: Holds = Holds.PASSWORD
     place: Place = Place.LITERAL
     before: int = 0
+    gate: str = ""  # for a frequent trigger, what must follow it in the raw bytes
 
 
-def _at(*literals: str, tail: str = "", caseless: bool = False) -> list[Trigger]:
-    return [Trigger(literal, tail, caseless) for literal in literals]
+def _at(*literals: str, caseless: bool = False) -> list[Trigger]:
+    return [Trigger(literal, caseless=caseless) for literal in literals]
 
 
 _WORD = r"[^\s\"'`\0]"
@@ -38,10 +39,10 @@ def _option(option: str, *programs: str) -> Context:
 CONTEXTS = (
     # URLs and connection strings
     Context(
-        _at("://", tail=r'[^\s/":]*:[^\s"]*@'),
+        [Trigger("://", r'[^\s/":]*:[^\s"]*@')],
         rf"://([^\s/:\"'\0]{{0,100}}):(?!\d{{1,5}}[/?#]|\1@)([^\s\"\0]{{1,300}}?)@(?=[\w\[$<{{/])(?![^\s/@\"'\0,]{{0,60}}@)",
     ),
-    Context(_at("://", tail=r"[\w-]+(?::|:x-oauth-basic)?@"), r"://([\w-]{20,200})(?::[\w-]*)?@(?![\w.-]*(?:sentry|ingest))", Holds.TOKEN),
+    Context([Trigger("://", r"[\w-]+:?[\w-]*@")], r"://([\w-]{20,200})(?::[\w-]*)?@(?![\w.-]*(?:sentry|ingest))", Holds.TOKEN),
     Context(_at("@tcp(", "@unix("), rf"\w:({_WORD}+)@(?:tcp|unix)\(", before=80),
     Context(_at("sqlplus ", "jdbc:oracle:thin:"), rf"(?:sqlplus (?:-\w+ )*|jdbc:oracle:thin:)\w+/({_WORD}+)@"),
     Context(_at("&sig=", "?sig=", "-Signature="), r"(?:.sig|-Signature)=([\w%+/=-]{20,400})", Holds.TOKEN),
@@ -54,7 +55,7 @@ CONTEXTS = (
         Holds.TOKEN,
     ),
     # commands
-    Context(_at(" -u", " --user", " --proxy-user", " --auth ", " -a ", tail=r"[^:\n]*:"), rf"(?:curl|https?|wget|xh)\b{_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)[ =]?[\"']?[^\s:\"'\0]{{1,100}}:({_WORD}{{1,200}})", before=240),
+    Context(_at(" -u", " --user", " --proxy-user", " --auth ", " -a "), rf"(?:curl|https?|wget|xh)\b{_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)[ =]?[\"']?[^\s:\"'\0]{{1,100}}:({_WORD}{{1,200}})", before=240, gate=r"[ =]?[^\s:]{1,100}+:"),
     Context(_at(" -u ", " -u\t"), rf" -u [\"']?([\w-]{{16,200}}):[\"']?\s", Holds.TOKEN),
     _option("-p", "mysql", "mariadb", "7z ", "7za ", "rar "),
     _option("-p ?", "sshpass ", "mongo ", "mongosh ", "mongodump ", "mongorestore ", "mongoexport ", "mongoimport "),
@@ -85,13 +86,14 @@ CONTEXTS = (
     Context(_at("jwt.sign(", "jwt.encode(", "jwt.verify(", "jwt.decode(", "createHmac("), rf"[\w.]+\((?:\{{[^{{}}\0]{{0,160}}\}}|[^,()\n\0]{{1,80}}), ?{_STRING}", place=Place.PROSE),
     # credential files
     Context(_at(":5432:", ":5433:", ":6432:", ":*:"), rf":(?:\d+|\*):[\w*-]+:[\w.*@-]+:({_WORD}{{1,200}})(?![^\r\n\0\"'`])"),
-    Context(_at('"d"', '"d\\', '"k"', '"k\\', tail=r'[\\"]*: ?[\\"]+[\w-]{8}'), r"\"[dk]\": ?\"([\w-]{32,1400})\"", Holds.TOKEN),
+    Context(_at('"d"', '"d\\', '"k"', '"k\\'), r"\"[dk]\": ?\"([\w-]{32,1400})\"", Holds.TOKEN, gate=r'[\\":\s]{2,20}[\w-]{32}' ),
     Context(_at("AKIA", "ASIA"), r"A[KS]IA[A-Z2-7]{16}(?:[^\w/+]|[A-Za-z]{1,12}\b){1,24}?([A-Za-z\d/+]{40})(?![\w/+=])", Holds.TOKEN),
     # sentences
     Context(
-        _at("cred", "login", "log in ", "sign in ", "logged in ", tail=r"[^/:\n]*[/:]", caseless=True),
+        _at("cred", "login", "log in ", "sign in ", "logged in ", caseless=True),
         rf"(?i)(?:cred(?:ential)?s|login|(?:log|logged|sign) in)(?: [a-z]+){{0,4}}:? [`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
         place=Place.PROSE,
+        gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",
     ),
 )
 
@@ -121,7 +123,7 @@ def _in_seed_phrase(text: str, at: int) -> Iterator[Finding]:
 
 
 RULES = (
-    *(Rule(c.triggers, partial(_in_context, c), 100 + c.before, 300) for c in CONTEXTS),
+    *(Rule(c.triggers, partial(_in_context, c), 100 + c.before, 300, followed_by(c.gate) if c.gate else None) for c in CONTEXTS),
     Rule([*_at("cookie", caseless=True), *_at(" -b ")], _in_cookies, after=2000),
     Rule(_at("mnemonic", "seed phrase", "seed_phrase", "recovery phrase", caseless=True), _in_seed_phrase, after=300),
 )

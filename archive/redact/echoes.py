@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-import hyperscan
-
-from archive.redact.finder import search
 from archive.redact.layers import from_base64, in_base64
+from archive.redact.matcher import LONGEST_MATCH, Matcher
 from archive.redact.records import Edit
-from archive.redact.rule import as_bytes, as_text, regex
+from archive.redact.rule import Trigger, as_bytes, as_text, regex
 from archive.redact.windows import Window
 
-_PER_DATABASE = 30_000  # bounds the memory that compiling takes
-_LONGEST = 1024  # hyperscan looks for this much of a spelling; the rest is compared
+_PER_MATCHER = 30_000  # bounds the memory that compiling takes
 _SHORTEST_IN_BASE64 = 9
 
 
@@ -21,21 +18,18 @@ class Echoes:
 
     def __init__(self, secrets: Mapping[str, str]) -> None:
         pairs = ((spelling, secret) for value, secret in secrets.items() for spelling in _spellings(value))
-        self._batches: list[tuple[hyperscan.Database, list[tuple[bytes, str]]]] = []
-        while batch := list(islice(pairs, _PER_DATABASE)):
-            database = hyperscan.Database()
-            literals = [spelling[:_LONGEST] for spelling, _ in batch]
-            database.compile(expressions=literals, ids=list(range(len(batch))), flags=0, literal=True)
-            self._batches.append((database, batch))
+        self._batches: list[tuple[Matcher, list[tuple[str, str]]]] = []
+        while batch := list(islice(pairs, _PER_MATCHER)):
+            self._batches.append((Matcher([Trigger(spelling[:LONGEST_MATCH]) for spelling, _ in batch]), batch))
 
     def in_window(self, window: Window) -> Iterator[Edit]:
-        for database, batch in self._batches:
-            hits: list[tuple[int, int]] = []
-            search(database, window.data, lambda *hit, hits=hits: hits.append(hit))  # type: ignore[misc]
-            for number, end in hits:
+        """Those that begin in the window's own part."""
+        reach = window._replace(end=min(window.end + LONGEST_MATCH, len(window.data)))
+        for matcher, batch in self._batches:
+            for end, number in matcher.in_window(reach):
                 spelling, secret = batch[number]
-                start = end - min(len(spelling), _LONGEST)
-                if window.start <= start < window.end and window.data.startswith(spelling, start):
+                start = end - min(len(spelling), LONGEST_MATCH)
+                if window.start <= start < window.end and window.data.startswith(as_bytes(spelling), start):
                     yield Edit(start, start + len(spelling), secret)
 
 
@@ -49,7 +43,7 @@ def readings(value: str) -> Iterator[str]:
             yield plain[1]
 
 
-def _spellings(value: str) -> list[bytes]:
+def _spellings(value: str) -> list[str]:
     spellings = {value}
     if not regex(r"[\w.-]+").fullmatch(value):
         spellings |= _escaped(value)
@@ -58,7 +52,7 @@ def _spellings(value: str) -> list[bytes]:
         if len(encoded) >= _SHORTEST_IN_BASE64:
             spellings |= {encoded, encoded.replace("+", "-").replace("/", "_")}
     # Bytes with a line break cannot go from a transcript; such a value is also known line by line.
-    return sorted(as_bytes(spelling) for spelling in spellings if "\n" not in spelling and "\0" not in spelling)
+    return sorted(spelling for spelling in spellings if "\n" not in spelling and "\0" not in spelling)
 
 
 def _escaped(value: str) -> set[str]:

@@ -1,11 +1,10 @@
 """Runs the rules. Hyperscan picks stretches of raw bytes; each is decoded, and its rules decide."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-
-import hyperscan
+from collections.abc import Iterable, Iterator
 
 from archive.redact.decoding import unescaped
+from archive.redact.matcher import Matcher
 from archive.redact.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_text
 from archive.redact.windows import Window
 
@@ -16,58 +15,48 @@ _REST_OF_WORD = re.compile(rb'(?:[^\s"\\]++|\\++[/u])*+')
 _START_OF_WORD = re.compile(rb'[^\s"\\]*+\\*+')  # matched against reversed bytes
 
 
-def search(database: hyperscan.Database, data: bytes, on_hit: Callable[[int, int], object]) -> None:
-    """Calls `on_hit` with the number and the end of each match."""
-
-    def report(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
-        on_hit(number, end)
-
-    database.scan(data, report)
-
-
 class Finder:
     """A set of rules, compiled. One thread at a time may use it."""
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._triggers = [(trigger, rule) for rule in rules for trigger in rule.triggers]
-        triggers = [trigger for trigger, _ in self._triggers]
-        self._database = hyperscan.Database()
-        self._database.compile(
-            expressions=[(re.escape(t.literal) + t.tail).encode("latin-1") for t in triggers],
-            ids=list(range(len(triggers))),
-            flags=[hyperscan.HS_FLAG_CASELESS * t.caseless for t in triggers],
-        )
+        self._clean: set[tuple[bool, bytes]] = set()  # one text is stored many times
+        self._matcher = Matcher([trigger for trigger, _ in self._triggers])
 
     def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
         """The secrets that the window's own triggers lead to, with their places in the file."""
         for start, end in self._stretches(window):
-            yield from self._inside(unescaped(window.data[start:end], json=json), window.offset + start, 0)
+            stretch = window.data[start:end]
+            if (json, stretch) in self._clean:
+                continue
+            if findings := self._inside(unescaped(stretch, json=json), window.offset + start, 0):
+                yield from findings
+            elif len(stretch) < 2048:
+                if len(self._clean) > 4096:
+                    self._clean.clear()
+                self._clean.add((json, stretch))
 
     def _stretches(self, window: Window) -> Iterator[tuple[int, int]]:
         data, triggers = window.data, self._triggers
-        stretches: list[list[int]] = []
-
-        def note(number: int, end: int) -> None:
+        first = last = 0
+        for end, number in self._matcher.in_window(window):
             rule = triggers[number][1]
-            if not window.start < end <= window.end or (rule.gate and not rule.gate(data, end)):
-                return
+            if rule.gate and not rule.gate(data, end):
+                continue
+            if last and end - rule.before <= last and end - first < _LONGEST_STRETCH:
+                first, last = min(first, end - rule.before), max(last, end + rule.after)
+                continue
+            if last:
+                yield _whole_words(data, first, last)
             first, last = end - rule.before, end + rule.after
-            if stretches and first <= (open_ := stretches[-1])[1] and end - open_[0] < _LONGEST_STRETCH:
-                open_[:] = min(first, open_[0]), max(last, open_[1])
-            else:
-                stretches.append([first, last])
-
-        search(self._database, data, note)
-        for first, last in stretches:
-            yield _whole_words(data, max(first, 0), min(last, len(data)))
+        if last:
+            yield _whole_words(data, first, last)
 
     def _inside(self, opened: Opened, shift: int, depth: int) -> list[Finding]:
-        hits: list[tuple[int, int]] = []
-        search(self._database, opened.data, lambda number, end: hits.append((number, end)))
         text, lower = as_text(opened.data), as_text(opened.data.lower())
         findings: list[Finding] = []
         done: dict[object, range] = {}
-        for number, end in hits:
+        for end, number in self._matcher.hits(opened.data):
             trigger, rule = self._triggers[number]
             at = lower.rfind(trigger.literal.lower(), 0, end)
             if at in done.get(rule.find, ()):
@@ -97,6 +86,7 @@ def _outermost(findings: list[Finding]) -> Iterator[Finding]:
 
 
 def _whole_words(data: bytes, first: int, last: int) -> tuple[int, int]:
+    first, last = max(first, 0), min(last, len(data))
     for limit in (64, _LONGEST_WORD):
         left = _START_OF_WORD.match(data[max(first - limit, 0) : first][::-1])
         if left and left.end() < limit:

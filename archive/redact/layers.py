@@ -7,7 +7,7 @@ from functools import partial
 from string import ascii_letters, digits
 
 from archive.redact.decoding import Decoded
-from archive.redact.rule import Rule, Trigger, Wrapped, as_bytes, as_text, regex, run_start
+from archive.redact.rule import Rule, Trigger, Wrapped, as_bytes, as_text, followed_by, regex, run_start
 
 _BASE64 = ascii_letters + digits + "+/_-"
 _STANDARD = bytes.maketrans(b"-_", b"+/")
@@ -22,7 +22,7 @@ TELLING_WORDS = (
 
 # Decoding takes the codes out and looks again, so it is enough to draw attention to them.
 COLOURS = Rule(
-    [Trigger(escape, r"[0-9;]*[mK][\w=:-]") for escape in ("\\u001b[", "\x1b[")], lambda _text, _at: ()
+    [Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(r"[\d;]*+[mK][\w=:-]")
 )
 
 
@@ -34,7 +34,7 @@ def _percent_encoded(text: str, at: int) -> Iterator[Wrapped]:
         yield Wrapped(*run.span(), opened)
 
 
-PERCENT = Rule([Trigger("%", "(?:[23][0-9a-f]|0a)", caseless=True)], _percent_encoded)
+PERCENT = Rule([Trigger("%2"), Trigger("%3"), Trigger("%0A")], _percent_encoded)
 
 
 class _Base64:

@@ -60,6 +60,16 @@ def regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
+@cache
+def raw_regex(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
+
+
+def followed_by(pattern: str) -> Callable[[bytes, int], object]:
+    """A gate. It costs nothing at start-up, unlike a trigger's tail, but a little at each hit."""
+    return lambda raw, end: raw_regex(pattern).match(raw, end, end + 8192)
+
+
 def as_text(data: bytes) -> str:
     return data.decode("latin-1")
 

@@ -6,7 +6,7 @@ from functools import partial
 from archive.redact.families import FAMILIES, Family
 from archive.redact.layers import from_base64
 from archive.redact.randomness import looks_random
-from archive.redact.rule import Finding, Rule, Trigger, as_bytes, found, regex
+from archive.redact.rule import Finding, Rule, Trigger, as_bytes, followed_by, found, regex
 from archive.redact.values import is_masked
 
 _LONGEST = 8192
@@ -40,18 +40,18 @@ def _jwt(text: str, at: int) -> Iterator[Finding]:
             yield found(text, token.span(), "jwt")
 
 
-def _has_body(raw: bytes, end: int) -> bool:
-    """Short anchors are common inside words and identifiers, which soon end or are plain."""
-    ahead = raw[end : end + 12]
-    return not (b" " in ahead or b'"' in ahead)
+def _rule(family: Family, anchor: str) -> Rule:
+    trigger = Trigger(anchor, _CONFIRMED_EARLY.get(anchor, ""))
+    # Short anchors are common inside words. A body that an escape interrupts gets a closer look.
+    gate = followed_by(rf"{family.body}|[\w-]*+\\+(?:/|u00[23])")
+    return Rule([trigger], partial(_of_family, family, anchor), gate=None if trigger.tail else gate)
 
+
+# These are so frequent that hyperscan had better look at what follows.
+_CONFIRMED_EARLY = {"pat": r"[A-Za-z0-9]{14}\.", "SK": "[0-9a-f]{8}", "-us": "[0-9]", ".G": r"[\w-]{5}\.[\w-]{6}"}
 
 ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + ["eyJ"]
 RULES = (
-    *(
-        Rule([Trigger(anchor)], partial(_of_family, family, anchor), gate=_has_body if not family.head else None)
-        for family in FAMILIES
-        for anchor in family.anchors.split()
-    ),
+    *(_rule(family, anchor) for family in FAMILIES for anchor in family.anchors.split()),
     Rule([Trigger("eyJ")], _jwt),
 )
