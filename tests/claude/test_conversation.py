@@ -96,3 +96,17 @@ def test_memory_does_not_grow_with_the_session():
     tracemalloc.stop()
     assert answered == 600
     assert peak < 20 << 20
+
+
+@pytest.mark.parametrize("line", ["x" * 99 + "\n", "x"], ids=["lines", "one line"])
+def test_a_huge_output_comes_in_pieces_with_nothing_lost(line):
+    output = line * (5_000_000 // len(line))
+    pieces = read(session(call("c", "Bash"), result("c", output)))
+    assert [tool for tool, _ in pieces] == ["Bash", "", ""]
+    assert "".join(text for _, text in pieces) == output
+
+
+def test_a_spilled_output_is_one_result_however_small_its_chunks():
+    files = session(call("c", "Bash"), result("c", "Full output saved to: /tool-results/a.txt"))
+    files[f"{FOLDER}/tool-results/a.txt"] = [b"one\n", b"two\n", b"three"]
+    assert read(files) == [("Bash", "one\ntwo\nthree")]
