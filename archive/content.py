@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 CHUNK = 4 << 20
+IN_MEMORY = 32 << 20  # how much of one session is kept in memory between passes
 
 # Chunks that may be cut anywhere. Unlike an iterator, content can be read any number of times.
 Content = Iterable[bytes]

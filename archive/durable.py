@@ -2,11 +2,12 @@
 
 import fcntl
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 TEMPORARY = ".tmp-"
+SIDE_BY_SIDE = 8
 
 
 def temporary_name(folder: Path) -> Path:
@@ -45,6 +46,24 @@ def sync(path: Path, *, through_cache: bool = True) -> None:
         os.close(descriptor)
 
 
+def sync_all(paths: Sequence[Path]) -> None:
+    """Syncs that wait side by side share the file system's commits, which is several times as fast."""
+    if len(paths) > SIDE_BY_SIDE:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(SIDE_BY_SIDE) as threads:
+            list(threads.map(_sync_each, (paths[start::SIDE_BY_SIDE] for start in range(SIDE_BY_SIDE))))
+    else:
+        _sync_each(paths[:-1])
+    if paths:
+        sync(paths[-1])
+
+
+def _sync_each(paths: Sequence[Path]) -> None:
+    for path in paths:
+        sync(path, through_cache=False)
+
+
 def make_folder(folder: Path) -> list[Path]:
     """Make a folder and its missing parents, all private. Returns the folders that gained an entry."""
     if folder.is_dir():
@@ -63,5 +82,4 @@ def write_file(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> 
             temporary.chmod(mode)
         sync(temporary)
         temporary.replace(path)
-    for folder in [*changed, path.parent]:
-        sync(folder)
+    sync_all([*changed, path.parent])

@@ -22,3 +22,16 @@ class DamagedError(ArchiveError):
 
 class WrongKeyError(ArchiveError):
     """No identity or passphrase at hand opens the file."""
+
+
+class LockedError(ArchiveError):
+    """The identity needs a passphrase, and nobody is there to give it."""
+
+
+def explain(error: BaseException) -> str:
+    """A failure in words that are safe to store: a foreign exception's own text may quote a transcript."""
+    if isinstance(error, ArchiveError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.strerror or type(error).__name__}."
+    return f"Unexpected {type(error).__name__}; the log has the place."

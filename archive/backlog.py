@@ -1,0 +1,103 @@
+"""Which live sessions the archive does not hold as they are now. Told from names, sizes and times alone."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+
+from archive.claude import layout
+from archive.claude.live import LiveFile, LiveSession, find_plans
+from archive.context import Context
+from archive.store.manifest import Held
+from archive.units import HOUR, MINUTE
+
+RUNNING = 10 * MINUTE
+
+
+@dataclass(frozen=True)
+class Waiting:
+    live: LiveSession
+    held: list[Held]  # what is held of it, from any project folder
+
+    @property
+    def is_running(self) -> bool:
+        return abs(time.time() - self.live.transcript.stat.st_mtime) < RUNNING
+
+    @property
+    def can_wait(self) -> bool:
+        """A long session is not archived again each time that another one starts or ends."""
+        return self.is_running and any(0 <= time.time() - held.time < HOUR for held in self.held)
+
+
+class Backlog:
+    """One Claude Code folder, as the manifest knows it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.digest = cache(context.keys.digest)
+        self.claude = self.digest(str(context.places.claude))
+
+    @cached_property
+    def plans(self) -> dict[bytes, dict[str, LiveFile]]:
+        """By the digest of their slug, which begins with words of the first prompt."""
+        return {self.digest(slug): files for slug, files in find_plans(self._context.places.claude).items()}
+
+    def with_plans(self, live: LiveSession, slugs: Iterable[bytes]) -> dict[str, LiveFile]:
+        return live.files | {path: file for slug in slugs for path, file in self.plans.get(slug, {}).items()}
+
+    def stamp(self, files: Mapping[str, LiveFile]) -> bytes:
+        # The time of the last change, unlike that of modification, cannot be set back.
+        stats = [
+            (path, file.stat.st_size, file.stat.st_mtime_ns, file.stat.st_ctime_ns) for path, file in files.items()
+        ]
+        return self._context.keys.digest(repr(stats))
+
+    def is_held(self, live: LiveSession, held: Mapping[str, dict[bytes, Held]]) -> bool:
+        last = held.get(live.id, {}).get(self.digest(live.folder))
+        return bool(
+            last
+            and last.stamp == self.stamp(self.with_plans(live, last.slugs))
+            and self._context.catalog.holds(last.snapshot)
+        )
+
+    def waiting(self, sessions: list[LiveSession], held: Mapping[str, dict[bytes, Held]]) -> list[Waiting]:
+        forgotten = self._context.catalog.marks.forgotten
+        return [
+            Waiting(live, list(held.get(live.id, {}).values()))
+            for live in sessions
+            if not self.is_held(live, held)
+            and live.size
+            and live.id not in forgotten
+            and not is_excluded(self._context, live)
+        ]
+
+
+def is_excluded(context: Context, live: LiveSession) -> bool:
+    if not context.settings.exclude:
+        return False
+    from archive.claude.reading import ChangedError, chunks
+    from archive.claude.records import first_value
+
+    try:
+        project = first_value(chunks(live.transcript, 64 << 10), "cwd")
+    except (OSError, ChangedError):
+        project = None
+    return excludes(context, project or "", live.folder)
+
+
+def excludes(context: Context, project: str, folder: str) -> bool:
+    """A folder's name stands for many paths, so it decides only where the records name no project."""
+    for pattern in context.settings.exclude:
+        for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
+            if project:
+                if is_within(project, place) or fnmatchcase(project, place) or fnmatchcase(project, f"{place}/*"):
+                    return True
+            elif folder == layout.folder_name(place):
+                return True
+    return False
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")

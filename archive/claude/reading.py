@@ -1,0 +1,73 @@
+"""Read live files so that every pass over one sees the same bytes, whatever happens to it meanwhile."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from blake3 import blake3
+
+from archive.claude.live import LiveFile
+from archive.content import CHUNK, IN_MEMORY, Content
+from archive.errors import ArchiveError
+
+
+class ChangedError(ArchiveError):
+    def __init__(self, *_: object) -> None:
+        super().__init__("Its files changed while they were being read.")
+
+
+def open_file(file: LiveFile) -> int:
+    """Never blocks, should a pipe have taken the file's place."""
+    return os.open(file.path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+def chunks(file: LiveFile, size: int = CHUNK) -> Iterator[bytes]:
+    """The file up to the length that it had when it was found."""
+    try:
+        descriptor = open_file(file) if file.descriptor is None else os.dup(file.descriptor)
+    except FileNotFoundError:
+        raise ChangedError from None
+    try:
+        if os.fstat(descriptor).st_ino != file.stat.st_ino:
+            raise ChangedError
+        for offset in range(0, file.stat.st_size, size):
+            wanted = min(size, file.stat.st_size - offset)
+            chunk = os.pread(descriptor, wanted, offset)
+            if len(chunk) < wanted:
+                raise ChangedError
+            yield chunk
+    finally:
+        os.close(descriptor)
+
+
+class _Reread:
+    """A file that is read anew for each pass. Bytes that redaction did not scan must never be stored."""
+
+    def __init__(self, file: LiveFile) -> None:
+        self._file = file
+        self._digests: dict[int, bytes] = {}
+
+    def __iter__(self) -> Iterator[bytes]:
+        for number, chunk in enumerate(chunks(self._file)):
+            digest = blake3(chunk).digest()
+            if self._digests.setdefault(number, digest) != digest:
+                raise ChangedError
+            yield chunk
+
+
+def read_files(files: Mapping[str, LiveFile], passed_over: list[str]) -> dict[str, Content]:
+    """The files' contents. Any but the first that we may not read is noted and left out."""
+    contents: dict[str, Content] = {}
+    room = IN_MEMORY
+    for name, file in files.items():
+        try:
+            if file.stat.st_size <= room:
+                contents[name] = list(chunks(file))
+                room -= file.stat.st_size
+            else:
+                next(chunks(file, 1))
+                contents[name] = _Reread(file)
+        except PermissionError:
+            if not contents:
+                raise
+            passed_over.append(name)
+    return contents

@@ -1,0 +1,30 @@
+import click
+
+from archive.cli import options
+from archive.cli.mirroring import follow
+from archive.cli.output import print_json, progress, report, say
+from archive.importing import import_path
+from archive.places import absolute
+from archive.units import count
+
+
+@click.command(epilog=options.epilog("import move.bundle", "import /Volumes/Backup/.claude"))
+@click.argument("path", type=click.Path())
+@options.as_json
+def command(path: str, as_json: bool) -> int:
+    """Bring in a bundle, a .jsonl transcript, or a folder of them such as an old backup of ~/.claude.
+
+    All is redacted, and what the archive has already is not stored again.
+    """
+    context = options.open_context()
+    with progress("Importing") as update:
+        result = import_path(context, absolute(path), update)
+    if as_json:
+        print_json({name: sorted(sessions) for name, sessions in vars(result).items()})
+    else:
+        known = f"; {len(result.known):,} already in the archive" if result.known else ""
+        kept_out = f"; {len(result.kept_out):,} left out as forgotten or excluded" if result.kept_out else ""
+        print(f"Imported {count(len(result.added), 'session')}{known}{kept_out}.")
+    if len(result.added) == 1:
+        say(f"To carry on with it: archive restore {min(result.added)[:8]} --to PROJECT_FOLDER")
+    return report(result.failed) | follow(context)

@@ -1,0 +1,106 @@
+import click
+
+from archive import durable, keyring
+from archive.cli import options
+from archive.cli.mirroring import follow
+from archive.cli.output import print_json, progress, report, say
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.export import check_free
+from archive.places import absolute, pretty
+from archive.store import age
+from archive.units import count
+
+reencrypt_option = click.option("--reencrypt", "again", is_flag=True, help="Also re-encrypt older snapshots.")
+
+
+@click.group(epilog=options.epilog("key backup -o key-sheet.txt", "key add age1... --reencrypt"))
+def command() -> None:
+    """The identity reads the archive, and its public key is what snapshots are encrypted to."""
+
+
+@command.command(epilog=options.epilog("key show"))
+@click.option("--all", "everyone", is_flag=True, help="Every key that new snapshots are encrypted to.")
+@options.as_json
+def show(everyone: bool, as_json: bool) -> None:
+    """Print this machine's public key."""
+    recipients = [str(each) for each in options.open_context().recipients]
+    if as_json:
+        print_json({"key": recipients[0], "recipients": recipients})
+    else:
+        print("\n".join(recipients if everyone else recipients[:1]))
+
+
+@command.command(epilog=options.epilog("key backup | lp", "key backup -o key-sheet.txt"))
+@click.option("-o", "--output", type=click.Path(), help="Write to a file, not to stdout.")
+def backup(output: str | None) -> None:
+    """Print a sheet with the secret key and the steps to recover."""
+    context = options.open_context()
+    sheet = keyring.sheet(context)
+    if output:
+        check_free([absolute(output)], force=False)
+        durable.write_file(absolute(output), sheet.encode())
+    else:
+        print(sheet, end="", flush=True)
+    context.keys.note_backup(True)
+    say(f"Keep {pretty(absolute(output)) if output else 'this'} elsewhere: on paper, or in a password manager.")
+
+
+@command.command(epilog=options.epilog("key passphrase", "key passphrase --remove"))
+@click.option("--remove", is_flag=True, help="Keep the identity unprotected again.")
+def passphrase(remove: bool) -> None:
+    """Protect the identity with a passphrase. Capture goes on without it."""
+    context = options.open_context()
+    if context.settings.identity_command:
+        raise ArchiveError("The identity comes from identity_command.", "Its password manager protects it.")
+    context.unlock()
+    chosen = None if remove else options.new_passphrase("the identity's passphrase")
+    context.keys.save_recipients(context.recipients)  # capture can no longer derive them
+    context.keys.save_identities(context.keys.identities, chosen)
+    say(
+        "The identity has no passphrase now."
+        if remove
+        else "Reading the archive now takes the passphrase. Capture does not."
+    )
+
+
+@command.command(epilog=options.epilog("key add age1... --reencrypt"))
+@click.argument("key")
+@reencrypt_option
+def add(key: str, again: bool) -> int:
+    """Encrypt to a second public KEY too: a recovery key, or another machine's."""
+    recipient, context = age.Recipient.parse(key), options.open_context()
+    if again:
+        context.unlock()
+    keyring.add_recipient(context, recipient)
+    say("That key opens new snapshots. It cannot open older ones until they are re-encrypted.")
+    return _offer(context, again)
+
+
+@command.command(epilog=options.epilog("key remove age1... --reencrypt"))
+@click.argument("key")
+@reencrypt_option
+def remove(key: str, again: bool) -> int:
+    """Stop encrypting to a public KEY."""
+    recipient, context = age.Recipient.parse(key), options.open_context()
+    if again:
+        context.unlock()
+    keyring.remove_recipient(context, recipient)
+    say("That key opens no new snapshot. It opens older ones until they are re-encrypted, and any copy made before.")
+    return _offer(context, again)
+
+
+@command.command(epilog=options.epilog("key reencrypt"))
+def reencrypt() -> int:
+    """Encrypt every snapshot anew, to today's keys."""
+    return _offer(options.open_context(), True)
+
+
+def _offer(context: Context, again: bool) -> int:
+    if not (again or (options.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
+        say("`archive key reencrypt` does that.")
+        return follow(context)
+    with progress("Re-encrypting") as update:
+        number, failures = keyring.reencrypt(context, update)
+    print(f"Re-encrypted {count(number, 'snapshot')}.")
+    return report(failures) | follow(context)

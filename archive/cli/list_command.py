@@ -1,0 +1,74 @@
+from collections.abc import Sequence
+
+import click
+
+from archive.claude.live import find_transcripts
+from archive.cli import options
+from archive.cli.output import iso, local_time, print_json, print_table, say
+from archive.context import Context
+from archive.places import pretty
+from archive.selection import Selection, Session
+from archive.units import show_size
+
+
+@click.command(epilog=options.epilog("list", "list --project . --since 30d", "list --file src/app.py --json"))
+@options.selectors()
+@options.as_json
+def command(selection: Selection, as_json: bool) -> int:
+    """List the archived sessions, newest first. A session is live while Claude Code still has it."""
+    context = options.open_context()
+    sessions, status = options.selected(context, selection)
+    if as_json:
+        live = _live(context)
+        print_json([_facts(context, session, session.id in live) for session in sessions])
+    elif sessions:
+        print_sessions(context, sessions)
+    elif not status:
+        say("No archived session matches." if selection.has_filter else "The archive is empty so far.")
+    return status
+
+
+def _live(context: Context) -> set[str]:
+    return {session for session, _, _ in find_transcripts(context.places.claude)}
+
+
+def short_ids(context: Context) -> dict[str, str]:
+    """Eight characters, or the whole id where those are not enough to tell it from another."""
+    starts: dict[str, int] = {}
+    for session in context.catalog.sessions:
+        starts[session[:8]] = starts.get(session[:8], 0) + 1
+    return {session: session[:8] if starts[session[:8]] == 1 else session for session in context.catalog.sessions}
+
+
+def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
+    live, pinned, short = _live(context), context.catalog.marks.pinned, short_ids(context)
+    rows = (
+        (
+            local_time(each.ended),
+            short[each.id],
+            show_size(each.meta.size),
+            ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
+            pretty(each.summary.project),
+            each.summary.title,
+        )
+        for each in sessions
+    )
+    print_table(("LAST ACTIVE", "ID", "SIZE", "STATE", "PROJECT", "TITLE"), rows, right=["SIZE"])
+
+
+def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
+    return {
+        "id": session.id,
+        "project": session.summary.project,
+        "title": session.summary.title,
+        "started": iso(session.started),
+        "ended": iso(session.ended),
+        "bytes": session.meta.size,
+        "live": live,
+        "pinned": session.id in context.catalog.marks.pinned,
+        "branches": session.summary.branches,
+        "prompts": session.summary.prompts,
+        "records": session.meta.records,
+        "redacted": session.meta.redacted,
+        "snapshots": [head.snapshot.name for head in session.heads],
+    }

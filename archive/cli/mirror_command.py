@@ -1,0 +1,51 @@
+import os
+
+import click
+
+from archive import health
+from archive.backlog import is_within
+from archive.cli import options
+from archive.cli.output import print_json, say
+from archive.errors import UsageError
+from archive.mirror import mirror
+from archive.places import absolute, pretty
+from archive.render.safe import printable
+from archive.settings.file import save_setting
+from archive.units import count
+
+
+@click.command(epilog=options.epilog("mirror s3:bucket/claude", "mirror /Volumes/Backup/claude", "mirror"))
+@click.argument("remote", required=False)
+@options.as_json
+def command(remote: str | None, as_json: bool) -> int:
+    """Bring a copy of the archive up to date, on any rclone REMOTE or in a folder.
+
+    REMOTE is remembered, and from then on the copy is kept current by itself. What prune, forget
+    and redact remove goes from it too. What is lost by accident does not.
+    """
+    context = options.open_context()
+    address = remote or context.settings.mirror
+    if not address:
+        raise UsageError(
+            "There is no mirror yet.", "Name one: archive mirror REMOTE, with a remote from `rclone config`."
+        )
+    if ":" not in address.partition("/")[0]:
+        address = str(absolute(address))
+        places = os.path.realpath(address), os.path.realpath(context.settings.dir)
+        if is_within(*places):
+            raise UsageError("A mirror cannot lie inside the archive.", "Name a folder on another drive.")
+    try:
+        result = mirror(context, address, fresh=bool(remote))
+    finally:
+        health.update_notice(context)
+    if address != context.settings.mirror:
+        save_setting(context.places.settings_file, "mirror", address)
+        say(f"Saved in {pretty(context.places.settings_file)}. It will be kept current from now on.")
+    if as_json:
+        print_json(result._asdict())
+    else:
+        changes = f"{result.copied:,} copied, {result.deleted:,} deleted"
+        print(printable(f"{address} holds {count(result.held, 'snapshot')}: {changes}."))
+    if not context.keys.is_backed_up:
+        say("The mirror is of no use without the key, which is not backed up. Run `archive key backup`.")
+    return 0

@@ -1,0 +1,128 @@
+"""What several commands take from the user: sessions, confirmations and passphrases."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Collection
+from typing import Any
+
+import click
+
+from archive.cli.output import report, say
+from archive.context import Context
+from archive.errors import ArchiveError, UsageError
+from archive.places import Places
+from archive.selection import Selection, Session, select, select_ids
+from archive.store import age
+from archive.store.keys import PASSPHRASE_VARIABLE
+from archive.units import parse_moment
+
+Command = Callable[..., Any]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes = click.option("-y", "--yes", is_flag=True, help="Act without asking.")
+
+
+def epilog(*examples: str, failure: str = "failed") -> str:
+    """Click leaves the lines of a paragraph that begins with \\b as they are."""
+    lines = "\n".join(f"  archive {example}" for example in examples)
+    return f"\b\nExamples:\n{lines}\n\nExit status: 0 done, 1 {failure}, 2 wrong usage, 130 interrupted."
+
+
+def is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask_secret(question: str, *, twice: bool = False) -> str:
+    return str(click.prompt(question, hide_input=True, confirmation_prompt=twice, err=True))
+
+
+def open_context() -> Context:
+    return Context(Places.from_environment(), ask_secret if is_interactive() else None)
+
+
+def new_passphrase(what: str) -> age.Passphrase:
+    if text := os.environ.get(PASSPHRASE_VARIABLE):
+        return age.Passphrase(text)
+    if not is_interactive():
+        raise UsageError(f"There is no terminal to ask for {what}.", f"Set {PASSPHRASE_VARIABLE}.")
+    return age.Passphrase(ask_secret(f"Choose {what}", twice=True))
+
+
+def confirmed(question: str, yes: bool) -> bool:
+    if yes or (is_interactive() and click.confirm(question, err=True)):
+        return True
+    say("Nothing was changed." + ("" if is_interactive() else " Add --yes to go ahead."))
+    return False
+
+
+def _complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """From the manifest alone, for reading the settings would be felt."""
+    from archive.store.manifest import known_sessions
+
+    return [each for each in known_sessions(Places.from_environment().state) if each.startswith(typed.lower())]
+
+
+def selectors(*, ids: bool = True) -> Callable[[Command], Command]:
+    """The options that choose sessions. The command receives them as `selection`."""
+    parameters = [
+        click.option("--project", metavar="DIR", help="Sessions started in or under this folder."),
+        click.option("--since", metavar="WHEN", help="Sessions active since a date, or for an age such as 7d."),
+        click.option("--until", metavar="WHEN", help="Sessions begun by a date, or by an age ago."),
+        click.option("--branch", metavar="NAME", help="Sessions on this git branch."),
+        click.option("--file", metavar="PATH", help="Sessions that read or changed a path that ends so."),
+        click.option("--all", "everything", is_flag=True, help="Every session."),
+    ]
+    if ids:
+        parameters.insert(0, click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=_complete_id))
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_selection(**given: Any) -> Any:
+            since, until = given.pop("since"), given.pop("until")
+            selection = Selection(
+                ids=given.pop("ids", ()),
+                since=None if since is None else parse_moment(since),
+                until=None if until is None else parse_moment(until, end_of_day=True),
+                **{name: given.pop(name) for name in ("everything", "project", "branch", "file")},
+            )
+            if "" in (selection.project, selection.branch, selection.file):
+                raise UsageError("A selector was given an empty value.", "Is a shell variable unset?")
+            return command(selection=selection, **given)
+
+        decorated: Command = with_selection
+        for parameter in reversed(parameters):
+            decorated = parameter(decorated)
+        return decorated
+
+    return decorate
+
+
+def selected(context: Context, selection: Selection) -> tuple[list[Session], int]:
+    """The sessions, and the exit status that those which cannot be read call for. They are named here."""
+    sessions, unreadable = select(context, selection)
+    return sessions, report(unreadable.values())
+
+
+def _insist(selection: Selection) -> None:
+    if not selection:
+        raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
+
+
+_NO_MATCH = ArchiveError("No archived session matches.", "See what there is with `archive list`.")
+
+
+def required(context: Context, selection: Selection) -> tuple[list[Session], int]:
+    """As `selected`, for a command that must be told which sessions and must find some."""
+    _insist(selection)
+    sessions, status = selected(context, selection)
+    if not sessions and not status and selection.has_filter:
+        raise _NO_MATCH
+    return sessions, status
+
+
+def required_ids(context: Context, selection: Selection, also: Collection[str] = ()) -> list[str]:
+    _insist(selection)
+    if sessions := select_ids(context, selection, also):
+        return sessions
+    raise _NO_MATCH

@@ -1,0 +1,87 @@
+import time
+
+import click
+
+from archive import retention
+from archive.cli import options
+from archive.cli.mirroring import follow
+from archive.cli.output import iso, local_time, print_json, print_table, say
+from archive.context import Context
+from archive.errors import ArchiveError, UsageError
+from archive.places import pretty
+from archive.selection import Selection, select, select_ids
+from archive.units import count, parse_age, parse_size, show_size
+
+
+@click.command(
+    epilog=options.epilog("prune --older-than 1y", "prune --max-size 2GB --project ~/scratch --yes", "prune --undo")
+)
+@options.selectors()
+@click.option("--older-than", metavar="AGE", help="Sessions idle for longer than this, such as 90d.")
+@click.option("--max-size", metavar="SIZE", help="The oldest sessions, until the selected ones fit in this.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option("--undo", is_flag=True, help="Bring back what the last prune took.")
+@options.yes
+@options.as_json
+def command(
+    selection: Selection,
+    older_than: str | None,
+    max_size: str | None,
+    dry_run: bool,
+    undo: bool,
+    yes: bool,
+    as_json: bool,
+) -> int:
+    """Move old sessions to the trash, where they wait for a week. Pinned ones stay.
+
+    It shows what would go, and asks. For pruning that happens by itself, set `keep` or `max_size`
+    in config.toml.
+    """
+    age = None if older_than is None else parse_age(older_than)
+    size = None if max_size is None else parse_size(max_size)
+    context = options.open_context()
+    if undo:
+        if age or size or selection:
+            raise UsageError("--undo takes no rule and no selector.", "It brings back all of the last prune.")
+        return _undo(context, dry_run, as_json)
+    sessions = retention.candidates(context, select_ids(context, selection))
+    chosen = retention.choose(sessions, time.time() - age if age else None, size)
+    if as_json:
+        print_json([{"id": each.session, "ended": iso(each.ended), "stored_bytes": each.size} for each in chosen])
+    if not chosen:
+        say("Nothing to prune." if age or size else "Nothing was pruned: give a rule, --older-than or --max-size.")
+        return 0
+    if not as_json:
+        _preview(context, chosen)
+    total = f"{count(len(chosen), 'session')} ({show_size(sum(each.size for each in chosen))})"
+    say(f"This moves {total} to the trash, which keeps them for a week ({retention.TRASH_DAYS} days).")
+    if dry_run or not options.confirmed("Prune them?", yes):
+        return 0
+    with context.writing():
+        pruned = retention.prune(context, chosen)
+    context.log("pruned", sessions=len(pruned))
+    say(f"Pruned {count(len(pruned), 'session')}. `archive prune --undo` brings them back.")
+    return follow(context)
+
+
+def _preview(context: Context, chosen: list[retention.Candidate]) -> None:
+    """Pruning needs no identity, so titles are shown only if that is at hand."""
+    known = {each.id: each.summary for each in select(context, Selection())[0]} if context.can_read() else {}
+    rows = []
+    for each in chosen:
+        about = (pretty(summary.project), summary.title) if (summary := known.get(each.session)) else ("", "")
+        rows.append((local_time(each.ended), each.session[:8], show_size(each.size), *about))
+    print_table(("LAST ACTIVE", "ID", "STORED", "PROJECT", "TITLE"), rows, right=["STORED"])
+
+
+def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
+    sessions = sorted({each.session for each in (retention.last_prune if dry_run else retention.undo_prune)(context)})
+    if not sessions:
+        raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {retention.TRASH_DAYS} days.")
+    if as_json:
+        print_json([{"id": session} for session in sessions])
+    else:
+        print(f"{'This would bring' if dry_run else 'Brought'} back {count(len(sessions), 'session')}.")
+    if context.settings.keep or context.settings.max_size:
+        say("The rule in config.toml may prune them again within a day. `archive pin ID` prevents that.")
+    return 0 if dry_run else follow(context)

@@ -1,0 +1,106 @@
+import sys
+from collections import Counter
+
+import click
+
+from archive.cli import options
+from archive.cli.mirroring import follow
+from archive.cli.output import print_json, print_table, progress, report, say
+from archive.errors import UsageError
+from archive.scrub import Findings, scrub
+from archive.selection import Selection
+from archive.store.folder import TRASH
+from archive.store.values import write_values
+from archive.units import count
+
+SHORTEST, LONGEST = 4, 64 << 10
+
+
+@click.command(epilog=options.epilog("redact", "redact --yes", "redact --value - --yes < secret.txt"))
+@options.selectors()
+@click.option("--value", metavar="-", help="Read from stdin a secret that no rule knows.")
+@options.yes
+@options.as_json
+def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -> int:
+    """Report what was removed, and what today's rules would remove from older snapshots.
+
+    With --yes, rewrite those snapshots and delete every other copy that holds such a value. This
+    cannot be undone. No value is ever printed. A named value also goes from all later captures.
+    """
+    context = options.open_context()
+    secret = None if value is None else _read_secret(value)
+    sessions, status = options.selected(context, selection)
+    ids = {each.id for each in sessions}
+    if not selection.ids and not selection.has_filter:
+        ids |= {each.session for each in context.folder.snapshots(TRASH)}
+    if secret and secret not in context.values:
+        context.values.append(secret)
+
+    if not yes:
+        with progress("Reading") as update:
+            findings, failures = scrub(context, sorted(ids), act=False, progress=update)
+        _print(findings, as_json, done=False)
+        if not (secret or any(each.pending for each in findings.values())):
+            return report(failures) or status
+        if not options.confirmed("Remove these for good?", yes):
+            return report(failures) or status
+    with context.writing(), progress("Redacting") as update:
+        if secret:
+            write_values(context.keys, context.values)  # first, so that no later capture lacks it
+        findings, failures = scrub(context, sorted(ids), act=True, progress=update)
+    if yes:
+        _print(findings, as_json, done=True)
+    changed = sum(bool(each.pending) for each in findings.values())
+    say(
+        f"Rewrote {count(changed, 'session')}."
+        + " Live files still hold what went, and a leaked key must be rotated." * bool(changed)
+    )
+    return report(failures) | follow(context) | status
+
+
+def _read_secret(value: str) -> str:
+    if value != "-":
+        raise UsageError(
+            "A secret on the command line stays in the shell's history.",
+            "Use `--value -`, and give it on stdin.",
+        )
+    if options.is_interactive():
+        secret = options.ask_secret("The secret").strip()
+    else:
+        secret = sys.stdin.buffer.read(LONGEST + 1).decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+    if not SHORTEST <= len(secret) < LONGEST or "\ufffd" in secret:
+        raise UsageError(
+            f"A value is UTF-8 text of {SHORTEST} to {LONGEST:,} characters.",
+            "Give the whole secret on stdin.",
+        )
+    return secret
+
+
+def _kinds(counts: Counter[str]) -> str:
+    return ", ".join(f"{kind} {number:,}" for kind, number in counts.most_common())
+
+
+def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
+    found = {session: each for session, each in findings.items() if each.removed or each.pending}
+    if as_json:
+        more = "removed_now" if done else "would_remove"
+        print_json([{"id": session, "markers": each.removed, more: each.pending} for session, each in found.items()])
+        return
+    for title, unit, counts in (
+        (
+            "Removed so far",
+            "MARKERS",
+            {session: each.removed for session, each in found.items() if each.removed},
+        ),
+        (
+            "Removed now" if done else "Today's rules would remove",
+            "VALUES",
+            {session: each.pending for session, each in found.items() if each.pending},
+        ),
+    ):
+        print(f"{title}: {_kinds(sum(counts.values(), Counter())) or 'nothing'}.")
+        if counts:
+            print_table(("ID", unit), ((session[:8], _kinds(each)) for session, each in counts.items()))
+            print()
+    if trashed := sum(len(each.trash) for each in found.values()):
+        print(f"{count(trashed, 'pruned snapshot')} with such a value {'went' if done else 'would go'} from the trash.")

@@ -1,0 +1,98 @@
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import click
+import msgspec
+
+from archive.cli import options
+from archive.cli.list_command import short_ids
+from archive.cli.output import columns, fit, local_time, paint, progress, report, say, width
+from archive.errors import ArchiveError, UsageError
+from archive.places import pretty
+from archive.render.safe import one_line, printable
+from archive.search import Hit, Literal, Regex, Search
+from archive.selection import Selection, Session
+
+ON_A_TERMINAL = 5  # hits of one session
+
+
+@click.command(
+    epilog=options.epilog(
+        "search ffmpeg --since 2026-03-01", "search --prompts 'rate limit'", "search --regex 'port \\d+'",
+        failure="nothing found",
+    )
+)  # fmt: skip
+@click.argument("text")
+@options.selectors()
+@click.option("--regex", is_flag=True, help="TEXT is a regular expression, in Python's syntax.")
+@click.option("--prompts", is_flag=True, help="Look only in what you typed.")
+@options.as_json
+def command(text: str, selection: Selection, regex: bool, prompts: bool, as_json: bool) -> int:
+    """Find TEXT in prompts, replies, commands, outputs, plans and subagents, whatever its case.
+
+    Each message or output that matches is one hit. A terminal shows a session's first few,
+    unless that session is named.
+    """
+    if not text:
+        raise UsageError("There is nothing to look for.", "Give some text.")
+    query = Regex(text) if regex else Literal(text)
+    context = options.open_context()
+    sessions, status = options.selected(context, selection)
+    search, failures = Search(context, query, prompts=prompts), dict[str, Exception]()
+    with progress("Reading new snapshots") as update:
+        search.prepare(sessions, update)
+
+    def hits(session: Session) -> Iterator[Hit]:
+        try:
+            yield from search.hits(session)
+        except ArchiveError as error:
+            failures[session.id] = error
+
+    found = ((each, chain([first], rest)) for each in sessions if (first := next(rest := hits(each), None)))
+    most = ON_A_TERMINAL if columns() and not selection.ids else None
+    anything = _print_json(found) if as_json else _print_text(found, short_ids(context), most)
+    if not anything:
+        say("Nothing found.")
+    return report(failures) or status or int(not anything)
+
+
+def _print_json(found: Iterable[tuple[Session, Iterable[Hit]]]) -> bool:
+    separator = b"[\n"
+    for session, hits in found:
+        about = {"project": session.summary.project, "title": session.summary.title}
+        for hit in hits:
+            facts = {"id": session.id, "timestamp": hit.timestamp or None, "role": hit.role}
+            more = {"text": hit.before + hit.match + hit.after, "agent": hit.agent or None}
+            sys.stdout.buffer.write(separator + msgspec.json.encode(facts | more | about))
+            separator = b",\n"
+    sys.stdout.buffer.write(b"\n]\n" if separator == b",\n" else b"[]\n")
+    return separator == b",\n"
+
+
+def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str, str], most: int | None) -> bool:
+    room, gap = columns(), ""
+    for session, hits in found:
+        about = one_line(f"{local_time(session.ended)}  {pretty(session.summary.project)}: {session.summary.title}")
+        about = fit(about, room - len(short[session.id]) - 2) if room else about
+        print(f"{gap}{paint(short[session.id], fg='yellow', bold=True)}  {paint(about, bold=True)}")
+        gap, number = "\n", 0
+        for number, hit in enumerate(hits, 1):
+            if not most or number <= most:
+                sys.stdout.write(_line(hit, room))
+        if most and number > most:
+            print(paint(f"  and {number - most:,} more; add {short[session.id]} to see them", dim=True))
+    return bool(gap)
+
+
+def _line(hit: Hit, room: int | None) -> str:
+    label = f"  {'agent ' * bool(hit.agent) + hit.role:<14} "
+    if not room:
+        return f"{label}{one_line(hit.before + hit.match + hit.after)}\n"
+    before, match, after = (printable(part).replace("\t", " ").replace("\n", " ") for part in hit[3:])
+    room = max(room - len(label), 10)
+    match = fit(match, room - 2)
+    room -= width(match)
+    before = fit(before.lstrip(), max(room // 3, room - width(after), 1), keep_end=True)
+    after = fit(after, room - width(before)) if room > width(before) else ""
+    return f"{paint(label, dim=True)}{before}{paint(match, fg='red', bold=True)}{after}\n"

@@ -1,0 +1,78 @@
+import time
+from dataclasses import asdict
+
+import click
+
+from archive.cli import options
+from archive.cli.output import columns, iso, paint, print_json
+from archive.health import Problem
+from archive.places import Places, pretty
+from archive.render.safe import printable
+from archive.status import Status, status
+from archive.units import count, show_age, show_size
+
+MOST_NAMED = 10
+
+NEXT_STEPS = """
+archive list           the archived sessions
+archive search TEXT    find a conversation
+archive restore        pick one and bring it back
+archive --help         all commands"""
+
+
+@click.command(epilog=options.epilog("status", "status --json", failure="something is wrong"))
+@options.as_json
+def command(as_json: bool) -> int:
+    """Say whether everything is safe. Each problem comes with the command that mends it."""
+    found = status(Places.from_environment())
+    if as_json:
+        times = {name: iso(getattr(found, name)) for name in ("last_capture", "last_scan", "last_mirror")}
+        notes = {name: [each._asdict() for each in getattr(found, name)] for name in ("problems", "advice")}
+        print_json({"ok": not found.problems} | asdict(found) | times | notes)
+    else:
+        _print(found)
+    return int(bool(found.problems))
+
+
+def welcome() -> int:
+    found = status(Places.from_environment())
+    _print(found)
+    print(NEXT_STEPS)
+    return int(bool(found.problems))
+
+
+def _ago(moment: float | None) -> str:
+    return show_age(time.time() - moment) if moment else "never"
+
+
+def _print(found: Status) -> None:
+    source = f"in {pretty(found.cleanup_period_source)}" if found.cleanup_period_source else "by default"
+    hooks = "not in place" if not found.hooks_installed else "in place" if found.hooks_allowed else "switched off"
+    facts = {
+        "Hooks": f"{hooks} in {pretty(found.claude_dir)}",
+        "Sweep": f"Claude Code deletes after {count(found.cleanup_period_days, 'day')} (cleanupPeriodDays, {source})",
+    }
+    if found.archive:
+        held = f"{count(found.sessions, 'session')}, {show_size(found.bytes)}"
+        trash = f", and {found.in_trash:,} in the trash" if found.in_trash else ""
+        facts |= {
+            "Archive": f"{held}, in {pretty(found.archive)}{trash}",
+            "Last capture": f"{_ago(found.last_capture)} (last looked {_ago(found.last_scan)})",
+            "Live": f"{count(found.live, 'session')}, {len(found.waiting) or 'none'} waiting",
+            "Mirror": f"{found.mirror}, last copied {_ago(found.last_mirror)}" if found.mirror else "none",
+        }
+    for name, fact in facts.items():
+        print(paint(f"{name:<14}", dim=True) + printable(fact))
+        for each in found.waiting[:MOST_NAMED] if name == "Live" else ():
+            state = "running" if each.running else f"deleted in {count(int(each.days_left), 'day')}"
+            print(f"{'':<16}{each.id}  {state if each.days_left else 'overdue for deletion'}")
+    if not found.problems:
+        print("\n" + paint("Everything is safe.", fg="green", bold=True))
+    for label, colour, notes in (("Problem:", "red", found.problems), ("Advice:", "yellow", found.advice)):
+        for note in notes:
+            _print_note(label, colour, note)
+
+
+def _print_note(label: str, colour: str, note: Problem) -> None:
+    cause = click.wrap_text(f"{label} {printable(note.cause)}", columns() or 10**6, subsequent_indent="  ")
+    print(f"\n{paint(label, fg=colour, bold=True)}{cause.removeprefix(label)}\n  {printable(note.remedy)}")

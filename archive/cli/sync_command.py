@@ -1,0 +1,55 @@
+import click
+
+from archive import health
+from archive.cli import options
+from archive.cli.mirroring import follow
+from archive.cli.output import print_json, progress, report
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.places import pretty
+from archive.sync import Synced, merge_pending, sync
+from archive.units import count, show_size
+from archive.unmerged import unmerged
+
+
+@click.command(epilog=options.epilog("sync", failure="a session could not be archived"))
+@options.as_json
+def command(as_json: bool) -> int:
+    """Archive now all that has changed. The hooks do this by themselves; cron can too."""
+    context = options.open_context()
+    result, status = sync_in_view(context)
+    if as_json:
+        print_json(
+            {
+                "archived": sorted({each.session for each in result.written}),
+                "live": result.live,
+                "failed": result.failed,
+            }
+        )
+    elif result.written:
+        print(f"Archived {count(len(result.written), 'session')} ({show_size(result.size)}).")
+    elif not status:
+        print(f"Nothing new in {count(result.live, 'live session')}.")
+    if context.ask and context.keys.is_locked and unmerged(context):
+        context.unlock()
+        with context.writing():
+            merge_pending(context)
+    return follow(context) or status
+
+
+def sync_in_view(context: Context) -> tuple[Synced, int]:
+    """Run a sync with a progress bar, and name its failures. Returns the exit status too."""
+    with progress("Archiving") as update:
+        result = sync(context, progress=update)
+    health.update_notice(context)
+    retry = "Its live files are untouched, and the next run tries again."
+    failures: list[Exception] = [
+        *(ArchiveError(f"Session {session} was not archived. {why}", retry) for session, why in result.failed.items()),
+        *(ArchiveError(f"{pretty(folder)} may not be read.", "Mend its permissions.") for folder in result.unreadable),
+    ]
+    try:
+        if not context.keys.is_locked:
+            context.unlock()
+    except ArchiveError as error:  # capture needs no identity, but what is archived cannot be read without it
+        failures.append(error)
+    return result, report(failures)

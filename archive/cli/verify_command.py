@@ -1,0 +1,70 @@
+from contextlib import suppress
+
+import click
+
+from archive import health
+from archive.cli import options
+from archive.cli.output import complain, print_json, progress, say
+from archive.context import Context
+from archive.errors import LockedError
+from archive.store.keys import NoKeyError
+from archive.store.names import Snapshot
+from archive.sync import merge_pending
+from archive.units import count, show_size
+from archive.verify import verify
+
+
+@click.command(epilog=options.epilog("verify", "verify --repair", failure="something is damaged or missing"))
+@click.option("--repair", is_flag=True, help="Mend from the mirror or the live files.")
+@options.as_json
+def command(repair: bool, as_json: bool) -> int:
+    """Read every snapshot to its authenticated end, and name each that is damaged or missing.
+
+    Without the key it still checks each file against the hash in its name.
+    """
+    context = options.open_context()
+    with suppress(LockedError, NoKeyError):
+        context.unlock()
+    with context.writing():
+        with progress("Verifying") as update:
+            verdicts = verify(context, context.catalog.present, update)
+        faults = verdicts.faults | dict.fromkeys(context.catalog.missing, "It is missing.")
+        mended = _repair(context, faults) if repair else {}
+        if repair:
+            merge_pending(context)
+    health.update_notice(context)
+    left = faults.keys() - mended
+    if as_json:
+        rows = [
+            {"id": each.session, "snapshot": each.name, "fault": faults.get(each), "repair": mended.get(each)}
+            for each in sorted({*faults, *mended})
+        ]
+        print_json({"ok": not left, "whole": len(verdicts.whole), "decrypted": context.can_read(), "faults": rows})
+        return int(bool(left))
+    for each in sorted({*faults, *mended}):
+        state = "damaged" if each in verdicts.faults else "missing"
+        print(f"Session {each.session}: {state}, {each.name}. {mended.get(each, '')}".rstrip())
+    how = "read to the end" if context.can_read() else "checked by name only, for want of the key"
+    whole, size = len(verdicts.whole) + len(verdicts.foreign), show_size(verdicts.size)
+    print(f"{count(whole, 'snapshot')} whole, {len(left) or 'none'} damaged or missing ({size} {how}).")
+    if verdicts.foreign:
+        say(f"{count(len(verdicts.foreign), 'snapshot')} for another key could be checked by name only.")
+    if left and repair:
+        say("There was nothing to mend those from, so they are left as they are.")
+        say("Copy them back from a backup, or give them up with `archive forget ID`.")
+    elif left:
+        say("Run `archive verify --repair`.")
+    return int(bool(left))
+
+
+def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
+    from archive.repair import repair
+
+    repaired = repair(context, list(faults))
+    if repaired.mirror_error:
+        complain(repaired.mirror_error)
+    return (
+        dict.fromkeys(repaired.from_mirror, "Mended from the mirror.")
+        | dict.fromkeys(repaired.from_live, "Mended: the session is in a newer snapshot.")
+        | dict.fromkeys(repaired.set_aside, "Set aside. Other snapshots of it remain, but may lack its last turns.")
+    )

@@ -1,0 +1,129 @@
+"""The parts that a command works with, each opened when it is first needed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from archive import log
+from archive.errors import ArchiveError, WrongKeyError
+from archive.lock import lock
+from archive.places import Places, pretty
+from archive.redact.fingerprint import builtin_rules
+from archive.settings import load_settings
+from archive.store import age
+from archive.store.catalog import Catalog
+from archive.store.folder import DAMAGED, KEPT, TRASH, Folder
+from archive.store.keys import RECOVER, Ask, Keys
+from archive.store.label import LABEL, Label, read_label
+from archive.store.manifest import Manifest
+from archive.store.texts import Texts
+from archive.store.values import read_values
+
+if TYPE_CHECKING:
+    from archive.redact.engine import Redactor
+
+
+class Context:
+    def __init__(self, places: Places, ask: Ask | None = None, *, unattended: bool = False) -> None:
+        self.places, self.ask = places, ask
+        self.settings = load_settings(places.settings_file)
+        self.keys = Keys(places.config, self.settings.identity_command, ask, unattended=unattended)
+        self.manifest = Manifest(places.state, self.keys, self.settings.dir)
+        self.texts = Texts(places.state, self.manifest)
+
+    @cached_property
+    def label(self) -> Label:
+        if label := read_label(self.settings.dir):
+            return label
+        where = pretty(self.settings.dir)
+        if not self.keys.recipients_file.exists():
+            raise ArchiveError(f"There is no archive at {where} yet.", "Run `archive install`.")
+        raise ArchiveError(
+            f"The archive at {where} is missing: {LABEL} is not there.",
+            "Plug in its drive, or set `dir` in config.toml if it moved. "
+            "If it is lost, copy it back from your mirror, or run `archive install --new-archive`.",
+        )
+
+    @cached_property
+    def folder(self) -> Folder:
+        self.label  # noqa: B018 (a folder without one may be the mount point of an unplugged drive)
+        return Folder(self.settings.dir, self.keys.digest("machine").hex()[:8])
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.folder, self.manifest, self.keys)
+
+    @cached_property
+    def recipients(self) -> list[age.Recipient]:
+        keys = self.label.keys
+        if not any(str(each) in keys for each in self.keys.recipients):
+            cause = f"This machine would encrypt to {self.keys.recipients[0]}, which is not the archive's key."
+            raise WrongKeyError(cause, RECOVER)
+        return self.keys.recipients
+
+    def unlock(self) -> None:
+        """Get the identity, asking for it if need be, and see that it is this archive's."""
+        keys = self.label.keys
+        if not any(str(each.recipient) in keys for each in self.keys.identities):
+            raise WrongKeyError(f"This machine's key is not the archive's, which is {' or '.join(keys)}.", RECOVER)
+
+    def can_read(self) -> bool:
+        """Whether the identity is to be had without troubling anyone."""
+        try:
+            if not self.keys.is_locked:
+                self.unlock()
+        except ArchiveError:
+            return False
+        return not self.keys.is_locked
+
+    @cached_property
+    def values(self) -> list[str]:
+        return read_values(self.keys)
+
+    @cached_property
+    def redactor(self) -> "Redactor":
+        from archive.redact.engine import Redactor
+
+        try:
+            return Redactor(self.settings.rules, self.settings.allow, self.values)
+        except ArchiveError as error:
+            raise ArchiveError(f"{pretty(self.places.settings_file)}: {error.cause}", error.remedy) from None
+
+    @cached_property
+    def rules(self) -> str:
+        """A fingerprint of today's rules. What has been through the same ones needs no second pass."""
+        own: Sequence[object] = dict(self.settings.rules), self.settings.allow, self.values
+        return builtin_rules().hex()[:16] + (self.keys.digest(repr(own)).hex() if any(own) else "")
+
+    def log(self, event: str, **facts: object) -> None:
+        log.log(self.places.log_file, event, **facts)
+
+    def refresh(self) -> None:
+        """Have the next use of the catalog look at the archive again."""
+        vars(self).pop("catalog", None)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer on this machine, having finished whatever an earlier one left undone."""
+        self.folder  # noqa: B018 (no lock is taken for an archive that is not there)
+        with lock(self.places.state / "write.lock"):
+            self.settle()
+            try:
+                yield
+            finally:
+                self.folder.remove_leftovers()
+
+    def settle(self) -> None:
+        """Make the files agree with the marks, whichever machine made those."""
+        self.refresh()
+        folder, marks, listed = self.folder, self.catalog.marks, self.catalog.listed
+        trashed = folder.snapshots(TRASH)
+        for shelf, snapshots in ((KEPT, listed), (TRASH, trashed), (DAMAGED, folder.snapshots(DAMAGED))):
+            folder.delete([each for each in snapshots if each.session in marks.forgotten], shelf)
+        remembered = [each for each in listed if each.session not in marks.forgotten]
+        folder.move([each for each in remembered if marks.is_removed(each)], KEPT, TRASH)
+        if returning := [each for each in trashed if not marks.is_removed(each)]:
+            folder.move(returning, TRASH, KEPT)
+            self.refresh()
+        self.texts.keep_only(self.catalog.sound)

@@ -1,0 +1,59 @@
+"""What a run does besides capture, at most once a day, so that nobody needs cron."""
+
+import time
+from collections.abc import Iterator
+
+from archive import retention
+from archive.context import Context
+from archive.store.names import Snapshot
+from archive.units import DAY
+from archive.verify import retire, stored_size, verify
+
+JUMP = 60 * DAY  # a longer gap between two runs is taken for a wrong clock
+VERIFY_EVERY = 30 * DAY
+VERIFY_SLICE = 64 << 20  # or a thirtieth of the archive, if that is more
+
+
+def steady_time(now: float, last: float, steady: float) -> float:
+    """A clock that cannot jump. It counts a leap as one day, and makes up for it at double speed."""
+    if not last:
+        return now
+    step = 2 * (now - last) if 0 <= now - last <= JUMP else DAY
+    return max(steady, min(now, steady + step))
+
+
+def keep_house(context: Context) -> None:
+    """Needs the write lock."""
+    now, manifest = time.time(), context.manifest
+    last = manifest.number("housekept")
+    if abs(now - last) < DAY:
+        return
+    steady = steady_time(now, last, manifest.number("steady"))
+    retired = retire(context, context.catalog.present, settled=DAY)
+    emptied = retention.empty_trash(context, min(now, steady))
+    pruned = _apply_retention(context, min(now, steady))
+    faults = verify(context, list(_due_for_verification(context, now))).faults
+    manifest.note({"housekept": now, "steady": steady})
+    if retired or emptied or pruned or faults:
+        damaged = [snapshot.name for snapshot in faults]
+        context.log("housekeeping", retired=len(retired), emptied=len(emptied), pruned=pruned, damaged=damaged)
+
+
+def _apply_retention(context: Context, now: float) -> list[str]:
+    keep, max_size = context.settings.keep, context.settings.max_size
+    if keep is None and max_size is None:
+        return []
+    sessions = sorted(retention.candidates(context, context.catalog.sessions))
+    chosen = retention.choose(sessions, now - keep if keep else None, max_size)
+    # Nobody is watching, so the newest session always stays.
+    return [each.session for each in retention.prune(context, [each for each in chosen if each != sessions[-1]])]
+
+
+def _due_for_verification(context: Context, now: float) -> Iterator[Snapshot]:
+    rows, present = context.catalog.rows, context.catalog.present
+    due = [each for each in present if abs(now - rows[each.name].verified) > VERIFY_EVERY]
+    room = max(VERIFY_SLICE, sum(stored_size(context, each) for each in present) / 30) if due else 0
+    for snapshot in sorted(due, key=lambda each: rows[each.name].verified):
+        yield snapshot
+        if (room := room - stored_size(context, snapshot)) <= 0:
+            return

@@ -1,0 +1,114 @@
+"""Changes to who can read the archive, and the sheet that keeps the key safe."""
+
+import shlex
+from collections.abc import Callable
+from datetime import date
+
+from archive import pack
+from archive.context import Context
+from archive.errors import ArchiveError, DamagedError
+from archive.parallel import in_parallel
+from archive.places import NAME, pretty
+from archive.render.safe import one_line
+from archive.store import age, marks
+from archive.store.folder import Staged
+from archive.store.label import write_label
+from archive.store.names import Snapshot
+from archive.verify import retire, stored_size
+
+
+def sheet(context: Context) -> str:
+    """All but the key is a comment, so the sheet is itself an identity file."""
+    context.unlock()
+    place = f"~/.local/share/{NAME}"
+    source = one_line(context.settings.mirror)
+    fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
+    before = f"""\
+KEY SHEET for {NAME}, made {date.today()}
+
+This key reads every archived conversation, and nothing else does.
+Print it or put it in a password manager. Keep it away from the archive.
+
+Archive: {one_line(pretty(context.settings.dir))}
+Mirror:  {source or "none"}
+"""
+    after = f"""
+To recover on a new machine:
+
+1. Save this sheet, or just the AGE-SECRET-KEY line, as key.txt.
+2. Fetch the archive{" (set the remote up first, with `rclone config`)" * bool(source)}:
+     {fetch}
+3. In a clone of {NAME}:
+     ./install.sh --identity key.txt
+4. archive restore --all
+
+Without {NAME}, stock programs open any snapshot:
+     age -d -i key.txt SNAPSHOT | zstd -d | tar x -k -m -C ~/.claude --exclude meta.json"""
+
+    def comment(text: str) -> str:
+        return "".join(f"# {line}".rstrip() + "\n" for line in text.split("\n"))
+
+    keys = "".join(f"# Public key: {each.recipient}\n{each.secret}\n" for each in context.keys.identities)
+    return comment(before) + keys + comment(after)
+
+
+def add_recipient(context: Context, recipient: age.Recipient) -> bool:
+    """Returns whether it is new. The label comes first, so that it never lacks a key that is in use."""
+    with context.writing():
+        recipients = context.recipients
+        write_label(context.settings.dir, list(dict.fromkeys([*context.label.keys, str(recipient)])))
+        if recipient not in recipients:
+            _use(context, [*recipients, recipient])
+    return recipient not in recipients
+
+
+def remove_recipient(context: Context, recipient: age.Recipient) -> None:
+    with context.writing():
+        recipients = context.recipients
+        if recipient == recipients[0]:
+            raise ArchiveError("That is this machine's own key.", "Remove it from a machine that has another.")
+        if recipient not in recipients and str(recipient) not in context.label.keys:
+            raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
+        staying = [each for each in recipients if each != recipient]
+        keys = [key for key in context.label.keys if key != str(recipient)]
+        write_label(context.settings.dir, list(dict.fromkeys([*keys, str(recipients[0])])))
+        _use(context, staying)
+
+
+def _use(context: Context, recipients: list[age.Recipient]) -> None:
+    context.keys.save_recipients(recipients)
+    context.recipients = recipients
+
+
+def reencrypt(context: Context, progress: Callable[[int, int], None] | None = None) -> tuple[int, list[Exception]]:
+    """Write every snapshot anew for today's recipients. Returns how many, and the failures."""
+    context.unlock()
+    with context.writing():
+        catalog, recipients, identities = context.catalog, context.recipients, context.keys.identities
+        described, unreadable = catalog.describe(
+            head for session in catalog.sessions for head in catalog.heads(session)
+        )
+        metas = dict(head for heads in described.values() for head in heads)
+
+        def rewrite(snapshot: Snapshot) -> Staged:
+            with context.folder.path(snapshot).open("rb") as file:
+                try:
+                    encrypted = age.encrypt(age.decrypt(file, identities), recipients)
+                    return context.folder.stage(snapshot.session, snapshot.ended, encrypted)
+                except DamagedError:
+                    raise DamagedError(
+                        f"Snapshot {snapshot.hash} is damaged.", "Run `archive verify --repair`."
+                    ) from None
+
+        new: dict[Snapshot, pack.Packed] = {}
+        failures = list[Exception](unreadable.values())
+        for old, staged in in_parallel(rewrite, list(metas), lambda snapshot: stored_size(context, snapshot)):
+            if isinstance(staged, Exception):
+                failures.append(staged)
+            else:
+                new[old] = pack.Packed(staged.snapshot, metas[old], staged, context.texts.path(old))
+            if progress:
+                progress(len(new), len(metas))
+        pack.commit(context, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
+        retire(context, context.catalog.present)
+    return len(new), failures

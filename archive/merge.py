@@ -1,0 +1,84 @@
+"""Join snapshots of one session where one only continues another.
+
+They come about when side files were swept between two captures, when the manifest was lost, and
+when two machines archived the same session.
+"""
+
+from collections.abc import Sequence
+
+from archive import pack
+from archive.claude import layout
+from archive.claude.compare import Relation, compare
+from archive.content import Files
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.redact.markers import same_but_for_markers
+from archive.store import marks
+from archive.store.catalog import Described
+from archive.store.names import Snapshot
+from archive.store.spool import Spool
+from archive.unmerged import note_apart
+from archive.unpack import folder_of, gather, load, transcript_of
+
+
+def merge(context: Context, sessions: Sequence[str]) -> list[Snapshot]:
+    """Needs the identity and the write lock. Returns the snapshots that it wrote."""
+    catalog, packer, written = context.catalog, pack.Packer(context), []
+    described, _ = catalog.describe(head for session in sessions for head in catalog.heads(session))
+    merged: list[pack.Packed] = []
+    replaced: list[str] = []
+    for heads in described.values():
+        spool = Spool(context.places.state)
+        try:
+            loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
+        except ArchiveError:
+            continue  # verification names it
+        for group in _groups(heads, loaded):
+            if len(group) > 1:
+                merged.append(packed := _join(context, packer, group, loaded))
+                replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
+                written += [packed.snapshot] if packed.staged else []
+    pack.commit(context, merged, replaced)
+    note_apart(context, sessions)
+    return written
+
+
+def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[list[Described]]:
+    """Each group can become one snapshot with nothing lost. Its fullest transcript comes first."""
+    groups: list[list[Described]] = []
+    for head in heads:
+        for group in groups:
+            ahead = compare(
+                transcript_of(loaded[head.snapshot]),
+                transcript_of(loaded[group[0].snapshot]),
+                same_but_for_markers,
+            )
+            trial = [head, *group] if ahead is Relation.FULLER else [*group, head]
+            if ahead is not Relation.DIVERGED and _loses_nothing(trial, loaded):
+                group[:] = trial
+                break
+        else:
+            groups.append([head])
+    return groups
+
+
+def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> bool:
+    """Of the side files. File history stays with the folder that /rewind would write it to."""
+    joined = {layout.role(path): content for path, content in gather(group, loaded).items()}
+    first = {layout.role(path) for path in loaded[group[0].snapshot]}
+    for head in group:
+        for path, content in list(loaded[head.snapshot].items())[1:]:
+            role = layout.role(path)
+            if layout.is_history(path) and role not in first and folder_of(head.meta) != folder_of(group[0].meta):
+                return False
+            if layout.is_records(path) and joined[role] is not content:
+                relation = compare(joined[role], content, same_but_for_markers)
+                if relation in (Relation.EMPTIER, Relation.DIVERGED):
+                    return False
+    return True
+
+
+def _join(context: Context, packer: pack.Packer, group: list[Described], loaded: dict[Snapshot, Files]) -> pack.Packed:
+    origin = pack.Origin.of(group[0].meta)._replace(captured=max(head.meta.captured for head in group))
+    redacted = pack.redact_again(context, gather(group, loaded), [loaded[head.snapshot] for head in group])
+    return packer.pack(group[0].meta.id, redacted, origin, group)

@@ -1,0 +1,79 @@
+"""Mend damaged and missing snapshots: from the mirror, which has the very bytes, or else from live files."""
+
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from archive.backlog import Backlog
+from archive.capture import capture
+from archive.claude.live import find_sessions
+from archive.content import CHUNK
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.mirror import look
+from archive.rclone import Remote
+from archive.store.folder import DAMAGED, KEPT, matches_name
+from archive.store.marks import Marks
+from archive.store.names import Snapshot
+from archive.verify import verify
+
+
+@dataclass
+class Repaired:
+    from_mirror: list[Snapshot] = field(default_factory=list)
+    from_live: list[Snapshot] = field(default_factory=list)
+    set_aside: list[Snapshot] = field(default_factory=list)  # lost, but other snapshots of the session remain
+    mirror_error: ArchiveError | None = None
+
+
+def repair(context: Context, faulty: list[Snapshot]) -> Repaired:
+    """Needs the write lock. A damaged file is never deleted, but for its twin from the mirror."""
+    result = Repaired()
+    if context.settings.mirror:
+        try:
+            result.from_mirror = _fetch(context, faulty)
+        except ArchiveError as error:
+            result.mirror_error = error
+    broken = [each for each in faulty if each not in result.from_mirror]
+    sessions = {each.session for each in broken}
+    backlog = Backlog(context)
+    live = [each for each in find_sessions(context.places.claude) if each.id in sessions]
+    if waiting := backlog.waiting(live, context.manifest.held(backlog.claude)):
+        capture(context, backlog, waiting)
+    held, catalog = context.manifest.held(backlog.claude), context.catalog
+    alive = {each.id for each in live if backlog.is_held(each, held)}
+    for snapshot in broken:
+        if catalog.is_superseded(snapshot):
+            result.from_live.append(snapshot)
+        elif not result.mirror_error and any(each.hash in catalog.sound for each in catalog.heads(snapshot.session)):
+            (result.from_live if snapshot.session in alive else result.set_aside).append(snapshot)
+    done = result.from_live + result.set_aside
+    context.folder.move([each for each in done if each in catalog.listed], KEPT, DAMAGED)
+    context.manifest.drop([each.name for each in done])
+    context.refresh()
+    return result
+
+
+def _fetch(context: Context, faulty: list[Snapshot]) -> list[Snapshot]:
+    """Also what the mirror has and we never knew of, for the manifest may have been lost with it."""
+    remote, catalog, folder = Remote(context.settings.mirror), context.catalog, context.folder
+    there = look(context, remote)
+    marks = Marks(catalog.marks.names | there.marks)
+    hashes = {each.hash for each in there.snapshots} | catalog.sound
+    wanted = [
+        each
+        for each in there.snapshots
+        if each in faulty
+        or not (each.hash in catalog.sound or marks.is_removed(each) or marks.is_superseded(each, hashes))
+    ]
+    staged = []
+    with tempfile.TemporaryDirectory(dir=context.places.state) as scratch:
+        remote.download((each.name for each in wanted), Path(scratch))
+        for snapshot in wanted:
+            if matches_name(path := Path(scratch, snapshot.name), snapshot):
+                with path.open("rb") as file:
+                    staged.append(folder.stage(snapshot.session, snapshot.ended, iter(lambda: file.read(CHUNK), b"")))
+    folder.publish(staged)
+    context.refresh()
+    verdicts = verify(context, [each.snapshot for each in staged])
+    return verdicts.whole + verdicts.foreign

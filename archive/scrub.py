@@ -1,0 +1,104 @@
+"""Put what is stored through today's rules, and delete every copy that still holds what they remove."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from archive import pack
+from archive.context import Context
+from archive.parallel import in_parallel
+from archive.store import marks
+from archive.store.catalog import Described
+from archive.store.folder import DAMAGED, TRASH
+from archive.store.names import Snapshot
+from archive.store.spool import Spool
+from archive.unpack import load
+from archive.verify import retire, stored_size
+
+
+@dataclass
+class Findings:
+    """Of one session."""
+
+    removed: Counter[str] = field(default_factory=Counter)  # markers that it has, by kind
+    pending: Counter[str] = field(default_factory=Counter)  # values that today's rules would remove
+    rewritten: dict[Snapshot, pack.Packed] = field(default_factory=dict)
+    trash: list[Snapshot] = field(default_factory=list)  # pruned snapshots that hold such values
+
+
+def scrub(
+    context: Context,
+    sessions: Collection[str],
+    *,
+    act: bool,
+    progress: Callable[[int, int], None] | None = None,
+) -> tuple[dict[str, Findings], dict[str, Exception]]:
+    """Findings and failures, by session. To `act` it needs the write lock."""
+    catalog, packer = context.catalog, pack.Packer(context)
+    described, unreadable = catalog.describe(head for session in sessions for head in catalog.heads(session))
+    trash: dict[str, list[Snapshot]] = {}
+    for snapshot in context.folder.snapshots(TRASH):
+        trash.setdefault(snapshot.session, []).append(snapshot)
+
+    def examine(session: str) -> Findings:
+        return _examine(context, packer if act else None, described.get(session, []), trash.get(session, []))
+
+    def size(session: str) -> int:
+        return 8 * sum(stored_size(context, each) for each in catalog.heads(session))
+
+    findings: dict[str, Findings] = {}
+    failures: dict[str, Exception] = {snapshot.session: error for snapshot, error in unreadable.items()}
+    for done, (session, outcome) in enumerate(in_parallel(examine, list(sessions), size), 1):
+        if isinstance(outcome, Exception):
+            failures[session] = outcome
+        else:
+            findings[session] = outcome
+        if progress:
+            progress(done, len(sessions))
+    if act:
+        _replace(context, findings)
+    return findings, failures
+
+
+def _examine(
+    context: Context, packer: pack.Packer | None, heads: Sequence[Described], trash: list[Snapshot]
+) -> Findings:
+    found = Findings(Counter(heads[0].meta.redacted if heads else {}))
+    if len(heads) == 1 and not trash and heads[0].meta.rules == context.rules:
+        return found
+    spool = Spool(context.places.state)
+    loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
+    loaded |= {snapshot: load(context, snapshot, spool, TRASH) for snapshot in trash}
+    metas = dict(heads)
+    for snapshot, files in loaded.items():
+        # Its own files are scanned last, for they are the ones that the redaction is applied to.
+        others = [
+            {f"{other.hash}/{path}": each for path, each in loaded[other].items()}
+            for other in loaded
+            if other != snapshot
+        ]
+        redaction = pack.scan(context, *others, files)
+        redacted = pack.redact(redaction, files)
+        if not redacted.changed:
+            continue
+        found.pending |= Counter(redaction.counts())
+        if snapshot not in metas:
+            found.trash.append(snapshot)
+        elif packer:
+            found.rewritten[snapshot] = packer.pack(snapshot.session, redacted, pack.Origin.of(metas[snapshot]))
+    return found
+
+
+def _replace(context: Context, findings: dict[str, Findings]) -> None:
+    """Superseded and damaged copies go unread: the one cannot be missed, and the other cannot be read."""
+    rewritten = {old: new for each in findings.values() for old, new in each.rewritten.items()}
+    pack.commit(
+        context,
+        list(rewritten.values()),
+        [marks.replaced(old, new.snapshot) for old, new in rewritten.items()],
+    )
+    folder = context.folder
+    retire(context, [each for each in context.catalog.present if each.session in findings])
+    folder.delete([snapshot for each in findings.values() for snapshot in each.trash], TRASH)
+    changed = {session for session, each in findings.items() if each.pending}
+    folder.delete([each for each in folder.snapshots(DAMAGED) if each.session in changed], DAMAGED)

@@ -1,0 +1,35 @@
+"""Write `config.toml` on the user's behalf, keeping what they wrote."""
+
+from pathlib import Path
+
+from archive.durable import write_file
+from archive.settings import read_text
+
+TEMPLATE = """\
+# Settings of claude-code-archive. All are optional; remove a # to use one.
+
+# dir = "~/Dropbox/claude-archive"        # where the archive is
+# exclude = ["~/clients/acme"]            # projects that are never archived
+# keep = "2y"                             # prune sessions idle for longer; the default is for ever
+# max_size = "5GB"                        # prune the oldest sessions beyond this
+# mirror = "s3:bucket/claude"             # an rclone remote that holds a copy
+# identity_command = "pass show archive"  # prints the identity, in place of identity.txt
+# allow = ["not-a-secret-123"]            # values that redaction leaves alone
+
+# Redaction rules of your own. This table comes last.
+# [rules]
+# acme-token = 'acme_[0-9a-f]{32}'
+"""
+
+
+def create_settings(file: Path) -> None:
+    if not file.exists():
+        write_file(file.resolve(), TEMPLATE.encode())
+
+
+def save_setting(file: Path, key: str, value: str) -> None:
+    import tomlkit
+
+    document = tomlkit.parse(read_text(file))
+    document[key] = value
+    write_file(file.resolve(), tomlkit.dumps(document).encode())

@@ -1,0 +1,126 @@
+"""Is everything safe? Nothing here asks for the identity or changes the archive."""
+
+import os
+import shlex
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from archive import health, notice
+from archive.backlog import Backlog
+from archive.claude.hooks import EVENTS, installed_commands
+from archive.claude.live import find_sessions
+from archive.claude.policy import read_policy
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.health import Problem
+from archive.install import cron_line
+from archive.places import Places, pretty
+from archive.store.folder import TRASH
+from archive.units import DAY, count
+from archive.unmerged import unmerged
+from archive.verify import stored_size
+
+
+@dataclass
+class Unsafe:
+    id: str
+    days_left: float  # until Claude Code may delete it
+    running: bool
+
+
+@dataclass
+class Status:
+    claude_dir: str
+    hooks_installed: bool
+    hooks_allowed: bool
+    cleanup_period_days: int
+    cleanup_period_source: str | None
+    archive: str | None = None
+    sessions: int = 0
+    snapshots: int = 0
+    bytes: int = 0
+    in_trash: int = 0
+    last_capture: float | None = None
+    last_scan: float | None = None
+    live: int = 0
+    waiting: list[Unsafe] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    key_backed_up: bool = False
+    mirror: str | None = None
+    last_mirror: float | None = None
+    problems: list[Problem] = field(default_factory=list)
+    advice: list[Problem] = field(default_factory=list)
+
+
+def status(places: Places) -> Status:
+    policy, commands = (
+        read_policy(places.claude, Path(os.environ.get("PWD", "/"))),
+        installed_commands(places.claude),
+    )
+    installed = all(event in commands and _can_run(commands[event]) for event in EVENTS)
+    source = str(policy.cleanup_source) if policy.cleanup_source else None
+    found = Status(str(places.claude), installed, not policy.blocked, policy.cleanup_days, source)
+    if policy.blocked:
+        found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line(places)}"))
+    if not installed:
+        cause = "point at a program that is gone" if len(commands) == len(EVENTS) else "are not in place"
+        found.problems.append(
+            Problem(f"The hooks {cause}, so nothing is archived by itself.", "Run `archive install`.")
+        )
+    try:
+        _look_at_archive(Context(places, unattended=True), found)
+    except ArchiveError as error:
+        found.problems.append(Problem(error.cause, error.remedy))
+    if notice.abandoned_tickets(places.state):
+        remedy = "Run `archive sync`. If this comes back, run install.sh again."
+        found.problems.append(Problem("A capture in the background did not finish.", remedy))
+    if not found.problems and (message := notice.posted(places.state)):
+        found.problems.append(Problem(f"At the last run, {message[0].lower()}{message[1:]}", "Run `archive sync`."))
+    return found
+
+
+def _can_run(command: str) -> bool:
+    """Whether the interpreter and the script are there; the folders after them are made when needed."""
+    try:
+        return all(map(os.path.exists, [word for word in shlex.split(command) if word.startswith("/")][:2]))
+    except ValueError:
+        return False
+
+
+def _look_at_archive(context: Context, found: Status) -> None:
+    catalog, manifest = context.catalog, context.manifest
+    found.archive, found.sessions, found.snapshots = (
+        str(context.folder.root),
+        len(catalog.sessions),
+        len(catalog.present),
+    )
+    found.bytes = sum(stored_size(context, snapshot) for snapshot in catalog.present)
+    found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
+    found.last_capture, found.last_scan = (
+        manifest.number("captured") or None,
+        manifest.number("scanned") or None,
+    )
+    found.mirror, found.last_mirror = context.settings.mirror or None, manifest.number("mirrored") or None
+    found.failed = list(manifest.failures())
+    found.problems += health.problems(context)
+    context.redactor if context.settings.rules or context.settings.allow else context.values  # noqa: B018
+
+    backlog, live = Backlog(context), list(find_sessions(context.places.claude))
+    waiting = backlog.waiting(live, manifest.held(backlog.claude))
+    found.live = len({each.id for each in live})
+    for each in sorted(waiting, key=lambda each: each.live.transcript.stat.st_mtime):
+        idle = (time.time() - each.live.transcript.stat.st_mtime) / DAY
+        found.waiting.append(Unsafe(each.live.id, round(max(found.cleanup_period_days - idle, 0), 1), each.is_running))
+    # A session in progress is always a little ahead of its snapshot.
+    if behind := {each.live.id for each in waiting if not (each.is_running and each.held)} - set(found.failed):
+        cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not yet safe."
+        found.problems.append(Problem(cause, "Run `archive sync`."))
+
+    found.key_backed_up = context.keys.is_backed_up
+    if not found.key_backed_up:
+        cause = f"The key, {pretty(context.keys.identity_file)}, is not backed up. Without it nothing can be restored."
+        found.advice.append(Problem(cause, "Run `archive key backup`."))
+    if context.keys.is_locked and (split := unmerged(context)):
+        cause = f"The snapshots of {count(len(split), 'session')} can be merged once the identity is unlocked."
+        found.advice.append(Problem(cause, "Run `archive sync` in a terminal."))

@@ -1,0 +1,148 @@
+"""This machine's keys: the identity that reads snapshots, the recipients that they are written to,
+and a local key for digests."""
+
+import io
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from blake3 import blake3
+
+from archive.durable import write_file
+from archive.errors import ArchiveError, DamagedError, LockedError, UsageError, WrongKeyError
+from archive.lock import lock
+from archive.places import pretty
+from archive.store import age
+from archive.store.seal import KEY_SIZE
+
+PASSPHRASE_VARIABLE = "CLAUDE_ARCHIVE_PASSPHRASE"
+RECOVER = "Put back the copy that you backed up, with `archive install --identity FILE`."
+
+Ask = Callable[[str], str]  # shows a question and returns what was typed
+
+
+class NoKeyError(ArchiveError):
+    """There is no identity on this machine."""
+
+
+def get_passphrase(what: str, ask: Ask | None) -> age.Passphrase:
+    if text := os.environ.get(PASSPHRASE_VARIABLE) or (ask and ask(f"Passphrase of {what}")):
+        return age.Passphrase(text)
+    raise LockedError(f"A passphrase protects {what}.", f"Run this in a terminal, or set {PASSPHRASE_VARIABLE}.")
+
+
+def _key_lines(data: bytes) -> list[str]:
+    lines = (line.partition("#")[0].strip() for line in data.decode("utf-8-sig", "replace").splitlines())
+    return list(filter(None, lines))
+
+
+def is_encrypted(data: bytes) -> bool:
+    return data.lstrip().startswith((b"-----BEGIN AGE", b"age-encryption.org/"))
+
+
+def parse_identities(data: bytes, source: str, ask: Ask | None) -> tuple[list[age.Identity], age.Passphrase | None]:
+    """The identities in an identity file or a key sheet, and the passphrase that it took to read them."""
+    passphrase = None
+    try:
+        if is_encrypted(data):
+            passphrase = get_passphrase(source, ask)
+            data = b"".join(age.decrypt(io.BytesIO(data), [passphrase]))
+        lines = _key_lines(data)
+        secrets = [line for line in lines if "AGE-SECRET-KEY-" in line.upper()]
+        return [age.Identity.parse(line) for line in secrets or lines[:1] or [""]], passphrase
+    except WrongKeyError:
+        raise WrongKeyError(f"That passphrase does not open {source}.", "Try again.") from None
+    except (UsageError, DamagedError) as error:
+        raise WrongKeyError(f"There is no usable key in {source}. {error.cause}", RECOVER) from None
+
+
+class Keys:
+    def __init__(self, folder: Path, command: str, ask: Ask | None, *, unattended: bool) -> None:
+        """An `unattended` run never starts `command`: a password manager may open a window."""
+        self.identity_file = folder / "identity.txt"
+        self.recipients_file = folder / "recipients.txt"
+        self._backup_note = folder / "backed-up"
+        self._local_file = folder / "local.key"
+        self._command, self._ask, self._unattended = command, ask, unattended
+
+    @cached_property
+    def identities(self) -> list[age.Identity]:
+        if self._command:
+            return parse_identities(self._run_command(), "the output of identity_command", self._ask)[0]
+        try:
+            data = self.identity_file.read_bytes()
+        except FileNotFoundError:
+            raise NoKeyError(f"The key is gone: there is no {pretty(self.identity_file)}.", RECOVER) from None
+        return parse_identities(data, pretty(self.identity_file), self._ask)[0]
+
+    @property
+    def is_protected(self) -> bool:
+        return self.identity_file.exists() and is_encrypted(self.identity_file.read_bytes())
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether getting the identities would trouble the user."""
+        if "identities" in vars(self):
+            return False
+        return bool(self._command) or (self.is_protected and not os.environ.get(PASSPHRASE_VARIABLE))
+
+    @property
+    def is_backed_up(self) -> bool:
+        """A password manager counts as a backup."""
+        return bool(self._command) or self._backup_note.exists()
+
+    def note_backup(self, made: bool) -> None:
+        if made:
+            write_file(self._backup_note, b"")
+        else:
+            self._backup_note.unlink(missing_ok=True)
+
+    def save_identities(self, identities: Sequence[age.Identity], passphrase: age.Passphrase | None = None) -> None:
+        data = "".join(f"# public key: {each.recipient}\n{each.secret}\n" for each in identities).encode()
+        if passphrase:
+            data = age.armor(b"".join(age.encrypt([data], [passphrase])))
+        write_file(self.identity_file.resolve(), data)
+        self.identities = list(identities)
+
+    @cached_property
+    def recipients(self) -> list[age.Recipient]:
+        """This machine's own comes first."""
+        try:
+            lines = _key_lines(self.recipients_file.read_bytes())
+            return [age.Recipient.parse(line) for line in lines] or [self.identities[0].recipient]
+        except FileNotFoundError:
+            return [self.identities[0].recipient]
+        except UsageError as error:
+            cause = f"A line of {pretty(self.recipients_file)} is wrong. {error.cause}"
+            raise ArchiveError(cause, "Mend it, or delete the file and run `archive install`.") from None
+
+    def save_recipients(self, recipients: Sequence[age.Recipient]) -> None:
+        write_file(self.recipients_file.resolve(), "".join(f"{each}\n" for each in recipients).encode())
+        self.recipients = list(recipients)
+
+    @cached_property
+    def local(self) -> bytes:
+        """Random, and made anew if it is lost."""
+        with lock(self._local_file.with_suffix(".lock")):
+            if not self._local_file.exists() or self._local_file.stat().st_size != KEY_SIZE:
+                write_file(self._local_file, os.urandom(KEY_SIZE))
+            return self._local_file.read_bytes()
+
+    def hasher(self) -> blake3:
+        """Keyed, for a plain hash of unredacted bytes would let a short password in them be guessed."""
+        return blake3(key=self.local)
+
+    def digest(self, text: str) -> bytes:
+        return blake3(text.encode(errors="surrogatepass"), key=self.local).digest(16)
+
+    def _run_command(self) -> bytes:
+        import subprocess
+
+        if self._unattended:
+            raise LockedError("The identity comes from identity_command.", "Run this in a terminal.")
+        done = subprocess.run(self._command, shell=True, stdout=subprocess.PIPE, check=False)
+        if done.returncode:
+            cause = f"identity_command failed with status {done.returncode}."
+            raise ArchiveError(cause, "Unlock the password manager, or mend the command in config.toml.")
+        return done.stdout

@@ -1,0 +1,36 @@
+"""Secrets that the user named. Capture needs them without the identity, so the local key seals them."""
+
+from pathlib import Path
+
+import msgspec
+from blake3 import blake3
+
+from archive.durable import write_file
+from archive.errors import ArchiveError, DamagedError
+from archive.places import pretty
+from archive.store.keys import Keys
+from archive.store.seal import Seal
+
+
+def _file(keys: Keys) -> Path:
+    return keys.identity_file.with_name("values.sealed")
+
+
+def _seal(keys: Keys) -> Seal:
+    return Seal(blake3(keys.local, derive_key_context="claude-code-archive named values").digest())
+
+
+def read_values(keys: Keys) -> list[str]:
+    try:
+        return msgspec.json.decode(_seal(keys).open(_file(keys).read_bytes(), "values"), type=list[str])
+    except FileNotFoundError:
+        return []
+    except DamagedError:
+        raise ArchiveError(
+            f"The secrets that you named, in {pretty(_file(keys))}, can no longer be read.",
+            "Delete that file, and name each again with `archive redact --value - --yes`.",
+        ) from None
+
+
+def write_values(keys: Keys, values: list[str]) -> None:
+    write_file(_file(keys), _seal(keys).close(msgspec.json.encode(values), "values"))

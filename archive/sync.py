@@ -1,0 +1,97 @@
+"""One run of the main job: capture all that changed, then tidy up. The worker and `archive sync` share it."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from archive.backlog import Backlog
+from archive.claude.live import find_sessions
+from archive.context import Context
+from archive.housekeeping import keep_house
+from archive.notice import abandoned_tickets
+from archive.store.names import Snapshot
+from archive.unmerged import unmerged
+from archive.verify import retire
+
+if TYPE_CHECKING:
+    from archive.capture import Progress
+
+ROUNDS = 3  # for sessions whose files moved or shrank while they were read
+
+
+@dataclass
+class Synced:
+    live: int = 0
+    written: list[Snapshot] = field(default_factory=list)
+    size: int = 0
+    markers: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)  # project folders
+
+
+def sync(context: Context, ended: Collection[str] | None = None, progress: "Progress | None" = None) -> Synced:
+    """A hook gives the sessions that just `ended`, and its run passes over others that can wait."""
+    result, abandoned = Synced(), abandoned_tickets(context.places.state)
+    context.recipients  # noqa: B018 (the wrong key is refused even when nothing has changed)
+    with context.writing():
+        changing = _capture_all(context, result, ended, progress)
+        for _ in range(ROUNDS - 1):
+            changing = changing and _capture_all(context, result, ended, None, changing)
+        result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
+        context.manifest.set_failures(result.failed, ())
+        facts = {"scanned": time.time(), "unreadable": len(result.unreadable)}
+        context.manifest.note(facts | ({"captured": time.time()} if result.written else {}))
+        merge_pending(context, result.written)
+        keep_house(context)
+    for ticket in abandoned:  # their work is done now
+        ticket.unlink(missing_ok=True)
+    if result.written or result.failed:
+        context.log(
+            "sync",
+            sessions=[each.session for each in result.written[:50]],
+            written=len(result.written),
+            failed=len(result.failed),
+        )
+    return result
+
+
+def merge_pending(context: Context, fresh: Collection[Snapshot] = ()) -> None:
+    """A `fresh` snapshot that was only a step towards a merged one goes at once: it may lack a marker."""
+    if (sessions := unmerged(context)) and context.can_read():
+        from archive.merge import merge
+
+        merged = {snapshot.session for snapshot in merge(context, sessions)}
+        retire(context, [snapshot for snapshot in fresh if snapshot.session in merged])
+
+
+def _capture_all(
+    context: Context,
+    result: Synced,
+    ended: Collection[str] | None,
+    progress: "Progress | None",
+    only: Collection[str] = (),
+) -> set[str]:
+    """Returns the sessions that changed under our hands."""
+    backlog, result.unreadable = Backlog(context), []
+    sessions = list(find_sessions(context.places.claude, result.unreadable))
+    held = context.manifest.held(backlog.claude)
+    behind = backlog.waiting(sessions, held)
+    waiting = [each for each in behind if ended is None or each.live.id in ended or not each.can_wait]
+    waiting = [each for each in waiting if not only or each.live.id in only]
+    live = {each.id for each in sessions}
+    result.live = len(live)
+    safe, changing = live - {each.live.id for each in behind}, set[str]()
+    if waiting:
+        from archive.capture import capture  # a run with nothing to do is spared the imports
+
+        captured = capture(context, backlog, waiting, progress)
+        result.written += captured.written
+        result.size += captured.size
+        result.markers += captured.markers
+        result.failed |= captured.failed
+        safe |= {each.live.id for each in waiting} - captured.failed.keys()
+        changing = captured.changing
+    context.manifest.release(backlog.claude, held.keys() - live)
+    context.manifest.set_failures({}, safe)
+    return changing

@@ -1,0 +1,89 @@
+"""From snapshots back to a session's files. A snapshot is untrusted input until it is read to its end."""
+
+from collections.abc import Generator, Iterator, Sequence
+
+import msgspec
+
+from archive.claude import layout
+from archive.claude.summary import Summary
+from archive.content import Content, Files
+from archive.context import Context
+from archive.errors import DamagedError
+from archive.store.catalog import Described, recency
+from archive.store.folder import KEPT
+from archive.store.meta import Entry, Meta
+from archive.store.names import Snapshot
+from archive.store.spool import Spool
+
+_decode_summary = msgspec.json.Decoder(Summary).decode
+
+
+def summary_of(meta: Meta) -> Summary:
+    try:
+        return _decode_summary(meta.summary)
+    except (ValueError, RecursionError):
+        return Summary()
+
+
+def folder_of(meta: Meta) -> str:
+    return layout.folder_of(meta.files[0].path)
+
+
+def check_paths(meta: Meta) -> None:
+    if not layout.is_session([entry.path for entry in meta.files], meta.id):
+        raise DamagedError("It holds a path outside its session.")
+
+
+def stream_files(
+    context: Context, snapshot: Snapshot, shelf: str = KEPT
+) -> Generator[tuple[str, Iterator[bytes]], None, None]:
+    with context.catalog.open(snapshot, shelf) as (meta, reader):
+        check_paths(meta)
+        yield from reader.files(meta)
+        if reader.next_session():
+            raise DamagedError("It holds another session.")
+
+
+def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: str = KEPT) -> Files:
+    return {path: spool.keep(chunks) for path, chunks in stream_files(context, snapshot, shelf)}
+
+
+def choose(heads: Sequence[Described]) -> list[tuple[Described, Entry]]:
+    """The first snapshot's transcript; each other file of records at its fullest, and the rest at their newest."""
+    chosen: dict[str, tuple[Described, Entry]] = {}
+    for head in sorted(heads, key=recency):
+        for entry in head.meta.files[1:]:
+            _, rival = chosen.get(layout.role(entry.path), (head, entry))
+            if (entry.records, bool(entry.size)) >= (rival.records, bool(rival.size)):
+                chosen[layout.role(entry.path)] = head, entry
+    return [(heads[0], heads[0].meta.files[0]), *chosen.values()]
+
+
+def gather(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> Files:
+    """The chosen files, as they lie beside the first snapshot's transcript."""
+    folder = folder_of(heads[0].meta)
+    return {layout.in_folder(entry.path, folder): loaded[head.snapshot][entry.path] for head, entry in choose(heads)}
+
+
+def is_current(context: Context, heads: Sequence[Described]) -> bool:
+    """Whether one snapshot has it all, and has been through today's rules."""
+    return heads[0].meta.rules == context.rules and all(head is heads[0] for head, _ in choose(heads))
+
+
+def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]:
+    """A session as it leaves the archive: whole, and through today's rules."""
+    spool, meta = Spool(context.places.state), heads[0].meta
+    sources = dict.fromkeys(head.snapshot for head, _ in choose(heads))
+    loaded = {snapshot: load(context, snapshot, spool) for snapshot in sources}
+    if is_current(context, heads):
+        return meta, loaded[heads[0].snapshot]
+    from archive import pack  # redaction and the reader are slow to import, and seldom needed here
+    from archive.claude.index import index
+
+    redacted = pack.redact_again(context, gather(heads, loaded), loaded.values())
+    summary = index(redacted.files, lambda _: None)
+    return pack.describe(context, meta.id, redacted, summary, pack.Origin.of(meta)), redacted.files
+
+
+def transcript_of(files: Files) -> Content:
+    return next(iter(files.values()))

@@ -1,0 +1,88 @@
+"""Find damage, and delete superseded snapshots only once their successors are found whole."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from archive.context import Context
+from archive.errors import DamagedError, WrongKeyError, explain
+from archive.parallel import in_parallel
+from archive.store.names import Snapshot
+from archive.unpack import stream_files
+
+
+@dataclass
+class Verdicts:
+    whole: list[Snapshot] = field(default_factory=list)
+    foreign: list[Snapshot] = field(default_factory=list)  # whole by name, but for another key
+    faults: dict[Snapshot, str] = field(default_factory=dict)
+    size: int = 0
+
+
+def stored_size(context: Context, snapshot: Snapshot) -> int:
+    try:
+        return os.stat(f"{context.folder.root}/{snapshot.name}").st_size
+    except FileNotFoundError:
+        return 0
+
+
+def verify(
+    context: Context, snapshots: Sequence[Snapshot], progress: Callable[[int, int], None] | None = None
+) -> Verdicts:
+    """Check each name against its bytes and, if the identity is at hand, read to the authenticated end."""
+    deep, sizes = context.can_read(), {snapshot: stored_size(context, snapshot) for snapshot in snapshots}
+    context.catalog  # noqa: B018 (opened before the fork)
+
+    def check(snapshot: Snapshot) -> None:
+        if not context.folder.is_whole(snapshot):
+            raise DamagedError("Its bytes do not match its name.")
+        for _ in stream_files(context, snapshot) if deep else ():
+            pass
+
+    result, total = Verdicts(), sum(sizes.values())
+    damaged = {}
+    for snapshot, error in in_parallel(check, snapshots, lambda snapshot: 8 * sizes[snapshot]):
+        if isinstance(error, WrongKeyError):
+            result.foreign.append(snapshot)
+        elif error:
+            result.faults[snapshot] = error.cause if isinstance(error, DamagedError) else explain(error)
+            if isinstance(error, DamagedError | OSError):
+                damaged[snapshot.name] = False
+        else:
+            result.whole.append(snapshot)
+        result.size += sizes[snapshot]
+        if progress:
+            progress(result.size, total)
+    verdicts = {snapshot.name: True for snapshot in result.whole + result.foreign} | damaged
+    context.manifest.set_verified(verdicts, time.time())
+    if any(
+        context.catalog.rows[name].damaged == whole for name, whole in verdicts.items() if name in context.catalog.rows
+    ):
+        context.refresh()
+    return result
+
+
+def retire(context: Context, snapshots: Sequence[Snapshot], settled: float = 0) -> list[Snapshot]:
+    """Delete those of the snapshots that have a successor which is whole, and was written `settled` seconds ago."""
+    if not snapshots:
+        return []
+    catalog, folder = context.catalog, context.folder
+
+    def is_settled(snapshot: Snapshot) -> bool:
+        return not settled or folder.path(snapshot).stat().st_mtime <= time.time() - settled
+
+    heirs = {}
+    for old in filter(catalog.is_superseded, snapshots):
+        successors = set(catalog.marks.successors(old.hash))
+        heirs[old] = [
+            new for new in catalog.sessions.get(old.session, ()) if new.hash in successors and is_settled(new)
+        ]
+    # Where a successor is superseded in its turn, the last of the line answers for all.
+    last = {new for found in heirs.values() for new in found if not heirs.get(new)}
+    whole = set(verify(context, sorted(last)).whole)
+    retired = [old for old, found in heirs.items() if not whole.isdisjoint(found)]
+    folder.delete(retired)
+    context.texts.delete(old.hash for old in retired)
+    context.refresh()
+    return retired
