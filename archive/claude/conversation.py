@@ -1,7 +1,9 @@
 """A session as it is read: results beside their calls, subagents under them, rewound branches set apart."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
+
+from msgspec.structs import replace
 
 from archive.claude.reader import DEEPEST, Reader
 from archive.claude.turns import Call, Entry, Image, Result, Rewound, Step, Subagent, Text, Turn
@@ -11,6 +13,8 @@ from archive.content import Files
 _ENOUGH = 1 << 20
 # and never beyond this many. What then comes late stands alone.
 _TOO_MUCH = 12 << 20
+# A view copies a text several times, so a longer one is handed over as several.
+_LONGEST_TEXT = 2 << 20
 
 
 def conversation(files: Files) -> Iterator[Entry]:
@@ -43,12 +47,26 @@ def _replaced_prompts(files: Files) -> dict[str, str]:
 
 def _nested(reader: Reader) -> Iterator[Entry]:
     held = _Held(reader.subagents.launchers)
-    for turn in reader.turns():
+    for turn in chain.from_iterable(map(_cut, reader.turns())):
         if held.weight > _ENOUGH and held.may_end_before(turn):
             yield from held.entries
             held = _Held(reader.subagents.launchers)
         held.add(turn)
     yield from held.entries
+
+
+def _cut(turn: Turn) -> Iterator[Turn]:
+    """Cuts at the end of a line where there is one."""
+    if not isinstance(turn, (Text, Result)) or len(turn.text) <= _LONGEST_TEXT:
+        yield turn
+        return
+    text, start = turn.text, 0
+    while start < len(text):
+        end = start + _LONGEST_TEXT
+        if end < len(text):
+            end = text.rfind("\n", start, end) + 1 or end
+        yield replace(turn, text=text[start:end])
+        turn, start = replace(turn, images=()) if isinstance(turn, Result) else turn, end
 
 
 class _Held:

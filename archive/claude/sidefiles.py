@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from archive.claude.records import Sidecar, content_text, whole
-from archive.content import Files, blocks
+from archive.content import CHUNK, Content, Files, blocks
 
 
 class SideFiles:
@@ -42,12 +42,23 @@ class SideFiles:
         return self.outputs.pop(pointer[1], None) if pointer else None
 
     def text(self, path: str) -> Iterator[str]:
-        """A file's text, in pieces of whole lines."""
-        for block in blocks(self._files[path]):
+        """A file's text, in pieces of whole lines. Up to a few megabytes are one piece."""
+        for block in blocks(_gathered(self._files[path])):
             yield (path.endswith(".json") and content_text(block)) or block.decode(errors="replace")
 
     def _sidecar(self, path: str) -> Sidecar:
         return whole(self._files.get(path, ()), Sidecar)
+
+
+def _gathered(chunks: Content) -> Iterator[bytes]:
+    held = bytearray()
+    for chunk in chunks:
+        held += chunk
+        if len(held) >= CHUNK:
+            yield bytes(held)
+            held.clear()
+    if held:
+        yield bytes(held)
 
 
 def _name(path: str) -> str:

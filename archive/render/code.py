@@ -28,57 +28,16 @@ _CLASSES = {
     Number: "n",
     String: "s",
 }
-# A transcript chooses among well-tried lexers only. Each one's name, then its other names and extensions.
-_LEXERS = {
-    name: names[0]
-    for names in map(
-        str.split,
-        [
-            "bash sh shell zsh",
-            " c h",
-            " cpp c++ cc hpp",
-            " csharp cs",
-            " css",
-            " dart",
-            " docker dockerfile",
-            " elixir ex exs",
-            "\n        go golang",
-            " graphql",
-            " haskell hs",
-            " html vue svelte",
-            " ini cfg",
-            " java",
-            " javascript js mjs cjs",
-            " json jsonl jsonc",
-            "\n        jsx",
-            " kotlin kt",
-            " lua",
-            " make makefile",
-            " nix",
-            " php",
-            " powershell ps1",
-            " protobuf proto",
-            " python py pyi",
-            " r",
-            " ruby rb",
-            "\n        rust rs",
-            " scala",
-            " scss",
-            " sql",
-            " swift",
-            " terraform tf hcl",
-            " toml",
-            " tsx",
-            " typescript ts",
-            " xml svg",
-            " yaml yml",
-            "\n        zig",
-        ],
-    )
-    for name in names
-}
-# Some lexers take the square of a text's or a line's length, so longer ones stay plain.
-_LONGEST_TEXT, _LONGEST_LINE = 30_000, 1000
+# A transcript chooses among well-tried lexers only: each one's name, then its other names and extensions.
+_LANGUAGES = """
+    bash/sh/shell/zsh c/h cpp/c++/cc/hpp csharp/cs css dart docker/dockerfile elixir/ex/exs go/golang graphql
+    haskell/hs html/vue/svelte ini/cfg java javascript/js/mjs/cjs json/jsonl/jsonc jsx kotlin/kt lua
+    make/makefile nix php powershell/ps1 protobuf/proto python/py/pyi r ruby/rb rust/rs scala scss sql swift
+    toml tsx typescript/ts xml/svg yaml/yml zig
+"""
+_LEXERS = {name: names.partition("/")[0] for names in _LANGUAGES.split() for name in names.split("/")}
+# Some lexers take the square of the length of a text, a line or a gap, so longer ones stay plain.
+_LONGEST_TEXT, _TOO_LONG = 30_000, re.compile(r"^.{501}|\n\s{200}", re.MULTILINE)
 _CHANGES = {"+": "ins", "-": "del"}
 
 _lexer = cache(get_lexer_by_name)
@@ -94,9 +53,9 @@ def block(text: str, language: str = "") -> str:
     text = printable(text).rstrip()
     if language == "diff":
         return f'<pre class="diff">{"".join(_changes(text))}</pre>'
-    brief = len(text) <= _LONGEST_TEXT and max(map(len, text.split("\n"))) <= _LONGEST_LINE
-    lexer = _lexer(_LEXERS[language]) if language in _LEXERS and brief else None
-    return f"<pre><code>{_highlighted(text, lexer) if lexer else escaped(text)}</code></pre>"
+    if language in _LEXERS and len(text) <= _LONGEST_TEXT and not _TOO_LONG.search(text):
+        return f"<pre><code>{_highlighted(text, _lexer(_LEXERS[language]))}</code></pre>"
+    return f"<pre><code>{escaped(text)}</code></pre>"
 
 
 def _marked(markup: str) -> str:
