@@ -49,7 +49,7 @@ write_command() {
     quoted=$(printf '%s' "$env/bin/python" | sed "s/'/'\\\\''/g")
     cat >"$new/bin/archive" <<END
 #!/bin/sh
-exec '$quoted' -I -c 'import sys; del sys.argv[0]; from archive.cli import main; sys.exit(main())' "\$0" "\$@"
+exec '$quoted' -I -c 'from archive.cli import main; main()' "\$@"
 END
 }
 

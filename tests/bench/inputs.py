@@ -78,9 +78,7 @@ def _tiny(corpus, folder):
         _write(
             folder / name,
             _record("user", prompt, parentUuid=None, uuid=ids[0], **common)
-            + _record(
-                "assistant", [{"type": "text", "text": reply}], parentUuid=ids[0], uuid=ids[1], **common
-            ),
+            + _record("assistant", [{"type": "text", "text": reply}], parentUuid=ids[0], uuid=ids[1], **common),
         )
     return name
 
@@ -100,7 +98,7 @@ def _huge(corpus, folder):
         data = part(100 * len(paths) + number).replace(b'"isSidechain":false', b'"isSidechain":true')
         size += _write(folder / name, data[: data.rfind(b"\n", 0, 500_000) + 1] or data)
     last = str(uuid.UUID(int=0))
-    output = b"".join(path.read_bytes() for path in paths[:60]).decode(errors="replace")[:13_500_000]
+    output = b"".join(path.read_bytes() for path in paths[:60]).decode(errors="replace")[:13_900_000]
     result = [{"type": "tool_result", "tool_use_id": "toolu_long", "content": output}]
     common = {"sessionId": session, "cwd": corpus.project}
     with (folder / corpus.transcript).open("wb") as file:

@@ -81,7 +81,7 @@ _ARCHIVE = {
     "verify": Job("archive verify"),
     "redact": Job("archive redact"),
     "redact --value": Job("echo not-in-any-session | archive redact --value - --yes"),
-    "mirror": Job('CLAUDE_ARCHIVE_MIRROR="$HOME/out" archive mirror', _CLEAN),
+    "mirror": Job("archive mirror out", _CLEAN, after="rm .config/*/config.toml"),
     "prune --dry-run": Job("archive prune --older-than 1d --dry-run"),
     "restore one": Job("archive restore $ID", _AWAY, _ONE_BACK, one_session=True),
     "restore --all": Job("archive restore --all", _AWAY, _ALL_BACK),

@@ -108,7 +108,8 @@ def _repeat(home, job, runs, seconds, *, detaches):
     """The job's result, and that of the job together with the worker that it leaves behind."""
     alone, together = [], []
     start = time.monotonic()
-    while not alone or (len(alone) < runs and time.monotonic() - start < seconds):
+    least = min(runs, 5) if job.brief else 1
+    while len(alone) < least or (len(alone) < runs and time.monotonic() - start < seconds):
         if job.before:
             home.run(job.before)
         os.sync()  # or a job would pay for the writes of the one before

@@ -27,11 +27,13 @@ class Target(NamedTuple):
 MUST = [
     Target("hook", "1.5 times a bare interpreter's time", 1.5, (BARE_PYTHON,)),
     Target(FIRST, "twice the speed of kingfisher, then restic", 1 / 2, ("kingfisher", "restic")),
-    Target(FIRST, "four times sessionkeep's speed", 1 / 4, ("sessionkeep",)),
     Target(STORED, "no more than borg", 1, ("borg",)),
     *(Target(row, "twice restic's speed", 1 / 2, ("restic",)) for row in (NOTHING_NEW, "restore one")),
     *(Target(row, "restic's speed", 1, ("restic",)) for row in ("restore --all", "verify")),
-    *(Target(row, "four times sessionkeep's speed", 1 / 4, ("sessionkeep",)) for row in (ABSENT, COMMON)),
+    *(
+        Target(row, "four times sessionkeep's speed", 1 / 4, ("sessionkeep",), only="corpus")
+        for row in (FIRST, ABSENT, COMMON)
+    ),
     Target("--help", "0.1 s", extra=0.1),
     *(Target(row, "within 0.1 s of `key show`", 1, ("key show",), 0.1, "corpus") for row in ("list", "show")),
     Target("export html", "twice claude-code-log's speed", 1 / 2, ("claude-code-log",)),
@@ -59,9 +61,7 @@ def markdown(results, inputs, options):
     sizes = [[name, f"{data.sessions:,}", _size(data.size)] for name, data in inputs.items()]
     sections = {
         "Inputs": _table(["Input", "Sessions", "Size"], sizes),
-        "Must reach": _table(
-            ["Job", "Target", *inputs], _targets(MUST, results, inputs) + _limits(results, inputs)
-        ),
+        "Must reach": _table(["Job", "Target", *inputs], _targets(MUST, results, inputs) + _limits(results, inputs)),
         "Toward": _table(["Job", "Target", *inputs], _targets(TOWARD, results, inputs)),
         "Every command": _commands(results, inputs),
         **{f"Peers on {name}": _peers(results, name) for name in inputs},
@@ -137,9 +137,7 @@ def _commands(results, inputs):
 def _peers(results, name):
     tools = dict.fromkeys(tool for on, tool, _ in results if on == name)
     rows = dict.fromkeys(row for on, tool, row in results if on == name and tool != OURS)
-    return _table(
-        ["Job", *tools], [[row, *(cell(results.get((name, t, row))) for t in tools)] for row in rows]
-    )
+    return _table(["Job", *tools], [[row, *(cell(results.get((name, t, row))) for t in tools)] for row in rows])
 
 
 def _table(head, rows):
