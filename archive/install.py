@@ -10,8 +10,8 @@ import hook
 from archive import durable
 from archive.context import Context
 from archive.errors import ArchiveError, WrongKeyError
-from archive.places import Places, pretty
-from archive.settings import PREFIX, Settings
+from archive.places import NAME, Places, pretty
+from archive.settings import PREFIX, default_dir
 from archive.settings.file import create_settings, save_setting
 from archive.store import age
 from archive.store.folder import Folder
@@ -73,8 +73,8 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
 
 def _remember_place(context: Context) -> None:
     """Claude Code may be started without the variables that this shell has."""
-    usual = Path.home() / ".local/share" / Settings().dir.name
-    if os.environ.get(f"{PREFIX}DIR") or context.settings.dir == Settings().dir != usual:
+    usual = Path.home() / ".local/share" / NAME
+    if os.environ.get(f"{PREFIX}DIR") or context.settings.dir == default_dir() != usual:
         save_setting(context.places.settings_file, "dir", pretty(context.settings.dir))
 
 

@@ -51,3 +51,19 @@ def corpus(shared, tmp_path_factory):
     ):
         tar.extractall(folder, filter="data")
     return folder
+
+
+@pytest.fixture
+def fresh(home):
+    """A machine on which nothing is installed yet."""
+    from kit import Machine
+
+    machine = Machine(home)
+    yield machine
+    machine.wait_for_workers()
+
+
+@pytest.fixture
+def machine(fresh):
+    fresh.run("install")
+    return fresh

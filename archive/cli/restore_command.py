@@ -73,9 +73,7 @@ def _tell(context: Context, done: list[tuple[Session, Restored]], target: Path |
         if session.id in lost:
             say(f"A snapshot of {session.id} is damaged or missing, so this may not be its latest state. {REPAIR}")
         if others := outcome.diverging:
-            say(
-                f"The snapshots of {session.id} differ. This one has {count(session.meta.records, 'record')}. For another:"
-            )
+            say(f"Snapshots of {session.id} differ. This has {count(session.meta.records, 'record')}. For another:")
             for other, meta in others:
                 say(f"  archive restore {session.id} --snapshot {other.hash} --force  # has {meta.records:,}")
     restored, live = (

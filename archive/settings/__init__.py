@@ -11,9 +11,13 @@ from archive.places import pretty, xdg_folder
 PREFIX = "CLAUDE_ARCHIVE_"
 
 
+def default_dir() -> Path:
+    return xdg_folder("XDG_DATA_HOME", ".local/share")
+
+
 @dataclass
 class Settings:
-    dir: Path = field(default_factory=lambda: xdg_folder("XDG_DATA_HOME", ".local/share"))
+    dir: Path = field(default_factory=default_dir)
     exclude: tuple[str, ...] = ()
     keep: int | None = None  # seconds
     max_size: int | None = None  # bytes

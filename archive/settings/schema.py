@@ -3,17 +3,18 @@
 import difflib
 import json
 import os
+import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from archive.errors import ArchiveError, UsageError
 from archive.places import absolute, pretty
-from archive.settings import PREFIX, Settings
+from archive.settings import PREFIX, Settings, default_dir
 from archive.units import parse_age, parse_size
 
 
@@ -28,7 +29,7 @@ def _limit(value: object, parse: Callable[[str], int]) -> int | None:
 
 def _full_path(text: str) -> str:
     """The worker runs from any folder, so a relative path would mean a different place each time."""
-    path = os.path.expanduser(os.path.expandvars(text.strip()))
+    path = os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", "~", text.strip()))
     if not path.startswith(("/", "*")):
         raise ValueError("Give a full path, one that begins with / or ~.")
     return os.path.normpath(path)
@@ -38,6 +39,10 @@ class Schema(BaseSettings, Settings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, enable_decoding=False, validate_default=False
     )
+
+    # Pydantic inherits a dataclass's plain defaults, but not its factories.
+    dir: Path = Field(default_factory=default_dir)
+    rules: Mapping[str, str] = Field(default_factory=dict)
 
     @classmethod
     def settings_customise_sources(
