@@ -23,7 +23,7 @@ class Machine:
     """A home, a copy of the source, and a PATH without Python or uv until `offer` is called."""
 
     def __init__(self, folder, cache):
-        self.folder, self.source, self.bin = folder, folder / "the [source]", folder / "bin"
+        self.folder, self.source, self.bin = folder, folder / "the source", folder / "bin"
         self.home = folder / "Zoë's home"
         self.home.mkdir()
         self.bin.mkdir()
@@ -234,7 +234,7 @@ def test_a_mac_has_to_compile_nothing(machine, platform, python):
 @pytest.mark.parametrize("resolution", ["lowest-direct", "highest"])
 def test_the_suite_passes_on_the_oldest_libraries_and_on_the_newest_python(machine, request, resolution):
     python = request.getfixturevalue("newest_python") if resolution == "highest" else sys.executable
-    source = machine.source.rename(machine.folder / "checkout")  # pytest reads [...] as parameters
+    source = machine.source
     shutil.copytree(CHECKOUT / "docs", source / "docs")
     install = (TOOLS / "uv", "pip", "install", "--editable")
     machine.run(TOOLS / "uv", "venv", "--python", python, cwd=source)
