@@ -16,7 +16,7 @@ _PUNCTUATION = {
     **dict.fromkeys("“”", b'"'),
     **dict.fromkeys("‘’", b"'"),
     **dict.fromkeys("–—、。，\xa0", b" "),
-    **{"→": b"\t", "│": b"|", "：": b":"},
+    "→": b"\t", "│": b"|", "：": b":",
 }
 _PLAIN = {sign.encode(): plain for sign, plain in _PUNCTUATION.items()}
 _PLAIN |= {b"&quot;": b'"', b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">", b"&#39;": b"'"}
@@ -78,5 +78,6 @@ def _meaning(escape: bytes) -> bytes:
             units = bytes.fromhex(body.translate(None, b"\\u").decode())
         except ValueError:
             return escape
-        return units.decode("utf-16-be", "replace").encode()
+        character = units.decode("utf-16-be", "replace").encode()
+        return _PLAIN.get(character, character)
     return _LETTERS.get(body, body or b"\\")

@@ -1,7 +1,7 @@
 """Finds a known secret again, anywhere and however it is spelled."""
 
+import json
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from archive.redact.layers import from_base64, in_base64
 from archive.redact.matcher import LONGEST_MATCH, Matcher
@@ -9,18 +9,26 @@ from archive.redact.records import Edit
 from archive.redact.rule import Trigger, as_bytes, as_text, regex
 from archive.redact.windows import Window
 
-_PER_MATCHER = 30_000  # bounds the memory that compiling takes
 _SHORTEST_IN_BASE64 = 9
+_MANY = 5_000  # values; with more, the rarer spellings would cost too much memory
+_PER_MATCHER = 30_000  # spellings; compiling takes far more memory than the result keeps
+_MOST_MATCHERS = 12  # each is a pass over the bytes
 
 
 class Echoes:
-    """Made from values and the secret that each gives away."""
+    """Made from values, each with the secret that it gives away."""
 
     def __init__(self, secrets: Mapping[str, str]) -> None:
-        pairs = ((spelling, secret) for value, secret in secrets.items() for spelling in _spellings(value))
-        self._batches: list[tuple[Matcher, list[tuple[str, str]]]] = []
-        while batch := list(islice(pairs, _PER_MATCHER)):
-            self._batches.append((Matcher([Trigger(spelling[:LONGEST_MATCH]) for spelling, _ in batch]), batch))
+        pairs = [
+            (spelling, secret)
+            for number, (value, secret) in enumerate(secrets.items())
+            for spelling in _spellings(value, every=number < _MANY)
+        ]
+        size = max(_PER_MATCHER, len(pairs) // _MOST_MATCHERS + 1)
+        batches = [pairs[at : at + size] for at in range(0, len(pairs), size)]
+        self._batches = [
+            (Matcher([Trigger(spelling[:LONGEST_MATCH]) for spelling, _ in batch]), batch) for batch in batches
+        ]
 
     def in_window(self, window: Window) -> Iterator[Edit]:
         """Those that begin in the window's own part."""
@@ -43,31 +51,31 @@ def readings(value: str) -> Iterator[str]:
             yield plain[1]
 
 
-def _spellings(value: str) -> list[str]:
+def _spellings(value: str, *, every: bool) -> list[str]:
     spellings = {value}
     if not regex(r"[\w.-]+").fullmatch(value):
-        spellings |= _escaped(value)
-    for phase in range(3):
+        text = as_bytes(value).decode(errors="surrogateescape")
+        forms = {text, *_quoted(text)} if every else {text}
+        for _ in range(3):
+            forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
+        spellings = {as_text(form.encode(errors="surrogateescape")) for form in forms}
+    for phase in range(3 if every else 0):
         encoded = as_text(in_base64(as_bytes(value), phase))
         if len(encoded) >= _SHORTEST_IN_BASE64:
             spellings |= {encoded, encoded.replace("+", "-").replace("/", "_")}
-    # Bytes with a line break cannot go from a transcript; such a value is also known line by line.
-    return sorted(spelling for spelling in spellings if "\n" not in spelling and "\0" not in spelling)
+    return sorted(spelling for spelling in spellings if "\0" not in spelling)
 
 
-def _escaped(value: str) -> set[str]:
+def _quoted(text: str) -> Iterator[str]:
+    """As URLs, HTML, shells, Compose files and other languages' JSON encoders write it."""
     import html
-    import json
     from urllib.parse import quote
 
-    text = as_bytes(value).decode(errors="surrogateescape")
-    forms = {text, html.escape(text), html.escape(text, quote=False), text.replace("'", "'\\''")}
-    forms |= {text.replace("$", "$$"), regex(r"[$!`]").sub(r"\\\g<0>", text), regex(r"[^\w./:=,%@+-]").sub(r"\\\g<0>", text)}
     for safe in ("", "/", "!*'()", "!$*"):
-        url = quote(as_bytes(value), safe)
-        forms |= {url, quote(url), url.replace("%20", "+"), regex("%..").sub(lambda m: m[0].lower(), url)}
+        url = quote(text, safe, errors="surrogateescape")
+        yield from (url, quote(url), url.replace("%20", "+"), regex("%..").sub(lambda m: m[0].lower(), url))
+    yield from (html.escape(text), html.escape(text, quote=False))
+    yield from (text.replace("'", "'\\''"), text.replace("$", "$$"))
+    yield from (regex(signs).sub(r"\\\g<0>", text) for signs in ("[$!`]", r"[^\w./:=,%@+-]"))
     strict = json.dumps(text)[1:-1]
-    forms |= {strict, strict.replace("/", "\\/"), regex("[<>&]").sub(lambda m: f"\\u{ord(m[0]):04x}", strict)}
-    for _ in range(3):
-        forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
-    return {as_text(form.encode(errors="surrogateescape")) for form in forms}
+    yield from (strict, strict.replace("/", "\\/"), regex("[<>&]").sub(lambda m: f"\\u{ord(m[0]):04x}", strict))

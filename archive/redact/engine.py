@@ -3,21 +3,19 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from zlib import crc32
 
 from archive.errors import ArchiveError
-from archive.redact import assignments, contexts, layers, private_keys, prose, tokens
+from archive.redact import answers, assignments, contexts, layers, private_keys, prose, tokens
 from archive.redact.decoding import unescaped
 from archive.redact.echoes import Echoes, readings
 from archive.redact.finder import Finder
 from archive.redact.markers import MARKER, behind_markers, marker
 from archive.redact.records import Edit, harmless, is_json, outside_markers
-from archive.redact.rule import GENERAL_KINDS, Finding, as_text
-from archive.redact.user_rules import AllowList, user_rule
+from archive.redact.rule import GENERAL_KINDS, Finding, as_text, regex
+from archive.redact.user_rules import NAMED, AllowList, named_value, user_rule
 from archive.redact.values import spreads
 from archive.redact.windows import Window, windows
-
-NAMED = "value"  # the kind of a secret that the user named
 
 
 class Redactor:
@@ -27,22 +25,24 @@ class Redactor:
     `allow` equals or matches is kept. `values` go wherever they appear.
     """
 
-    def __init__(
-        self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()) -> None:
         self._allowed = AllowList(allow)
-        self._named = [as_text(value.encode(errors="surrogateescape")) for value in values if value.strip()]
+        self._named = [as_text(value.encode(errors="surrogateescape")) for value in map(str.strip, values) if value]
+        distinct = [value for value in self._named if spreads(value)]
         self._finder = Finder(
             [
                 *(user_rule(kind, pattern) for kind, pattern in rules.items()),
+                *map(named_value, distinct),
                 *tokens.RULES,
                 *private_keys.RULES,
                 *assignments.RULES,
                 *contexts.RULES,
+                *answers.RULES,
                 prose.RULE,
                 layers.COLOURS,
+                layers.SLASHES,
                 layers.PERCENT,
-                *layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS]),
+                *layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS, *distinct]),
             ]
         )
 
@@ -50,11 +50,18 @@ class Redactor:
         return Redaction(self._finder, self._allowed, self._named)
 
 
-@dataclass
 class _File:
-    size: int = 0
-    found: list[Edit] = field(default_factory=list)  # by the rules, apart from what echoes will find again
-    edits: list[Edit] | None = None  # all that is to be done, known after the first whole `apply`
+    def __init__(self) -> None:
+        self.size = 0
+        self.found: list[Edit] = []  # by the rules
+        self.edits: list[Edit] | None = None  # all that is to be done, known after the first whole `apply`
+        self._checksums: dict[int, int] = {}
+
+    def rely_on(self, window: Window) -> None:
+        """Edits are remembered by place, which is safe only while the bytes stay the same."""
+        checksum = crc32(window.data)
+        if self._checksums.setdefault(window.offset, checksum) != checksum:
+            raise _changed()
 
 
 class Redaction:
@@ -72,9 +79,12 @@ class Redaction:
     def scan(self, name: str, chunks: Iterable[bytes]) -> None:
         file, json = _File(), is_json(name)
         for window in windows(chunks, whole_lines=json):
+            count = len(file.found)
             for finding in self._finder.in_window(window, json=json):
                 if secret := self._learn(finding):
                     file.found.append(Edit(finding.start, finding.end, secret))
+            if len(file.found) > count:
+                file.rely_on(window)
             file.size = window.offset + window.end
         file.found.sort()
         self._files[name] = file
@@ -100,7 +110,9 @@ class Redaction:
         done = 0
         for window in windows(chunks, whole_lines=is_json(name)):
             own = self._edits(name, window) if file.edits is None else _within(window, file.edits)
-            edits += own
+            if own:
+                file.rely_on(window)
+                edits += own
             output, done = self._spliced(window, own, done)
             yield output
         file.edits = edits
@@ -123,7 +135,7 @@ class Redaction:
             for value in (finding.value, *readings(finding.value)):
                 if spreads(value) and value not in self._allowed:
                     self._spreading.setdefault(value, secret)
-        return self._spreading.get(finding.value, secret) if not finding.part_of else secret
+        return secret if finding.part_of else self._spreading.get(finding.value, secret)
 
     def _forget_edits(self) -> None:
         if self._echoes:
@@ -135,8 +147,8 @@ class Redaction:
         if not self._echoes:
             # A password that is also the project's name or the session's id would take every path with it.
             paths = " ".join({name.rpartition("/")[0] for name in self._files} | {next(iter(self._files))})
-            spreading = {v: s for v, s in self._spreading.items() if v.replace("_", "-") not in paths}
-            self._echoes = Echoes(spreading | self._named)
+            spreading = {v: s for v, s in self._spreading.items() if regex(r"[\W_]").sub("-", v) not in paths}
+            self._echoes = Echoes(self._named | spreading)
         offset = window.offset
         edits = [Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found)]
         edits = sorted(outside_markers(window.data, {*edits, *self._echoes.in_window(window)}))
@@ -183,4 +195,8 @@ def _of_size(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
             break
         yield chunk
     if size:
-        raise ArchiveError("A file changed between the two passes of redaction.", "Try again.")
+        raise _changed()
+
+
+def _changed() -> ArchiveError:
+    return ArchiveError("A file changed between the two passes of redaction.", "Try again.")

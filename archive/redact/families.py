@@ -191,7 +191,7 @@ FAMILIES = tuple(Family(*entry) for entry in (
         "MT<a24>|<u5>.<u38>", r"\b[MNO][\w-]{23,27}"),
     ("teams-webhook", ".webhook.office.com/", r"webhookb2/([\w@/-]{80,})",
         "webhookb2/<uuid>/IncomingWebhook/<h32>/<uuid>"),
-    ("zapier-webhook", "hooks.zapier.com/", r"hooks/catch/(\d+/\w{6,})", "hooks/catch/<d8>/<h7>"),
+    ("zapier-webhook", "hooks.zapier.com/", r"hooks/catch/(\d+/\w{6,})", "hooks/catch/<d7>/2<l6>"),
     ("lark-webhook", "/bot/v2/hook/", r"([0-9a-f-]{36})", "<uuid>"),
     ("telegram-bot-token", ":AA", r"[\w-]{32,34}(?![\w-])", "<d10>|<u33>", r"\d{8,12}"),
     ("matrix-token", "syt_", _url_safe(32), "<a8>_<a20>_<a6>"),

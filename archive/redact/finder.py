@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from archive.redact.decoding import unescaped
+from archive.redact.decoding import EDGE, unescaped
 from archive.redact.matcher import Matcher
-from archive.redact.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_text
+from archive.redact.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_bytes, as_text
 from archive.redact.windows import Window
 
 _DEEPEST = 3  # wrappings inside each other
@@ -53,12 +53,13 @@ class Finder:
             yield _whole_words(data, first, last)
 
     def _inside(self, opened: Opened, shift: int, depth: int) -> list[Finding]:
-        text, lower = as_text(opened.data), as_text(opened.data.lower())
+        plain = opened.data.replace(EDGE, b'"')
+        text, lower = as_text(opened.data), plain.lower()
         findings: list[Finding] = []
         done: dict[object, range] = {}
-        for end, number in self._matcher.hits(opened.data):
+        for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
-            at = lower.rfind(trigger.literal.lower(), 0, end)
+            at = lower.rfind(as_bytes(trigger.literal).lower(), 0, end)
             if at in done.get(rule.find, ()):
                 continue
             for result in rule.find(text, at):

@@ -20,10 +20,9 @@ TELLING_WORDS = (
     *("PRIVATE", "earer ", "Basic ", 'auth"', "s://", "l://", "p://", "b://", "v://"),
 )
 
-# Decoding takes the codes out and looks again, so it is enough to draw attention to them.
-COLOURS = Rule(
-    [Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(r"[\d;]*+[mK][\w=:-]")
-)
+# Decoding takes escaped slashes and colour codes out and looks again, so it is enough to draw attention to them.
+SLASHES = Rule([Trigger(":" + "\\" * count + "/\\") for count in (1, 2, 3, 4, 7, 8)], lambda _text, _at: (), after=400)
+COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(r"[\d;]*+[mK][\w=:-]"))
 
 
 def _percent_encoded(text: str, at: int) -> Iterator[Wrapped]:
@@ -82,9 +81,7 @@ def _base64_encoded(lead: int, text: str, at: int) -> Iterator[Wrapped]:
         return
     start = run_start(text, at, _BASE64, _REACH)
     start += (at - lead - start) % 4
-    if earlier := regex(r"(?:(?<![\w+/-])(?:[\w+/-]{4}){15,19}\r?\n *)+\Z").search(
-        text, max(start - 400, 0), start
-    ):
+    if earlier := regex(r"(?:(?<![\w+/-])(?:[\w+/-]{4}){15,19}\r?\n *)+\Z").search(text, max(start - 400, 0), start):
         start = earlier.start()
     if run := regex(r"(?:(?:[\w+/-]{4}){15,19}\r?\n *(?=[\w+/-]))*[\w+/-]+=*").match(text, start, at + _REACH):
         yield Wrapped(*run.span(), _Base64(as_bytes(run[0])))

@@ -7,7 +7,7 @@ KIND = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 MARKER = re.compile(rb"\[REDACTED:(%b)\]" % KIND.encode())
 
 # A JSON number that was a secret became a string, so those quotes belong to the marker.
-_QUOTED = re.compile(rb'(?<=[:,\[])"(%b)"' % MARKER.pattern)
+_QUOTED = re.compile(rb'(?<=[: ])"(%b)"' % MARKER.pattern)
 
 
 def marker(kind: str) -> bytes:

@@ -5,13 +5,17 @@ from functools import lru_cache
 
 from archive.redact import vocabulary
 from archive.redact.randomness import words
-from archive.redact.rule import regex
+from archive.redact.rule import PASSWORD, TOKEN, regex
 
 
 class Holds(Enum):
     PASSWORD = auto()  # whatever a person chose
     TOKEN = auto()  # something generated, hashes and uuids included
     PERHAPS = auto()  # a secret only if it can be nothing else
+
+    @property
+    def kind(self) -> str:
+        return PASSWORD if self is Holds.PASSWORD else TOKEN
 
 
 # Names written with nothing between their words, as PGPASSWORD and authtoken are.
@@ -49,6 +53,8 @@ def _by_last_word(name: str, parts: list[str]) -> Holds | None:
             return Holds.PERHAPS
         return Holds.PASSWORD
     if qualifier in vocabulary.HARMLESS or ("public" in rest and last in ("key", "keys")):
+        return None
+    if last == "token" and (qualifier == "client" or rest[:1] == ["next"] or "public" in rest):
         return None
     if last in vocabulary.TOKEN_WORDS:
         return Holds.TOKEN

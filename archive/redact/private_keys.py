@@ -13,8 +13,10 @@ _LINE = r"[A-Za-z0-9+/]{20,}+={0,2}"
 
 # Between two lines of a key: quotes, escapes, a line number, a file's or a log's prefix, but no sentence.
 _BETWEEN = r"(?:(?!-----|[a-z] [a-z]+ [a-z])[^\x02]){0,100}"
-_HEADERS = r"(?:[^\n]{0,24}?(?:Proc-Type|DEK-Info|Version|Comment): [^\n\0]*|\s){0,12}"
-_LAST_LINE = r"[\s\0\"',+\\]{1,24}?(?:\d+\t|[\w./-]+[:-]\d+[:-])?[ \t>#\"'-]*([A-Za-z0-9+/]{2,19}={0,2})(?=[\r\n\0\"'\\ ])"
+_HEADERS = r"(?:[^\n]{0,24}?(?:(?:Proc-Type|DEK-Info): [\w,-]+|(?:Version|Comment): (?:(?![\w+/]{60})[^\n\0]){0,200})|\s){0,12}+"
+_LAST_LINE = (
+    r"[\s\0\"',+\\]{1,24}?(?:\d+\t|[\w./-]+[:-]\d+[:-])?[ \t>#\"'-]*([A-Za-z0-9+/]{2,19}={0,2})(?=[\r\n\0\"'\\ ])"
+)
 
 # How the body begins in each format, for a key that is shown without its first line.
 _OPENINGS = (

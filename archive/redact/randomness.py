@@ -14,8 +14,8 @@ _FOLLOWERS = """
 """
 _PAIRS = {(entry[0], follower) for entry in _FOLLOWERS.split() for follower in entry[2:]}
 _ABBREVIATIONS = {
-    *"aws btn cfg cmd ctx db dst gcp html http https id jwt md msg pkg pwd rpc sdk".split(),
-    *"src ssh ssl str tcp tls tmp txt url xml by in is my no of on or to".split(),
+    *["aws", "btn", "cfg", "cmd", "ctx", "db", "dst", "gcp", "html", "http", "https", "id", "jwt", "md", "msg", "pkg", "pwd", "rpc", "sdk"],
+    *["src", "ssh", "ssl", "str", "tcp", "tls", "tmp", "txt", "url", "xml", "by", "in", "is", "my", "no", "of", "on", "or", "to"],
 }
 
 
@@ -36,7 +36,11 @@ def wordiness(text: str) -> float:
 def looks_random(text: str) -> bool:
     if regex(r"(?:0x)?[0-9a-f-]{12,}|[0-9A-F-]{12,}").fullmatch(text):
         return len(set(text)) > 6
-    return wordiness(text) < 0.66 and len(set(text)) > min(len(text) // 2, 9)
+    if len(set(text)) <= min(len(text) // 3, 9):
+        return False
+    # Chance makes some words too, but short ones, and with capitals in the wrong places.
+    ragged = len(regex(r"[A-Z]{2}[a-z]|[a-z][A-Z](?![a-z]{2})|\d[a-z]").findall(text[:256]))
+    return wordiness(text) < 0.6 + 1.5 * ragged / min(len(text), 256)
 
 
 @lru_cache(4096)

@@ -1,5 +1,6 @@
 """Keeps edits from harming a transcript: its lines, its JSON, its ids and the markers already in it."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -16,16 +17,22 @@ class Edit(NamedTuple):
     quoted: bool = False  # it replaces a JSON number, so the marker needs quotes
 
 
-# What comes before a string that is never changed, with as much of the string as tells.
-_KEPT_FIELD = (
-    r'"(?:\w*[uU]uid|sessionId|\w*[tT]ool_?[uU]se_?(?:id|I[dD])|(?:agent|request|message|prompt)Id)": ?"[\w-]*"'
-    r'|"id": ?"(?:\w*toolu|msg)_[\w-]*"|"timestamp": ?"[\d:.TZ+-]+"|"(?:type|role)": ?"[a-z_-]{1,32}"'
-    r'|"signature": ?"(?:[\w+/=-]{64}|[\w+/=-]*"(?:\}|,"(?:type|thinking)"))|"base64": ?"[\w+/=]'
-    r'|"(?:media_type|mimeType|type)": ?"(?:(?:image|audio|application)/[\w.+-]+|base64|image|redacted_thinking)", ?"data": ?"[\w+/=]'
-    r'|"data": ?"(?:iVBORw0K|/9j/|R0lGOD|UklGR|JVBERi)'
-)
+# Strings that are never changed. `^` stands for the quote that opens one.
+_KEPT_FIELD = "|".join(
+    [
+        r'"(?:\w*[uU]uid|\w*[tT]ool_?[uU]se_?(?:id|I[dD])|(?:session|agent|request|message|prompt)Id)": ?^[\w-]*"',
+        r'"id": ?^(?:\w*toolu|msg)_[\w-]*"',
+        r'"timestamp": ?^[\d:.TZ+-]+"',
+        r'"(?:type|role)": ?^[a-z_-]{1,32}"',
+        r'"signature": ?^(?:[\w+/=-]{64}|[\w+/=-]*"(?:\}|,"(?:type|thinking)"))',
+        r'"(?:\w+/[\w.+-]+|base64|image|redacted_thinking)", ?"data": ?^[\w+/=]',
+        r'"data": ?^(?:iVBORw0K|/9j/|R0lGOD|UklGR|JVBERi)',
+        r'"base64": ?^[\w+/=]',
+    ]
+).replace("^", "\n")
 _FORMAT_KEY = r'"[a-z]{1,16}(?:[A-Z][a-z]{1,16}|ID|_(?:\d{1,2}[a-z]|[a-z]{1,16})){0,5}":'
-_NUMBER = r"(?<=:)\d{6,}(?=[,}])"
+_SYNTAX = r"(?:true|false|null|[\d\s.eE+:,{}\[\]-])*+"
+_NUMBER = r"(?:(?<=:)|(?<=: ))\d{6,}(?![\d.eE])"
 
 
 def is_json(name: str) -> bool:
@@ -74,19 +81,21 @@ def _in_line(line: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
     # In `bare` every quote opens or closes a string, and every backslash begins an escape.
     bare = as_text(line.replace(b"\\\\", b"\\_").replace(b'\\"', b"\\_"))
     is_record = bool(regex(r'\s*(?:[{\[]|"[^"]*":)').match(bare)) or '","' in bare
-    closing, inside, kept = -1, True, False
+    if not is_record:
+        yield from edits
+        return
+    closing, inside, kept, is_syntax = -1, True, False, False
     for edit in edits:
-        if not is_record:
-            yield edit
-            continue
         if edit.start > closing:
             inside ^= (bare.count('"', closing + 1, edit.start) + 1) % 2 == 1
             opening = bare.rfind('"', 0, edit.start)
             closing = found if (found := bare.find('"', edit.start)) >= 0 else len(bare)
             kept = _is_kept(bare, opening)
+            # In a broken line, what seems to lie between two strings may be text all the same.
+            is_syntax = not inside and bool(regex(_SYNTAX).fullmatch(bare, opening + 1, closing))
         if kept or edit.end > closing or _cuts_escape(bare, edit.start) or _cuts_escape(bare, edit.end):
             continue
-        if inside or not regex(r"(?:true|false|null|[\d\s.eE+:,{}\[\]-])*+").fullmatch(bare, opening + 1, closing):
+        if not is_syntax:
             yield edit
         elif (number := regex(_NUMBER).match(bare, edit.start)) and number.end() == edit.end:
             yield edit._replace(quoted=True)
@@ -95,10 +104,8 @@ def _in_line(line: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
 def _is_kept(bare: str, opening: int) -> bool:
     if opening < 0:
         return False
-    fields = regex(_KEPT_FIELD).finditer(bare, max(opening - 80, 0), opening + 100)
-    return any(
-        field.start() < opening < field.end() and bare.endswith((":", ": "), 0, opening) for field in fields
-    ) or bool(regex(_FORMAT_KEY).match(bare, opening))
+    around = f"{bare[max(opening - 80, 0) : opening]}\n{bare[opening + 1 : opening + 100]}"
+    return bool(regex(_KEPT_FIELD).search(around) or regex(_FORMAT_KEY).match(bare, opening))
 
 
 def _cuts_escape(bare: str, at: int) -> bool:
@@ -117,8 +124,6 @@ def _verify(line: bytes, edits: list[Edit]) -> None:
 
 def _ids(line: bytes) -> list[object] | None:
     """None for a line that is not JSON."""
-    import json
-
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):

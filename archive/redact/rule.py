@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple, Protocol
 
-GENERAL_KINDS = PASSWORD, TOKEN, COOKIE = "password", "token", "cookie"
+PASSWORD, TOKEN, COOKIE = "password", "token", "cookie"
+GENERAL_KINDS = (PASSWORD, TOKEN, COOKIE, "api-key", "secret")  # each gives way to a kind that says more
 
 
 class Finding(NamedTuple):

@@ -5,15 +5,20 @@ from archive.redact.rule import regex
 QUOTE = r"[\"'`\0]"
 
 # What tools put in front of a line: a file's name, a line number, a diff's sign, a comment's or a quote's.
-GUTTER = r"(?:[\w./-]+[:-]\d+[:-]| *\d+(?:\t|:|-| ?\|))?[+>#-]?[ \t]*"
+GUTTER = r"(?:(?=[\w-]{0,80}[./]|[A-Z][a-z]+file)[\w./-]{1,160}[:-]\d{1,6}[:-]| {0,8}\d{1,6}(?:\t|:|-| ?\|))?[+>#-]?[ \t]*"
+
+# A patch keeps each of its lines in a string of its own.
+NEXT_LINE = rf"[ \t]*\r?(?:\n|\0,\0){GUTTER}"
+
+LINE_END = r'(?![^\r\n\0"])'  # a quote ends the last line of text that is inside JSON
 
 _QUOTED = (
     r"(?:[brufLN@]|[\w.:\[\]]{3,24}\()?"
-    r"(\"\"\"|'''|[\"'`\0])([^\n\0]{1,8192}?)\1(?![\w\"'])"
+    r"(\"\"\"|'''|[\"'`\0])([^\n\0]{1,8192}?)\1(?![\w#$%^+=~@-])"
 )
 # A quote that is followed by more of the word is part of the value.
 _BARE = r"(?:[^\s\"'`\0]|(?<=\S)[\"'`](?=\w)){1,8192}+"
-_NEXT_PAIR = r"[&;,][A-Za-z_][a-zA-Z_ -]{0,30}=|,[A-Za-z_$][a-zA-Z]{0,30}:|</|&&|\|\|"
+_NEXT_PAIR = r"[&;,][A-Za-z_][a-zA-Z_ -]{0,30}=|,[A-Za-z_$][a-zA-Z]{0,30}:|</|(?:&&|\|\|)[a-z]*\Z"
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -23,6 +28,11 @@ def quoted_value(text: str, at: int) -> tuple[int, int] | None:
         return None
     # In `"password=" + password + "&x"` the first quote closes a string.
     return None if regex(r" ?[,)+.].*[,(+.=] ?").fullmatch(match[2]) else match.span(2)
+
+
+def element_value(text: str, at: int) -> tuple[int, int] | None:
+    content = regex(r"[^<]{1,8192}?(?=\s{0,80}(?:\]\]>)?</)").match(text, at)
+    return content.span() if content else None
 
 
 def bare_value(text: str, at: int, *, in_query: bool = False) -> tuple[int, int] | None:

@@ -1,12 +1,13 @@
 """Keys and tokens that give themselves away by their shape."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from archive.redact.families import FAMILIES, Family
 from archive.redact.layers import from_base64
 from archive.redact.randomness import looks_random
 from archive.redact.rule import Finding, Rule, Trigger, as_bytes, followed_by, found, regex
+from archive.redact.spans import NEXT_LINE
 from archive.redact.values import is_masked
 
 _LONGEST = 8192
@@ -25,15 +26,37 @@ def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Find
         return
     secret = body[body.lastindex] if body.lastindex else text[start:at] + body[0]
     if _is_real(secret):
-        yield found(text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind)
+        token = found(text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind)
+        rest = _wrapped_rest(text, body.end(), _usual_length(family) - len(body[0]))
+        lines = [token, *(found(text, span, family.kind) for span in rest)]
+        whole = "".join(line.value for line in lines)
+        yield from (line._replace(part_of=whole) for line in lines) if rest else lines
+
+
+@cache
+def _usual_length(family: Family) -> int:
+    return len(regex(r"<\w(\d+)>").sub(lambda slot: "." * int(slot[1]), family.example.rpartition("|")[2]))
+
+
+def _wrapped_rest(text: str, at: int, missing: int) -> list[tuple[int, int]]:
+    """The lines that make up just what a token lacks, as when a terminal has wrapped it."""
+    spans = []
+    while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]+)").match(text, at)):
+        spans.append(line.span(1))
+        at, missing = line.end(), missing - len(line[1])
+    return [] if missing else spans
 
 
 def _is_real(secret: str) -> bool:
-    return looks_random(secret) and not is_masked(secret)
+    # Capitals give no sign of where words end, so a short run of them often passes for some.
+    capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
+    return bool(capitals or looks_random(secret)) and not is_masked(secret)
 
 
 def _jwt(text: str, at: int) -> Iterator[Finding]:
-    token = regex(r"(?<![A-Za-z\d])eyJ[\w-]{8,2048}+=*\.([\w-]*+)=*(?:\.[\w-]{16,}+){1,3}").match(text, at, at + _LONGEST)
+    token = regex(r"(?<![A-Za-z\d])eyJ[\w-]{8,2048}+=*\.([\w-]*+)=*(?:\.[\w-]{16,}+){1,3}").match(
+        text, at, at + _LONGEST
+    )
     if token and not is_masked(token[0].rpartition(".")[2]):
         claims = from_base64(as_bytes(token[1]))
         if b'"1234567890"' not in claims and b'"supabase-demo"' not in claims:  # the examples in docs

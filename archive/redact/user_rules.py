@@ -1,4 +1,4 @@
-"""The patterns in the user's settings: more to remove, and values to keep."""
+"""What the user adds: patterns and values to remove, and values to keep."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,8 @@ from archive.errors import ArchiveError
 from archive.redact.markers import KIND
 from archive.redact.rule import Finding, Rule, Trigger, as_bytes, found
 
+NAMED = "value"  # the kind of a secret that the user named
+
 _REACH = 4096
 _NEVER_ESCAPED = frozenset(map(ord, ascii_letters + digits + " !#$%()*+,-.:;=?@[]^_{|}~"))
 _ANY_WORD = r'^.|[\s",;]'
@@ -19,17 +21,27 @@ _ANY_WORD = r'^.|[\s",;]'
 def user_rule(kind: str, pattern: str) -> Rule:
     if not re.fullmatch(KIND, kind):
         raise ArchiveError(
-            f"The redaction rule {kind!r} has a name that cannot stand in a marker.",
+            f"The redaction rule `{kind}` has a name that cannot stand in a marker.",
             "Use up to 64 letters, digits, hyphens and underscores.",
         )
-    compiled = _checked(pattern, f"The pattern {pattern!r} of the redaction rule {kind!r}")
+    compiled = _checked(pattern, f"The pattern `{pattern}` of the redaction rule `{kind}`")
     trigger = Trigger("", _trigger(syntax.parse(pattern)), caseless=True)
     return Rule([trigger], partial(_matches, kind, compiled), _REACH, _REACH, once=True)
 
 
+def named_value(value: str) -> Rule:
+    """For where a wrapping hides every spelling of it, as a colour code in its middle does."""
+
+    def find(text: str, at: int) -> Iterator[Finding]:
+        if text.startswith(value, at):
+            yield Finding(at, at + len(value), NAMED, value)
+
+    return Rule([Trigger(value[:64])], find, after=len(value))
+
+
 class AllowList:
     def __init__(self, entries: Sequence[str]) -> None:
-        self._patterns = [_checked(entry, f"The pattern {entry!r} in the allow list") for entry in entries]
+        self._patterns = [_checked(entry, f"The pattern `{entry}` in the allow list") for entry in entries]
 
     def __contains__(self, value: str) -> bool:
         text = _characters(value) if self._patterns else ""

@@ -13,22 +13,24 @@ class Place(IntEnum):
 
     PROSE = 0  # any word may stand here
     CODE = 1  # an expression or a type may stand here
-    LITERAL = 2
+    SETTING = 2  # alone after a colon, as in YAML; rarely code
+    LITERAL = 3
 
 
 _MASKED = (
-    r"\x02|\*{3}|\.\.\.|\xe2\x80[\xa2\xa6]|\xe2\x97\x8f|(?:xxxxx|XXXXX|EXAMPLE|REDACTED|#####)"
-    r"|(?i:12345678|abcdefg|abcdef012|abcdef123|a1b2c3d4|deadbeef|abc123def)|0000000000"
+    r"\x02|\*{3}|\.\.\.|\xe2\x80[\xa2\xa6]|\xe2\x97\x8f|(?:xxxxx|XXXXX|REDACTED|#####)"
+    r"|(?i:example|12345678|abcd1234|asdfasdf|abcdefg|abcdef012|abcdef123|a1b2c3d4|deadbeef|abc123def)|0000000000"
 )
 _REFERENCE = (
-    r"\$\{[\w{!#]|\{\{.*\}\}|\{\{\Z|\$\([\w<]+(?:[ )]|\Z)|[#%]\{\w+|%\(\w+\)|<[\w -]{3,}>|\{[\w.]*\}"
-    r"|\A(?:<.*>|\[.*\]|\(.*\)|\{.*\}|%\w+%|@\w+@|__\w+__|%[sdvq]|\$\d|\$[A-Z_][A-Z_\d]*|\$env:\w+)\Z"
+    r"\$\{[\w{!#]|\{\{.*\}\}|\{\{\Z|\$\([\w<]+(?:[ )]|\Z)|[#%]\{\w+|%\(\w+\)|<[\w -]{3,}>|\{[\w.]*\}|\A%s\W|a-z.*\]|A-Z.*\]|0-9\]|\w=[\"']|\A[{\[][\"']"
+    r"|\A(?:<.*>|\[.*\]|\(.*\)|\{.*\}|%\w+%|@\w+@|__\w+__|%[sdvq]|\$\d|[$@][A-Z_][A-Z_\d]*|\$env:\w+)\Z"
 )
 _SOMETHING_ELSE = (
     r"[a-z][a-z\d+]{1,15}://|arn:|ENC[\[(]|vault:|encrypted:|(?:sha\d+|md5)[:-]|SHA256:|pbkdf2|scrypt:"
     r"|\$(?:\d[abxy]?|y|argon2\w*|apr1|pbkdf2[\w-]*)\$|\{S?SHA\d*\}|SCRAM-SHA-|(?:ssh|ecdsa)-|AAAA[BCE]\d[NV]"
-    r"|-----|pk_|pk\.|pk-|phc_|pub_|sb_publishable_|age1|6L[\w-]{38}\Z|toolu_|msg_|req_|[A-Za-z]:[\\/]"
-    r"|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+(?:-|\Z)|\d+(?:\.\d+)?(?:px|ms|[smhd]|[KMG]i?B?)\Z|#[\da-fA-F]{3,8}\Z"
+    r"|-----|pk_|pk\.|pk-|phc_|pub_|sb_publishable_|age1|toolu_|msg_|req_|[A-Za-z]:[\\/]"
+    r"|MFkwEwYH|MIIBIjAN|MIICIjAN|MCowBQYD|0x[\da-fA-F]{1,8}\Z|(?:\w+:)?(?:[\da-fA-F]{2}:){5}"
+    r"|\d{4}-\d\d-\d\d|[v~^>=]{0,2}\d+(?:\.\d+)+(?:[-*x.]|\Z)|(?:env|file|var)\(|\d+(?:\.\d+)?(?:px|ms|[smhd]|[KMG]i?B?)\Z|#[\da-fA-F]{3,8}\Z"
     r"|[\w.+-]+@[a-z][a-z\d-]*(?:\.[a-z\d-]+)*\.(?:com|org|net|io|dev|test|local|internal|co|de|uk)\Z"
 )
 _FILE = (
@@ -37,11 +39,14 @@ _FILE = (
     r"|pem|key|pub|crt|p12|jks|png|jpe?g|svg|pdf|csv|zip|gz|com|org|net|io)(?::\d+)*\Z"
 )
 _EXPRESSION = r"[!&*@:$(\[{-]{0,3}[A-Za-z_$][\w$]*(?:[(\[<{]|(?:\??\.|::|->)[A-Za-z_$#])"
+_COMPOSED = r"[:#]|\.[a-z]{2,4}\Z|[0-9a-f]{12}|\A[a-z]{3,}/"  # as the keys of caches and buckets are
 _TERMS = (
     r"(?i)(?:sha|md|aes|rsa|hs|rs|es|utf|base|u?int|[ui]|float|argon|pbkdf|oauth|fido|ed|x|secp|[pv]|rfc|cve"
-    r"|iso|pkcs|ipv|win|http|tls|chacha|wpa|erc|bip)[-#]?\d[\w-]{0,9}|\d+-?[a-z]+(?:-[a-z]+)*"
+    r"|bcrypt|oidc|saml|iso|pkcs|ipv|win|http|tls|chacha|wpa|erc|bip)[-#]?\d[\w-]{0,9}|(?-i:\d{1,4}(?:-[a-z]+)+|\d{1,4}[a-z]{2,9})"
 )
-_WELL_KNOWN = r"(?i)(?:my|test|new|old|wrong|bad)?[_-]?(?:pass(?:w[o0]rd)?|secret|test|abc|token)[_-]?(?:\d|123\d*|456)!?"
+_WELL_KNOWN = (
+    r"(?i)(?:my|test|new|old|wrong|bad)?[_-]?(?:pass(?:w[o0]rd)?|secret|test|abc|token)[_-]?(?:\d|123\d*|456)!?"
+)
 
 
 def is_secret(value: str, held: Holds, place: Place, *, quoted: bool = False) -> bool:
@@ -49,17 +54,27 @@ def is_secret(value: str, held: Holds, place: Place, *, quoted: bool = False) ->
         return False
     if " " in value:
         return held is Holds.PASSWORD and _is_passphrase(value)
-    if not (quoted and place is Place.LITERAL) and _is_code(value):
+    if place is Place.SETTING and held is Holds.PASSWORD and _is_joined_words(value):
+        return True
+    if _is_code(value) and (place is not Place.LITERAL or (not quoted and wordiness(value) > 0.6)):
         return False
     if held is Holds.PASSWORD:
         return _is_password(value, place)
     if not regex(r"[\w+/=.~:|%!@#$^&*-]+").fullmatch(value):
-        return held is Holds.TOKEN and place is Place.LITERAL and len(value) >= 20 and not _is_code(value) and wordiness(value) < 0.3
+        return (
+            held is Holds.TOKEN
+            and place is Place.LITERAL
+            and len(value) >= 20
+            and not _is_code(value)
+            and wordiness(value) < 0.3
+        )
     if held is Holds.PERHAPS:
-        return len(value) >= 20 and _is_generated(value) and not is_hash(value)
+        return len(value) >= 24 and looks_random(value) and not (is_hash(value) or regex(_COMPOSED).search(value))
     if len(value) >= (12 if place is Place.LITERAL else 16) and _is_generated(value):
         return True
-    chosen = place is Place.LITERAL and len(value) >= 12 and regex(r"\d{3}|\d[a-z]+\d").search(value)
+    chosen = (
+        place is Place.LITERAL and len(value) >= 12 and regex(r"\d{3}|\d[a-z]+\d").search(value) and ":" not in value
+    )
     return bool(chosen) and _is_password(value, Place.PROSE)
 
 
@@ -71,7 +86,7 @@ def is_masked(value: str) -> bool:
 def is_placeholder(value: str) -> bool:
     if is_masked(value) or regex(_REFERENCE).search(value) or len(set(value)) < 3:
         return True
-    if regex(r"\$\{?[a-z_]\w*").fullmatch(value) and wordiness(value) > 0.8:
+    if regex(r"\$\{?[A-Za-z_]+\d?").fullmatch(value) and wordiness(value) > 0.8:
         return True
     return not vocabulary.STAND_INS.isdisjoint(words(value[:256])) and wordiness(value) > 0.4
 
@@ -98,7 +113,7 @@ def _is_generated(value: str) -> bool:
 def _is_path(value: str) -> bool:
     if "/" in value and regex(r"[\w./@:-]+").fullmatch(value) and wordiness(value) > 0.7:
         return True
-    return bool(regex(_FILE).match(value)) and not regex(r"(?=.*[A-Z])[A-Za-z\d+/]{20,}=*").fullmatch(value)
+    return bool(regex(_FILE).match(value)) and not (value[0] == "/" and looks_random(value) and "." not in value)
 
 
 def _is_code(value: str) -> bool:
@@ -110,7 +125,12 @@ def _is_code(value: str) -> bool:
 
 
 def _is_passphrase(value: str) -> bool:
-    return bool(regex(r"[a-z]{3,12}(?: [a-z\d]{2,12}){2,7}").fullmatch(value)) and _is_chosen(value)
+    shapes = r"[a-z]{3,12}(?: [a-z\d]{2,12}){2,7}|(?:[A-Za-z]{3,12} ){2,5}\d{2,4}[!?]?"
+    return bool(regex(shapes).fullmatch(value)) and _is_chosen(value)
+
+
+def _is_joined_words(value: str) -> bool:
+    return bool(regex(r"[a-z]{3,}(?:[._][a-z]{3,}){2,}|[a-z]{16,}").fullmatch(value)) and _is_chosen(value)
 
 
 def _is_chosen(value: str) -> bool:
@@ -120,20 +140,28 @@ def _is_chosen(value: str) -> bool:
 def _is_password(value: str, place: Place) -> bool:
     if regex(_WELL_KNOWN).fullmatch(value) or not regex(r"[A-Za-z\d].*[A-Za-z\d]").search(value):
         return False
+    if regex(r"[\w.]*(?:Secret|Password|Token|_secret|_password)[A-Za-z_]*").fullmatch(value):  # a name
+        return False
     if value.isdigit():
-        return place is Place.LITERAL and len(value) >= 6 and not value.startswith("12345")
-    if len(value) >= 12 and looks_random(value) and not regex(_TERMS).fullmatch(value):
-        return place is not Place.PROSE or not regex(r"[a-z_-]+|[A-Z_-]+").fullmatch(value)
+        return place is not Place.CODE and 6 <= len(value) <= 12 and not value.startswith("12345")
+    one_case = place is not Place.LITERAL and regex(r"[a-z_-]+|[A-Z_-]+").fullmatch(value)
+    if place is Place.PROSE and regex(r"[a-z_]{4,}=.+").match(value):
+        return False
+    if len(value) >= 12 and not one_case and looks_random(value):
+        return True
     if regex(r"[A-Za-z_./:,'-]+[?:]?").fullmatch(value):
         return _is_password_of_words(value, place)
     if regex(_TERMS).fullmatch(value) or regex(r"(?i)test|[(\[{][?^]|\\[dws]|\][+*{]").search(value):
         return False
     if place is Place.LITERAL:
         return not regex(r"[A-Z][a-z\x80-\xff]+[:?]?|[\x80-\xff]+.?|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+").fullmatch(value)
-    if len(value) < 7 or regex(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|_\w+|-.*|[^A-Za-z]+").fullmatch(value):
+    if len(value) < 7 or regex(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|[A-Za-z_]{3,}=[\w-]+|_\w+|-.*|[^A-Za-z]+").fullmatch(
+        value
+    ):
         return False
     if regex(r"[\w-]+").fullmatch(value):  # it could be an identifier
-        return bool(regex(r"\d\d|\d.+\d").search(value) or (regex(r"\d").search(value) and _is_chosen(value)))
+        rest = regex(r"(?i)(?:sha|base|aes|rsa|utf|u?int|oauth|md|_v)\d+").sub("", value)
+        return bool(regex(r"\d.*\d").search(rest) or (regex(r"\d").search(rest) and _is_chosen(value)))
     return bool(regex(r"\d|[A-Za-z][!@#$%^&*+]+[A-Za-z]|[a-z][A-Z].*[!@#$%]").search(value)) and (
         _is_chosen(value) or bool(regex(r"\d").search(value))
     )
@@ -145,5 +173,5 @@ def _is_password_of_words(value: str, place: Place) -> bool:
     if place is Place.LITERAL:
         return not value.istitle() or len(words(value)) > 1  # one capitalised word is a label
     return bool(regex(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){2,}").fullmatch(value)) or (
-        place is Place.CODE and len(words(value)) >= 3 and not value.islower() and value[0].isupper()
+        place is not Place.PROSE and len(words(value)) >= 3 and not value.islower() and value[0].isupper()
     )

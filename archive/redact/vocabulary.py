@@ -27,11 +27,11 @@ SECRET_KEYS = _set("""
 # Words that make a key, a token or a password public, or no credential at all.
 HARMLESS = _set("""
     anon antiforgery authenticity bos bucket by cache cancel cancellation change commit composite content
-    continuation correlation csrf cursor dedup dedupe delta design device end eos existing file fingerprint
+    continuation creation correlation csrf cursor dedup dedupe delta design device end eos existing file fingerprint
     first foreign gpg has hashed idempotence idempotency index invalid is issue item kms last lease lock lookup
     map marker mask max min next num object pad page pagination paging partition pgp prev project pub
-    public publishable query range render request resume row s3 sep shard site skip sort start sync
-    total trace translation unique unk use xsrf
+    public publishable query range render request resume row s3 sep shard site skip socket sort start starting sync
+    total update trace translation unique unk use xsrf
 """)
 
 # Words after which a name is about a secret and does not hold it.
@@ -66,7 +66,7 @@ STAND_INS = _set("""
 ORDINARY = _set("""
     a access account admin again all an and any api app are args argument as ask async at auth authentication
     auto available await bad bar base based basic be bearer before below bool boolean brute buffer but by bytes
-    can change changed char characters check client command config configuration confirm connection cred
+    can change changed char characters chars check client command config configuration confirm connection cred
     credential credentials creds current data database date db default demo dev development disabled do email
     empty enabled encoded encrypted encryption enter env environment error existing expired external factor fail
     failed false field file foo for forgot form from function generated get given guest has hash hashed header
