@@ -26,9 +26,7 @@ def read(path: Path) -> SettingsFile:
     except (FileNotFoundError, NotADirectoryError):
         data = b""
     except OSError as error:
-        raise ArchiveError(
-            f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read."
-        ) from error
+        raise ArchiveError(f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read.") from error
     encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding, "surrogateescape")

@@ -140,9 +140,7 @@ def test_an_earlier_or_altered_entry_is_replaced_where_it_stands(claude, setting
 
 @pytest.mark.parametrize("group", [[OURS, THEIRS], [THEIRS, OURS], [OURS, THEIRS, OURS]])
 def test_removal_spares_other_hooks_in_the_same_group(claude, settings, group):
-    settings.write_text(
-        json.dumps({"hooks": {"Stop": [{"hooks": [OURS]}], "SessionEnd": [{"hooks": group}]}})
-    )
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [OURS]}], "SessionEnd": [{"hooks": group}]}}))
     assert installed_commands(claude) == {"SessionEnd": COMMAND}
     assert remove_hooks(claude)
     assert hooks_in(settings) == {"SessionEnd": [{"hooks": [THEIRS]}]}

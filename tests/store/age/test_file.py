@@ -44,9 +44,7 @@ def file_of(stanzas, pieces=((b"plain", True),), version=V1, end=b" %b\n"):
     head = version + stanzas + b"---"
     mac = hmac.digest(header.derive_key(FILE_KEY, b"", b"header"), head, "sha256")
     cipher = ChaCha20Poly1305(header.derive_key(FILE_KEY, bytes(16), b"payload"))
-    sealed = [
-        cipher.encrypt(n.to_bytes(11) + bytes([last]), text, None) for n, (text, last) in enumerate(pieces)
-    ]
+    sealed = [cipher.encrypt(n.to_bytes(11) + bytes([last]), text, None) for n, (text, last) in enumerate(pieces)]
     return b"".join([head, end % b64(mac), bytes(16), *sealed])
 
 
