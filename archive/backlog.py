@@ -54,13 +54,14 @@ class Backlog:
         ]
         return self._context.keys.digest(repr(stats))
 
+    def stands(self, held: Held) -> bool:
+        """Files that were passed over for a prune count as held only until that is undone."""
+        catalog = self._context.catalog
+        return catalog.holds(held.snapshot) if held.snapshot.name else catalog.marks.is_removed(held.snapshot)
+
     def is_held(self, live: LiveSession, held: Mapping[str, dict[bytes, Held]]) -> bool:
         last = held.get(live.id, {}).get(self.digest(live.folder))
-        return bool(
-            last
-            and last.stamp == self.stamp(self.with_plans(live, last.slugs))
-            and self._context.catalog.holds(last.snapshot)
-        )
+        return bool(last and last.stamp == self.stamp(self.with_plans(live, last.slugs)) and self.stands(last))
 
     def waiting(self, sessions: list[LiveSession], held: Mapping[str, dict[bytes, Held]]) -> list[Waiting]:
         forgotten = self._context.catalog.marks.forgotten

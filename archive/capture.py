@@ -152,7 +152,7 @@ class _Capturer:
         }
         now = {"stamp": backlog.stamp(found), "slugs": slugs}
         for held in waiting.held:
-            if self._catalog.holds(held.snapshot) and _is_unchanged(held, lengths, digests):
+            if backlog.stands(held) and _is_unchanged(held, lengths, digests):
                 return _Outcome(replace(held, **now), passed_over=passed_over)
 
         redacted = pack.redact(pack.scan(self._context, files), files)

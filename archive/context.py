@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from archive import log
+from archive import durable, log
 from archive.errors import ArchiveError, WrongKeyError
 from archive.lock import lock
 from archive.places import Places, pretty
@@ -108,6 +108,8 @@ class Context:
         """Be the only writer on this machine, having finished whatever an earlier one left undone."""
         self.folder  # noqa: B018 (no lock is taken for an archive that is not there)
         with lock(self.places.state / "write.lock"):
+            for folder in (*self.places, self.places.state / "queue"):
+                durable.remove_leftovers(folder)
             self.settle()
             try:
                 yield

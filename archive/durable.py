@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,9 +10,46 @@ from pathlib import Path
 TEMPORARY = ".tmp-"
 SIDE_BY_SIDE = 8
 
+_LEFTOVER = re.compile(rf"\{TEMPORARY}([1-9][0-9]{{0,7}})-[0-9a-f]{{16}}")
+
 
 def temporary_name(folder: Path) -> Path:
-    return folder / f"{TEMPORARY}{os.urandom(8).hex()}"
+    return folder / f"{TEMPORARY}{os.getpid()}-{os.urandom(8).hex()}"
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Remove what got a `temporary_name` from a process that has ended since."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if (match := _LEFTOVER.fullmatch(name)) and not _is_running(int(match[1])):
+                remove(folder / name)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)  # signal 0 only asks
+    except OSError:
+        return False
+    return True
+
+
+def remove(path: Path) -> None:
+    """A file, or a folder with all that is in it."""
+    if path.is_dir() and not path.is_symlink():
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    make_folder(folder := temporary_name(parent))
+    try:
+        yield folder
+    finally:
+        remove(folder)
 
 
 @contextmanager

@@ -4,31 +4,22 @@ import time
 from collections.abc import Iterator
 
 from archive import retention
+from archive.clock import steady_time
 from archive.context import Context
 from archive.store.names import Snapshot
 from archive.units import DAY
 from archive.verify import retire, stored_size, verify
 
-JUMP = 60 * DAY  # a longer gap between two runs is taken for a wrong clock
 VERIFY_EVERY = 30 * DAY
 VERIFY_SLICE = 64 << 20  # or a thirtieth of the archive, if that is more
-
-
-def steady_time(now: float, last: float, steady: float) -> float:
-    """A clock that cannot jump. It counts a leap as one day, and makes up for it at double speed."""
-    if not last:
-        return now
-    step = 2 * (now - last) if 0 <= now - last <= JUMP else DAY
-    return max(steady, min(now, steady + step))
 
 
 def keep_house(context: Context) -> None:
     """Needs the write lock."""
     now, manifest = time.time(), context.manifest
-    last = manifest.number("housekept")
-    if abs(now - last) < DAY:
+    if abs(now - manifest.number("housekept")) < DAY:
         return
-    steady = steady_time(now, last, manifest.number("steady"))
+    steady = steady_time(context, now)
     retired = retire(context, context.catalog.present, settled=DAY)
     emptied = retention.empty_trash(context, min(now, steady))
     pruned = _apply_retention(context, min(now, steady))

@@ -52,14 +52,10 @@ Without {NAME}, stock programs open any snapshot:
     return comment(before) + keys + comment(after)
 
 
-def add_recipient(context: Context, recipient: age.Recipient) -> bool:
-    """Returns whether it is new. The label comes first, so that it never lacks a key that is in use."""
+def add_recipient(context: Context, recipient: age.Recipient) -> None:
     with context.writing():
         recipients = context.recipients
-        write_label(context.settings.dir, list(dict.fromkeys([*context.label.keys, str(recipient)])))
-        if recipient not in recipients:
-            _use(context, [*recipients, recipient])
-    return recipient not in recipients
+        _use(context, [*context.label.keys, str(recipient)], [*recipients, recipient])
 
 
 def remove_recipient(context: Context, recipient: age.Recipient) -> None:
@@ -69,15 +65,15 @@ def remove_recipient(context: Context, recipient: age.Recipient) -> None:
             raise ArchiveError("That is this machine's own key.", "Remove it from a machine that has another.")
         if recipient not in recipients and str(recipient) not in context.label.keys:
             raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
-        staying = [each for each in recipients if each != recipient]
         keys = [key for key in context.label.keys if key != str(recipient)]
-        write_label(context.settings.dir, list(dict.fromkeys([*keys, str(recipients[0])])))
-        _use(context, staying)
+        _use(context, [*keys, str(recipients[0])], [each for each in recipients if each != recipient])
 
 
-def _use(context: Context, recipients: list[age.Recipient]) -> None:
-    context.keys.save_recipients(recipients)
-    context.recipients = recipients
+def _use(context: Context, keys: list[str], recipients: list[age.Recipient]) -> None:
+    """The label comes first, so that it never lacks a key that is in use."""
+    context.label = write_label(context.settings.dir, list(dict.fromkeys(keys)))
+    context.recipients = list(dict.fromkeys(recipients))
+    context.keys.save_recipients(context.recipients)
 
 
 def reencrypt(context: Context, progress: Callable[[int, int], None] | None = None) -> tuple[int, list[Exception]]:
@@ -85,6 +81,11 @@ def reencrypt(context: Context, progress: Callable[[int, int], None] | None = No
     context.unlock()
     with context.writing():
         catalog, recipients, identities = context.catalog, context.recipients, context.keys.identities
+        for key in set(context.label.keys) - set(map(str, recipients)):
+            raise ArchiveError(
+                f"That would shut out {key}, which the archive names and this machine does not encrypt to.",
+                f"First run `archive key add {key}`, or `archive key remove {key}`.",
+            )
         described, unreadable = catalog.describe(
             head for session in catalog.sessions for head in catalog.heads(session)
         )

@@ -11,7 +11,8 @@ from archive.claude import layout
 from archive.claude.compare import Relation, compare
 from archive.content import Files
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import DamagedError
+from archive.log import trace
 from archive.redact.markers import same_but_for_markers
 from archive.store import marks
 from archive.store.catalog import Described
@@ -19,28 +20,32 @@ from archive.store.names import Snapshot
 from archive.store.spool import Spool
 from archive.unmerged import note_apart
 from archive.unpack import folder_of, gather, load, transcript_of
+from archive.verify import verify
 
 
-def merge(context: Context, sessions: Sequence[str]) -> list[Snapshot]:
-    """Needs the identity and the write lock. Returns the snapshots that it wrote."""
-    catalog, packer, written = context.catalog, pack.Packer(context), []
+def merge(context: Context, sessions: Sequence[str]) -> list[pack.Packed]:
+    """Needs the identity and the write lock. Returns the snapshot, new or not, that stands for each group."""
+    catalog, packer = context.catalog, pack.Packer(context)
     described, _ = catalog.describe(head for session in sessions for head in catalog.heads(session))
     merged: list[pack.Packed] = []
     replaced: list[str] = []
-    for heads in described.values():
-        spool = Spool(context.places.state)
+    tried = set(sessions)
+    for session, heads in described.items():
         try:
+            spool = Spool(context.places.state)
             loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
-        except ArchiveError:
-            continue  # verification names it
-        for group in _groups(heads, loaded):
-            if len(group) > 1:
-                merged.append(packed := _join(context, packer, group, loaded))
-                replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
-                written += [packed.snapshot] if packed.staged else []
+            for group in _groups(heads, loaded):
+                if len(group) > 1:
+                    merged.append(packed := _join(context, packer, group, loaded))
+                    replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
+        except Exception as error:  # nothing is lost by snapshots that stay apart, and the next run tries again
+            context.log("merge failed", session=session, trace=trace(error))
+            tried.remove(session)
+            if isinstance(error, DamagedError):
+                verify(context, [head.snapshot for head in heads])
     pack.commit(context, merged, replaced)
-    note_apart(context, sessions)
-    return written
+    note_apart(context, tried)
+    return merged
 
 
 def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[list[Described]]:

@@ -96,7 +96,8 @@ def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
     remote.upload(root, [each.name for each in sending])
     # Snapshots arrive before the marks that rely on them, and marks before the deletions that they call for.
     remote.upload(root, [f"{MARKS}/{name}" for name in catalog.marks.names - there.marks])
-    arrived |= {each.hash for each in sending}
+    # Rclone passes over a file that has gone meanwhile, and says nothing.
+    arrived |= {each.hash for each in sending if stored_size(context, each)}
     doomed = [
         each
         for each in there.snapshots

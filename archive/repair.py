@@ -1,14 +1,13 @@
 """Mend damaged and missing snapshots: from the mirror, which has the very bytes, or else from live files."""
 
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from archive.backlog import Backlog
 from archive.capture import capture
 from archive.claude.live import find_sessions
 from archive.content import CHUNK
 from archive.context import Context
+from archive.durable import scratch_folder
 from archive.errors import ArchiveError
 from archive.mirror import look
 from archive.rclone import Remote
@@ -34,7 +33,8 @@ def repair(context: Context, faulty: list[Snapshot]) -> Repaired:
             result.from_mirror = _fetch(context, faulty)
         except ArchiveError as error:
             result.mirror_error = error
-    broken = [each for each in faulty if each not in result.from_mirror]
+    broken = [each for each in faulty if each.hash not in context.catalog.sound]
+    records = {each: context.catalog.rows[each.name].records or 0 for each in broken}
     sessions = {each.session for each in broken}
     backlog = Backlog(context)
     live = [each for each in find_sessions(context.places.claude) if each.id in sessions]
@@ -43,10 +43,12 @@ def repair(context: Context, faulty: list[Snapshot]) -> Repaired:
     held, catalog = context.manifest.held(backlog.claude), context.catalog
     alive = {each.id for each in live if backlog.is_held(each, held)}
     for snapshot in broken:
+        sound = [each for each in catalog.heads(snapshot.session) if each.hash in catalog.sound]
         if catalog.is_superseded(snapshot):
             result.from_live.append(snapshot)
-        elif not result.mirror_error and any(each.hash in catalog.sound for each in catalog.heads(snapshot.session)):
-            (result.from_live if snapshot.session in alive else result.set_aside).append(snapshot)
+        elif not result.mirror_error and sound:
+            as_full = any((catalog.rows[each.name].records or 0) >= records[snapshot] for each in sound)
+            (result.from_live if snapshot.session in alive and as_full else result.set_aside).append(snapshot)
     done = result.from_live + result.set_aside
     context.folder.move([each for each in done if each in catalog.listed], KEPT, DAMAGED)
     context.manifest.drop([each.name for each in done])
@@ -67,10 +69,10 @@ def _fetch(context: Context, faulty: list[Snapshot]) -> list[Snapshot]:
         or not (each.hash in catalog.sound or marks.is_removed(each) or marks.is_superseded(each, hashes))
     ]
     staged = []
-    with tempfile.TemporaryDirectory(dir=context.places.state) as scratch:
-        remote.download((each.name for each in wanted), Path(scratch))
+    with scratch_folder(context.places.state) as scratch:
+        remote.download((each.name for each in wanted), scratch)
         for snapshot in wanted:
-            if matches_name(path := Path(scratch, snapshot.name), snapshot):
+            if matches_name(path := scratch / snapshot.name, snapshot):
                 with path.open("rb") as file:
                     staged.append(folder.stage(snapshot.session, snapshot.ended, iter(lambda: file.read(CHUNK), b"")))
     folder.publish(staged)

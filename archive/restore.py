@@ -1,7 +1,7 @@
 """Put sessions back where Claude Code finds them: whole or not at all, and never over anything fuller."""
 
+import errno
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -22,8 +22,6 @@ from archive.parallel import in_parallel
 from archive.selection import Session
 from archive.store.catalog import Described
 from archive.store.manifest import Held, HeldFile
-
-STAGING = ".archive-restoring"  # in Claude Code's folder, so that a rename puts each file in place
 
 
 @dataclass(frozen=True)
@@ -57,31 +55,32 @@ class _Staged(NamedTuple):
     def chunks(self) -> Iterator[bytes]:
         return chunks(LiveFile(str(self.file), self.file.stat()))
 
+    def move_to(self, target: Path) -> None:
+        try:
+            self.file.replace(target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            durable.write_file(target, self.chunks())  # a folder on the way is a link to another disk
+
 
 def restore(
     context: Context, ids: Sequence[str], options: Options, progress: Callable[[int, int], None] | None = None
 ) -> list[tuple[Session, Restored | Exception]]:
     """One session's failure does not stop the others."""
-    staging, backlog = context.places.claude / STAGING, Backlog(context)
+    backlog = Backlog(context)
     with context.writing():
         jobs = _plan(context, backlog, ids, options)
         if not all(unpack.is_current(context, job.session.heads) for job in jobs):
             context.redactor  # noqa: B018 (compiled once, before the fork)
         results: list[tuple[Session, Restored | Exception]] = []
         done, total = 0, sum(job.session.meta.size for job in jobs)
-        shutil.rmtree(staging, ignore_errors=True)
-        made = durable.make_folder(staging)
-        try:
+        with durable.scratch_folder(context.places.claude) as staging:  # from there, a rename puts a file in place
             restorer = _Restorer(context, backlog, options, staging)
             for job, outcome in in_parallel(restorer, jobs, lambda job: job.session.meta.size):
                 results.append((job.session, outcome))
                 if progress:
                     progress(done := done + job.session.meta.size, total)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-            if len(made) > 1:
-                with suppress(OSError):
-                    context.places.claude.rmdir()
         placed = [outcome for _, outcome in results if isinstance(outcome, Restored)]
         context.manifest.hold(
             backlog.claude, [(backlog.digest(each.folder), each.held) for each in placed if each.held]
@@ -233,8 +232,11 @@ class _Restorer:
                     Path(replacing.path) if replacing and each is files[-1] else self.context.places.claude / each.path
                 )
                 durable.make_folder(target.parent)
-                added += [] if os.path.lexists(target) else [target]
-                shutil.move(each.file, target)
+                if os.path.lexists(target):
+                    durable.sync(each.file)
+                else:
+                    added.append(target)  # no sync: should the power fail, the archive still has it
+                each.move_to(target)
         except BaseException:
             for target in added:
                 target.unlink(missing_ok=True)

@@ -1,9 +1,9 @@
 """How long sessions live: pruning, the trash, pins and forgetting."""
 
-import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from archive.clock import plausible_time
 from archive.context import Context
 from archive.store import marks
 from archive.store.folder import DAMAGED, TRASH
@@ -65,7 +65,7 @@ def prune(context: Context, chosen: Sequence[Candidate]) -> list[Candidate]:
         described, _ = catalog.describe(each for each in snapshots if not records[each.name])
         records |= {snapshot.name: meta.records for found in described.values() for snapshot, meta in found}
     # No two prunes share a time, for it is what tells `undo` the last one.
-    now = max([int(time.time()), *(pruning.time + 1 for pruning in _trash(context).values())])
+    now = max([int(plausible_time(context)), *(pruning.time + 1 for pruning in _trash(context).values())])
     context.folder.mark([catalog.marks.prune(each, records[each.name], now) for each in snapshots])
     context.settle()
     return chosen
@@ -101,7 +101,10 @@ def empty_trash(context: Context, now: float) -> list[Snapshot]:
 def pin(context: Context, sessions: Iterable[str], pinned: bool) -> None:
     with context.writing():
         found = context.catalog.marks
-        context.folder.mark([found.pin(each, pinned) for each in sessions if (each in found.pinned) != pinned])
+        if pinned:
+            context.folder.mark([found.pin(each) for each in sessions if each not in found.pinned])
+        else:
+            context.folder.mark([name for each in sessions if each in found.pinned for name in found.unpin(each)])
         context.refresh()
 
 

@@ -1,11 +1,12 @@
 """Put what is stored through today's rules, and delete every copy that still holds what they remove."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from archive import pack
 from archive.context import Context
+from archive.errors import ArchiveError
 from archive.parallel import in_parallel
 from archive.store import marks
 from archive.store.catalog import Described
@@ -28,7 +29,7 @@ class Findings:
 
 def scrub(
     context: Context,
-    sessions: Collection[str],
+    sessions: set[str],
     *,
     act: bool,
     progress: Callable[[int, int], None] | None = None,
@@ -48,7 +49,11 @@ def scrub(
 
     findings: dict[str, Findings] = {}
     failures: dict[str, Exception] = {snapshot.session: error for snapshot, error in unreadable.items()}
-    for done, (session, outcome) in enumerate(in_parallel(examine, list(sessions), size), 1):
+    for snapshot in (*catalog.damaged, *catalog.missing):  # a repair could bring it back as it was
+        if snapshot.session in sessions:
+            cause = f"Snapshot {snapshot.hash} is damaged or missing, so it cannot be redacted."
+            failures[snapshot.session] = ArchiveError(cause, "Run `archive verify --repair`, and then this again.")
+    for done, (session, outcome) in enumerate(in_parallel(examine, sorted(sessions), size), 1):
         if isinstance(outcome, Exception):
             failures[session] = outcome
         else:

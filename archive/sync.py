@@ -61,7 +61,7 @@ def merge_pending(context: Context, fresh: Collection[Snapshot] = ()) -> None:
     if (sessions := unmerged(context)) and context.can_read():
         from archive.merge import merge
 
-        merged = {snapshot.session for snapshot in merge(context, sessions)}
+        merged = {each.meta.id for each in merge(context, sessions) if each.staged or each.meta.redacted}
         retire(context, [snapshot for snapshot in fresh if snapshot.session in merged])
 
 

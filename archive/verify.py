@@ -1,5 +1,6 @@
 """Find damage, and delete superseded snapshots only once their successors are found whole."""
 
+import errno
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -47,7 +48,7 @@ def verify(
             result.foreign.append(snapshot)
         elif error:
             result.faults[snapshot] = error.cause if isinstance(error, DamagedError) else explain(error)
-            if isinstance(error, DamagedError | OSError):
+            if isinstance(error, DamagedError) or getattr(error, "errno", None) == errno.EIO:
                 damaged[snapshot.name] = False
         else:
             result.whole.append(snapshot)

@@ -6,11 +6,12 @@ import click
 from archive.cli import options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, print_table, progress, report, say
+from archive.context import Context
 from archive.errors import UsageError
 from archive.scrub import Findings, scrub
-from archive.selection import Selection
+from archive.selection import Selection, select_ids
 from archive.store.folder import TRASH
-from archive.store.values import write_values
+from archive.store.values import read_values, write_values
 from archive.units import count
 
 SHORTEST, LONGEST = 4, 64 << 10
@@ -29,25 +30,21 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
     """
     context = options.open_context()
     secret = None if value is None else _read_secret(value)
-    sessions, status = options.selected(context, selection)
-    ids = {each.id for each in sessions}
-    if not selection.ids and not selection.has_filter:
-        ids |= {each.session for each in context.folder.snapshots(TRASH)}
-    if secret and secret not in context.values:
-        context.values.append(secret)
-
+    context.unlock()
     if not yes:
+        context.values += [secret] if secret else []
         with progress("Reading") as update:
-            findings, failures = scrub(context, sorted(ids), act=False, progress=update)
+            findings, failures = scrub(context, _sessions(context, selection), act=False, progress=update)
         _print(findings, as_json, done=False)
         if not (secret or any(each.pending for each in findings.values())):
-            return report(failures) or status
+            return report(failures)
         if not options.confirmed("Remove these for good?", yes):
-            return report(failures) or status
+            return report(failures)
     with context.writing(), progress("Redacting") as update:
-        if secret:
-            write_values(context.keys, context.values)  # first, so that no later capture lacks it
-        findings, failures = scrub(context, sorted(ids), act=True, progress=update)
+        if secret:  # first, so that no later capture lacks it
+            context.values = list(dict.fromkeys([*read_values(context.keys), secret]))
+            write_values(context.keys, context.values)
+        findings, failures = scrub(context, _sessions(context, selection), act=True, progress=update)
     if yes:
         _print(findings, as_json, done=True)
     changed = sum(bool(each.pending) for each in findings.values())
@@ -55,7 +52,14 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
         f"Rewrote {count(changed, 'session')}."
         + " Live files still hold what went, and a leaked key must be rotated." * bool(changed)
     )
-    return report(failures) | follow(context) | status
+    return report(failures) | follow(context)
+
+
+def _sessions(context: Context, selection: Selection) -> set[str]:
+    """Pruned and lost ones too, unless a selector is given, which cannot be tried on them."""
+    elsewhere = {each.session for each in (*context.folder.snapshots(TRASH), *context.catalog.missing)}
+    chosen = set(select_ids(context, selection, elsewhere))
+    return chosen if selection.ids or selection.has_filter else chosen | elsewhere
 
 
 def _read_secret(value: str) -> str:

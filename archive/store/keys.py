@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from archive.durable import write_file
+from archive.durable import remove_leftovers, write_file
 from archive.errors import ArchiveError, DamagedError, LockedError, UsageError, WrongKeyError
 from archive.lock import lock
 from archive.places import pretty
@@ -102,6 +102,7 @@ class Keys:
         data = "".join(f"# public key: {each.recipient}\n{each.secret}\n" for each in identities).encode()
         if passphrase:
             data = age.armor(b"".join(age.encrypt([data], [passphrase])))
+        remove_leftovers(self.identity_file.resolve().parent)  # one may be the identity, unprotected
         write_file(self.identity_file.resolve(), data)
         self.identities = list(identities)
 

@@ -36,6 +36,7 @@ def read_label(root: Path) -> Label | None:
         return None
 
 
-def write_label(root: Path, keys: list[str]) -> None:
+def write_label(root: Path, keys: list[str]) -> Label:
     label = Label(NAME, FORMAT, keys)
     write_file(root / LABEL, msgspec.json.format(msgspec.json.encode(label)) + b"\n")
+    return label

@@ -54,7 +54,7 @@ class HeldFile(msgspec.Struct, frozen=True, array_like=True):
 class Held(msgspec.Struct, frozen=True, array_like=True):
     """Live files whose bytes are in a snapshot. All that is bytes here is a keyed digest."""
 
-    snapshot: Snapshot
+    snapshot: Snapshot  # with no name, it is a pruned one, for whose sake these files were not archived
     whole: bool  # the snapshot holds nothing but these files
     time: float
     stamp: bytes  # of the files' names, sizes and times

@@ -57,10 +57,17 @@ class Marks:
         self._rounds |= {old: turn for turn, _, old, _ in prunes}
         self.pinned = {session for session, on in {session: on for _, on, session in pins}.items() if on}
         last = {old: pruning for _, _, old, pruning in prunes}
-        self.pruned = {old: pruning for old, pruning in last.items() if pruning}
+        # A machine may prune what another has pinned, before the pin has reached it.
+        self._overruled = {old: each for old, each in last.items() if each and each.session in self.pinned}
+        self.pruned = {old: each for old, each in last.items() if each and old not in self._overruled}
 
-    def pin(self, session: str, pinned: bool) -> str:
-        return f"{session}.{'pinned' if pinned else 'unpinned'}.{self._rounds[session] + 1}"
+    def pin(self, session: str) -> str:
+        return f"{session}.pinned.{self._rounds[session] + 1}"
+
+    def unpin(self, session: str) -> list[str]:
+        """Prunes that the pin overruled must not take effect now."""
+        overruled = [Snapshot("", session, old) for old, each in self._overruled.items() if each.session == session]
+        return [*map(self.unprune, overruled), f"{session}.unpinned.{self._rounds[session] + 1}"]
 
     def prune(self, snapshot: Snapshot, records: int, time: int) -> str:
         return f"{snapshot.session}.pruned.{snapshot.hash}.{self._rounds[snapshot.hash] + 1}.{records}.{time}"

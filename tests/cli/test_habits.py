@@ -1,0 +1,165 @@
+"""The command line behaves as people expect of one."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import termios
+
+import pytest
+from kit import PROGRAM, Live
+
+from archive import __version__
+from archive.cli import COMMANDS
+from archive.cli.output import width
+
+ALL = [name for group in COMMANDS.values() for name in group]
+ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def on_a_terminal(machine, *arguments, answers=(), columns=80, **variables):
+    """Returns the status and the screen. Each answer is what to wait for, and what to type then."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    env = machine.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"} | variables
+    start = f"import os, sys; os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
+    process = subprocess.Popen([sys.executable, "-c", start, PROGRAM, *arguments], env=env, pass_fds=[theirs])
+    os.close(theirs)
+    screen, seen, waiting = b"", 0, list(answers)
+    try:
+        while select.select([ours], [], [], 60)[0] and (chunk := os.read(ours, 1 << 16)):
+            screen += chunk
+            if waiting and waiting[0][0].encode() in screen[seen:]:
+                seen = len(screen)
+                os.write(ours, waiting.pop(0)[1].encode())
+    except OSError:  # Linux ends a terminal so
+        pass
+    os.close(ours)
+    return process.wait(60), screen.decode().replace("\r\n", "\n")
+
+
+@pytest.mark.parametrize("name", [*ALL, *(f"key {each}" for each in ("show", "backup", "passphrase", "add", "remove"))])
+def test_each_help_has_an_example_and_the_exit_statuses(fresh, name):
+    text = fresh.run(*name.split(), "--help").out
+    assert f"  archive {name}" in text and "Exit status: 0" in text
+
+
+def test_help_version_and_a_typo(fresh):
+    text = fresh.run("--help").out
+    assert text.index("restore") < text.index("prune") < text.index("uninstall")
+    assert fresh.run("--version").out == f"archive {__version__}\n"
+    assert "'restore'" in fresh.run("restor", status=2).err
+
+
+def test_help_and_everyday_commands_import_nothing_heavy(machine):
+    live = machine.session()
+    machine.run("sync")
+    for arguments in (["--help"], ["list"], ["sync"], ["show", live.id], ["restore", live.id]):
+        done = subprocess.run(
+            [PROGRAM, *arguments], env=machine.env | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True
+        )
+        assert not re.search(rb"pydantic|structlog|hyperscan|pygments|prompt_toolkit", done.stderr), arguments
+
+
+def test_a_bare_archive_shows_the_status_and_the_next_steps(machine):
+    text = machine.run().out
+    assert "Everything is safe" in text and "archive search" in text
+
+
+def test_list_has_the_documented_facts(machine):
+    gone, live = machine.session("first", days_ago=2), machine.session("second")
+    machine.run("sync")
+    size = gone.path.stat().st_size
+    gone.sweep()
+    newest, oldest = machine.run("list", "--json").json
+    assert (newest["id"], newest["live"], oldest["live"]) == (live.id, True, False)
+    assert (oldest["title"], oldest["project"], oldest["bytes"]) == ("first", "/work/shop", size)
+    assert re.search(rf"{gone.id[:8]} +\d+ B +archived +/work/shop +first", machine.run("list").out)
+
+
+@pytest.mark.parametrize(
+    "command", [["list"], ["search", "日本"], ["show", "--all"], ["prune", "--max-size=1B", "--dry-run"]]
+)
+def test_a_transcript_stays_text_on_a_terminal_which_may_be_narrow_and_colourless(machine, command):
+    hostile = "日本語 \x1b]0;title\x07\x1b[31m[bold] \u202e<script> " + "long " * 40
+    Live(machine.claude, f"/work/{hostile}"[:60]).say(hostile)
+    machine.run("sync")
+    status, screen = on_a_terminal(machine, *command, columns=60, NO_COLOR="1", PAGER="cat")
+    assert status == 0 and not re.search("[\x1b\x07\u202e]", screen)
+    if command[0] in ("list", "search"):
+        assert max(map(width, screen.splitlines())) <= 60
+        assert ESCAPE.search(on_a_terminal(machine, *command)[1])
+
+
+def test_a_closed_pipe_and_a_plain_locale_bring_no_traceback(machine):
+    live = machine.session("héllo 日本")
+    live.reply("héllo\n" * 50_000)
+    machine.run("sync")
+    for command in ("list", "search llo", f"export {live.id}", f"show {live.id} --full"):
+        line = f"set -o pipefail; {PROGRAM} {command} | head -c 1"
+        done = subprocess.run(
+            ["bash", "-c", line], env=machine.env | {"LC_ALL": "C", "PYTHONUTF8": "0"}, capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_ctrl_c_ends_with_130_and_leaves_nothing_behind(machine):
+    from archive import pack
+
+    def interrupt():
+        pack.commit = lambda *_: os.kill(os.getpid(), signal.SIGINT)
+
+    machine.session()
+    machine.run("sync", status=130, before=interrupt)
+    assert os.listdir(machine.archive) == ["archive.json"]
+
+
+def test_the_picker_narrows_as_you_type(machine):
+    wanted, other = machine.session("feed the quokka", days_ago=3), machine.session("wash the wombat")
+    machine.run("sync")
+    wanted.sweep(), other.sweep()
+    assert on_a_terminal(machine, "restore", answers=[("wombat", "\x03")])[0] == 130
+    status, screen = on_a_terminal(machine, "restore", answers=[("wombat", "QUOK feed\r")])
+    assert status == 0 and f"claude --resume {wanted.id}" in screen
+    assert wanted.path.exists() and not other.path.exists()
+
+
+@pytest.mark.parametrize(("answer", "left"), [("\n", 1), ("y\n", 0)])
+def test_prune_asks_on_a_terminal_and_the_default_is_no(machine, answer, left):
+    machine.session(days_ago=99)
+    assert "Archiving" in on_a_terminal(machine, "sync")[1]
+    on_a_terminal(machine, "prune", "--older-than", "90d", answers=[("[y/N]", answer)])
+    assert len(machine.ids()) == left
+
+
+def test_a_passphrase_is_asked_for_unseen(machine):
+    machine.session("quokka")
+    machine.run("sync")
+    on_a_terminal(machine, "key", "passphrase", answers=[("Choose", "sesame\n"), ("Repeat", "sesame\n")])
+    status, screen = on_a_terminal(machine, "list", answers=[("Passphrase", "sesame\n")])
+    assert status == 0 and "quokka" in screen and "sesame" not in screen
+
+
+COMPLETE = {
+    "bash": '. ./script; COMP_WORDS=(archive restore ""); COMP_CWORD=2; _archive_completion archive; echo $COMPREPLY',
+    "fish": "source script; complete -C 'archive restore '",
+    "zsh": "autoload -U compinit; compinit -u; source script; echo $_comps[archive]",
+}
+
+
+@pytest.mark.parametrize("shell", COMPLETE)
+def test_completion(machine, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    live = machine.session()
+    machine.run("sync")
+    (machine.home / "script").write_text(machine.run("completion", shell).out)
+    env = machine.env | {"PATH": f"{os.path.dirname(PROGRAM)}:{machine.env['PATH']}"}
+    done = subprocess.run([shell, "-c", COMPLETE[shell]], env=env, cwd=machine.home, capture_output=True, text=True)
+    assert ("_archive_completion" if shell == "zsh" else live.id) in done.stdout

@@ -1,0 +1,67 @@
+"""`archive redact`."""
+
+import pytest
+from kit import made_up_key, tree
+
+VALUE = "plain words " + "nobody guesses"
+
+
+def test_the_report_counts_by_kind_and_session_and_prints_no_value(machine):
+    live = machine.session(made_up_key()).say("code QX-4471-ZZ")
+    machine.run("sync")
+    machine.configure("[rules]\nticket = 'QX-\\d+-ZZ'")
+    before, result = tree(machine.archive), machine.run("redact")
+    assert live.id[:8] in result.out and "anthropic" in result.out and "would remove: ticket 1" in result.out
+    assert "4471" not in result.out + result.err and tree(machine.archive) == before
+    assert machine.run("redact", "--json").json[0]["would_remove"] == {"ticket": 1}
+
+
+def test_a_named_value_goes_from_every_copy_and_from_later_captures(machine):
+    pruned, grown = machine.session(f"say {VALUE}", days_ago=99), machine.session(f"say {VALUE}")
+    clean = machine.session()
+    machine.run("sync")
+    machine.run("prune", "--older-than", "90d", "--yes")
+    grown.say("more")
+    machine.run("sync")
+    untouched = machine.snapshots(clean)
+    machine.run("redact", "--value", "-", stdin=VALUE.encode())
+    assert VALUE.encode() in machine.stored()
+    result = machine.run("redact", "--value", "-", "--yes", stdin=f"\ufeff{VALUE}\r\n".encode())
+    assert VALUE not in result.out + result.err + machine.run("list").out
+    machine.run("search", "nobody guesses", status=1)
+    assert VALUE.encode() not in machine.stored() and machine.snapshots(clean) == untouched
+    machine.run("status")
+    machine.lose_manifest()
+    pruned.say("grows"), machine.session(f"again {VALUE}")
+    machine.hook()
+    assert len(machine.ids()) == 4 and VALUE.encode() not in machine.stored()
+    for folder in (machine.config, machine.state):
+        assert not any(VALUE.encode() in data for data in tree(folder).values())
+
+
+def test_selectors_narrow_what_is_rewritten(machine):
+    one, _ = machine.session(VALUE), machine.session(VALUE)
+    machine.run("sync")
+    machine.run("redact", one.id, "--value", "-", "--yes", stdin=VALUE.encode())
+    assert one.id not in {hit["id"] for hit in machine.run("search", "--json", VALUE).json}
+
+
+@pytest.mark.parametrize(("value", "stdin"), [("hunter22", b""), ("-", b""), ("-", b"ab\n"), ("-", b"\xff\xfe1234")])
+def test_a_bad_value_gets_a_message(machine, value, stdin):
+    told = machine.run("redact", "--value", value, "--yes", stdin=stdin, status=2).err
+    assert "stdin" in told and "hunter22" not in told
+
+
+def test_a_bad_pattern_is_named_and_nothing_is_stored(machine):
+    machine.configure("[rules]\nmine = '(unclosed'")
+    machine.session()
+    told = machine.run("sync", status=1).err
+    assert "mine" in told and "config.toml" in told and machine.snapshots() == []
+    assert "mine" in machine.run("status", status=1).out
+
+
+def test_the_allow_list_keeps_a_value(machine):
+    machine.configure(f'allow = ["{made_up_key(1)}"]')
+    machine.session(f"{made_up_key(1)} and {made_up_key(2)}")
+    machine.run("sync")
+    assert made_up_key(1).encode() in machine.stored() and made_up_key(2).encode() not in machine.stored()
