@@ -1,0 +1,68 @@
+"""What lies on a disk, read with none of our code, and how far a test goes."""
+
+import hashlib
+import io
+import os
+import re
+import shutil
+import tarfile
+from functools import cache
+
+import pyrage
+import pytest
+import zstandard
+from kit import DAY, Machine
+
+LONG = os.environ.get("FUZZ") == "long"
+WORD = re.compile(rb"word_[a-z0-9_]+")  # each turn and side file in these tests says one that no other does
+SECRET = "zebra-" + "lantern-quince"  # no rule knows it
+SNAPSHOTS = "[0-9]*/*/*/*.age"
+
+needs_rclone = pytest.mark.skipif(not shutil.which("rclone"), reason="needs rclone")
+
+
+def words(*contents):
+    return {word.decode() for data in contents for word in WORD.findall(data)}
+
+
+def is_whole(snapshot):
+    return f"-{hashlib.sha256(snapshot.read_bytes()).hexdigest()[:16]}." in snapshot.name
+
+
+def key_of(machine):
+    return (machine.config / "identity.txt").read_text().split()[-1]
+
+
+@cache
+def _opened(encrypted, key):
+    packed = pyrage.decrypt(encrypted, [pyrage.x25519.Identity.from_str(key)])
+    with tarfile.open(fileobj=zstandard.open(io.BytesIO(packed)), mode="r|") as tar:
+        return {member.name: tar.extractfile(member).read() for member in tar}
+
+
+def contents(snapshots, key):
+    """Every file in those of the snapshots that are whole."""
+    return [data for each in snapshots if is_whole(each) for data in _opened(each.read_bytes(), key).values()]
+
+
+def twin(first, home, **variables):
+    """A second machine with the first one's key, on the same folder unless the variables name another."""
+    second = Machine(home, **{"CLAUDE_ARCHIVE_DIR": first.archive} | variables)
+    second.run("install", "--identity", first.config / "identity.txt")
+    return second
+
+
+def run_on_its_clock(machine, *arguments, **options):
+    """A snapshot's age is its file's, so those that the command writes get the machine's time."""
+    before = {each.name for each in machine.archive.rglob("*.age")}
+    result = machine.run(*arguments, **options)
+    for snapshot in machine.snapshots():
+        if snapshot.name not in before:
+            os.utime(snapshot, (snapshot.stat().st_mtime + machine.days_ahead * DAY,) * 2)
+    return result
+
+
+def flip(file, at=-1):
+    data = bytearray(file.read_bytes())
+    data[at] ^= 1
+    file.write_bytes(data)

@@ -1,0 +1,81 @@
+"""The recovery drill: a home is lost, and a new one has nothing but the key sheet and the remote."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from kit import Machine, tree
+from proof.evidence import needs_rclone
+
+from archive.redact.markers import MARKER
+
+pytestmark = needs_rclone
+
+
+@pytest.fixture
+def remote(tmp_path):
+    """The variables that set up the remote `offsite`: a real S3 server on loopback."""
+    (tmp_path / "s3/bucket").mkdir(parents=True)
+    name, password, log = os.urandom(8).hex(), os.urandom(8).hex(), tmp_path / "server.log"
+    command = ["rclone", "serve", "s3", tmp_path / "s3", "--addr", "127.0.0.1:0", "--auth-key", f"{name},{password}"]
+    with log.open("w") as file, subprocess.Popen(command, stderr=file) as server:
+        try:
+            deadline = time.monotonic() + 60
+            while not (address := re.search(r"http://127\.0\.0\.1:\d+/", log.read_text())):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.02)
+            settings = {"TYPE": "s3", "PROVIDER": "Rclone", "ENDPOINT": address[0]}
+            settings |= {"ACCESS_KEY_ID": name, "SECRET_ACCESS_KEY": password}
+            yield {f"RCLONE_CONFIG_OFFSITE_{setting}": value for setting, value in settings.items()}
+        finally:
+            server.terminate()
+
+
+def fill(machine, request):
+    if (request.config.rootpath.parent / "shared").is_dir():
+        shutil.copytree(request.getfixturevalue("corpus") / "projects", machine.claude / "projects")
+    for number in range(10):
+        live = machine.session(f"session {number}", project=f"/work/project{number % 3}", days_ago=number * 40)
+        live.side("tool-results/out.txt", f"output {number}")
+        live.side("file-history/0123456789abcdef@v1", f"source {number}")
+
+
+def is_but_for_markers(original, restored):
+    """Whether it is the original, with markers in place of some stretches of its lines."""
+    for theirs, ours in zip(original.split(b"\n"), restored.split(b"\n"), strict=True):
+        if theirs != ours:
+            pieces = MARKER.sub(b"\n", ours).split(b"\n")
+            if len(pieces) == 1 or not re.fullmatch(b".+?".join(map(re.escape, pieces)), theirs):
+                return False
+    return True
+
+
+def test_a_new_home_restores_every_session_from_the_sheet_and_the_remote(home, remote, request):
+    lost = Machine(home, **remote)
+    fill(lost, request)
+    originals = lost.live_files()
+    lost.run("install")
+    lost.run("mirror", "offsite:bucket/claude")
+    sheet = lost.run("key", "backup").out
+    shutil.rmtree(home)
+
+    new = Machine(home.with_name("new"), **remote)
+    fetch, install, restore = re.findall(r"(?:rclone copy|\./install\.sh|archive restore) .*", sheet)
+    (new.home / "key.txt").write_text(sheet)
+    subprocess.run(fetch, shell=True, env=new.env, cwd=new.home, check=True, capture_output=True)
+    new.run("install", *shlex.split(install)[1:])  # which is what install.sh ends with
+    new.run(*shlex.split(restore)[1:])
+
+    restored = {
+        f"{top}/{path}": data for top in ("projects", "file-history") for path, data in tree(new.claude / top).items()
+    }
+    assert restored.keys() == originals.keys()
+    assert [path for path in originals if not is_but_for_markers(originals[path], restored[path])] == []
+    assert set(new.ids()) == {Path(path).stem for path in originals if path.endswith(".jsonl") and path.count("/") == 2}
+    new.run("verify")
+    new.run("status")
