@@ -15,7 +15,7 @@ class Context(NamedTuple):
     triggers: list[Trigger]
     pattern: str
     held: Holds = Holds.PASSWORD
-    place: Place = Place.LITERAL
+    place: Place = Place.QUOTED
     before: int = 0
     gate: str = ""  # for a frequent trigger, what must follow it in the raw bytes
 
@@ -56,13 +56,15 @@ CONTEXTS = (
     Context(_at("bearer ", caseless=True), r"(?i)bearer +([\w+/=.~|:%-]{8,8192}(?<![.:]))(?![({\[*\xe2])", Holds.TOKEN),
     Context(
         _at("authorization", caseless=True),
-        r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}(?!aws4|digest)[a-z][\w-]{1,20} (?:\w+=\"?(?=\w))?([\w+/=.~|:%-]{8,8192}(?<![.:]))",
+        r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
+        r"(?!aws4|digest)[a-z][\w-]{1,20} (?:\w+=\"?(?=\w))?([\w+/=.~|:%-]{8,8192}(?<![.:]))",
         Holds.TOKEN,
     ),
     # commands
     Context(
         _at(" -u", " --user", " --proxy-user", " --auth ", " -a "),
-        rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)[ =]?[\"']?[^\s:\"'+\0][^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
+        rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)"
+        rf"[ =]?[\"']?[^\s:\"'+\0][^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
         before=240,
         gate=r"[ =]?[^\s:]{1,100}+:",
     ),
@@ -173,7 +175,8 @@ CONTEXTS = (
     ),
     Context(
         _at("cred", "login", "log in ", "sign in ", "logged in ", caseless=True),
-        rf"(?i)(?:cred(?:ential)?s|login|(?:log|logged|sign) in)(?: [a-z]+){{0,4}}:? [`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
+        r"(?i)(?:cred(?:ential)?s|login|(?:log|logged|sign) in)(?: [a-z]+){0,4}:? "
+        rf"[`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
         place=Place.PROSE,
         gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",
     ),
@@ -182,11 +185,7 @@ CONTEXTS = (
 
 def _in_context(context: Context, text: str, at: int) -> Iterator[Finding]:
     match = match_around(context.pattern, text, at, context.before)
-    if (
-        match
-        and (group := match.lastindex)
-        and is_secret(match[group], context.held, context.place, quoted=context.place is Place.LITERAL)
-    ):
+    if match and (group := match.lastindex) and is_secret(match[group], context.held, context.place):
         yield found(text, match.span(group), context.held.kind)
 
 
@@ -195,7 +194,7 @@ def _in_cookies(text: str, at: int) -> Iterator[Finding]:
         at = header.end()
         while pair := regex(r"([\w.-]{1,80})=([^\s;\"'`\0]{0,8192})(?<![,.])(?:; ?)?").match(text, at):
             at = pair.end()
-            if regex(_SESSION_COOKIE).search(pair[1]) and is_secret(pair[2], Holds.TOKEN, Place.LITERAL, quoted=True):
+            if regex(_SESSION_COOKIE).search(pair[1]) and is_secret(pair[2], Holds.TOKEN, Place.QUOTED):
                 yield found(text, pair.span(2), COOKIE)
 
 

@@ -16,7 +16,9 @@ _PUNCTUATION = {
     **dict.fromkeys("“”", b'"'),
     **dict.fromkeys("‘’", b"'"),
     **dict.fromkeys("–—、。，\xa0", b" "),
-    "→": b"\t", "│": b"|", "：": b":",
+    "→": b"\t",
+    "│": b"|",
+    "：": b":",
 }
 _PLAIN = {sign.encode(): plain for sign, plain in _PUNCTUATION.items()}
 _PLAIN |= {b"&quot;": b'"', b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">", b"&#39;": b"'"}

@@ -53,7 +53,7 @@ class Redactor:
 class _File:
     def __init__(self) -> None:
         self.size = 0
-        self.found: list[Edit] = []  # by the rules
+        self.found: list[Edit] = []  # by the rules, apart from what will be found again as an echo
         self.edits: list[Edit] | None = None  # all that is to be done, known after the first whole `apply`
         self._checksums: dict[int, int] = {}
 
@@ -74,16 +74,20 @@ class Redaction:
         self._named = {value: value for value in named}
         self._named |= {line: value for value in named for line in _long_lines(value)}
         self._spreading: dict[str, str] = {}  # a value to remove everywhere, and the secret it belongs to
+        self._project = ""  # the transcript's path, which holds the project's and the session's id
         self._echoes: Echoes | None = None
 
     def scan(self, name: str, chunks: Iterable[bytes]) -> None:
         file, json = _File(), is_json(name)
+        self._project = self._project or _dashed(name)
         for window in windows(chunks, whole_lines=json):
-            count = len(file.found)
+            finding = None
             for finding in self._finder.in_window(window, json=json):
-                if secret := self._learn(finding):
+                raw = window.data[finding.start - window.offset : finding.end - window.offset]
+                secret = self._learn(finding)
+                if secret and as_text(raw) not in self._spreading:
                     file.found.append(Edit(finding.start, finding.end, secret))
-            if len(file.found) > count:
+            if finding:
                 file.rely_on(window)
             file.size = window.offset + window.end
         file.found.sort()
@@ -133,7 +137,8 @@ class Redaction:
             self._kinds[secret] = finding.kind
         if finding.value not in self._spreading:
             for value in (finding.value, *readings(finding.value)):
-                if spreads(value) and value not in self._allowed:
+                # A password that is also the project's name would take every path with it.
+                if spreads(value) and value not in self._allowed and _dashed(value) not in self._project:
                     self._spreading.setdefault(value, secret)
         return secret if finding.part_of else self._spreading.get(finding.value, secret)
 
@@ -145,10 +150,7 @@ class Redaction:
 
     def _edits(self, name: str, window: Window) -> list[Edit]:
         if not self._echoes:
-            # A password that is also the project's name or the session's id would take every path with it.
-            paths = " ".join({name.rpartition("/")[0] for name in self._files} | {next(iter(self._files))})
-            spreading = {v: s for v, s in self._spreading.items() if regex(r"[\W_]").sub("-", v) not in paths}
-            self._echoes = Echoes(self._named | spreading)
+            self._echoes = Echoes(self._named | self._spreading)
         offset = window.offset
         edits = [Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found)]
         edits = sorted(outside_markers(window.data, {*edits, *self._echoes.in_window(window)}))
@@ -181,6 +183,10 @@ def _widest(edits: Iterable[Edit]) -> Iterator[Edit]:
         if edit.end > end:
             end = edit.end
             yield edit
+
+
+def _dashed(text: str) -> str:
+    return regex(r"[\W_]").sub("-", text)
 
 
 def _long_lines(value: str) -> list[str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from blake3 import blake3
+
 from archive.redact.decoding import EDGE, unescaped
 from archive.redact.matcher import Matcher
 from archive.redact.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_bytes, as_text
@@ -10,6 +12,7 @@ from archive.redact.windows import Window
 
 _DEEPEST = 3  # wrappings inside each other
 _LONGEST_STRETCH = 32 << 10
+_MOST_KNOWN = 50_000  # stretches and findings
 _LONGEST_WORD = 16 << 10
 _REST_OF_WORD = re.compile(rb'(?:[^\s"\\]++|\\++[/u])*+')
 _START_OF_WORD = re.compile(rb'[^\s"\\]*+\\*+')  # matched against reversed bytes
@@ -20,31 +23,38 @@ class Finder:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._triggers = [(trigger, rule) for rule in rules for trigger in rule.triggers]
-        self._clean: set[tuple[bool, bytes]] = set()  # one text is stored many times
+        # A session stores one text many times, so what was found in a stretch is remembered for a while.
+        self._known: dict[tuple[bool, bytes], list[Finding]] = {}
+        self._weight = 0
         self._matcher = Matcher([trigger for trigger, _ in self._triggers])
 
     def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
         """The secrets that the window's own triggers lead to, with their places in the file."""
         for start, end in self._stretches(window):
-            stretch = window.data[start:end]
-            if (json, stretch) in self._clean:
-                continue
-            if findings := self._inside(unescaped(stretch, json=json), window.offset + start, 0):
-                yield from findings
-            elif len(stretch) < 2048:
-                if len(self._clean) > 4096:
-                    self._clean.clear()
-                self._clean.add((json, stretch))
+            for finding in self._in_stretch(window.data[start:end], json):
+                yield finding.moved((finding.start, finding.end), window.offset + start)
+
+    def _in_stretch(self, stretch: bytes, json: bool) -> list[Finding]:
+        key = json, blake3(stretch).digest()
+        if (findings := self._known.get(key)) is None:
+            if self._weight > _MOST_KNOWN:
+                self._known, self._weight = {}, 0
+            findings = self._known[key] = self._inside(unescaped(stretch, json=json), 0)
+            self._weight += 1 + len(findings)
+        return findings
 
     def _stretches(self, window: Window) -> Iterator[tuple[int, int]]:
         data, triggers = window.data, self._triggers
         first = last = 0
         for end, number in self._matcher.in_window(window):
             rule = triggers[number][1]
+            if end + rule.after <= last and end - rule.before >= first:
+                continue
             if rule.gate and not rule.gate(data, end):
                 continue
             if last and end - rule.before <= last and end - first < _LONGEST_STRETCH:
-                first, last = min(first, end - rule.before), max(last, end + rule.after)
+                # Where triggers are dense, a longer stride saves looking at each.
+                first, last = min(first, end - rule.before), max(last, end + rule.after + (end - first) // 8)
                 continue
             if last:
                 yield _whole_words(data, first, last)
@@ -52,7 +62,7 @@ class Finder:
         if last:
             yield _whole_words(data, first, last)
 
-    def _inside(self, opened: Opened, shift: int, depth: int) -> list[Finding]:
+    def _inside(self, opened: Opened, depth: int) -> list[Finding]:
         plain = opened.data.replace(EDGE, b'"')
         text, lower = as_text(opened.data), plain.lower()
         findings: list[Finding] = []
@@ -70,10 +80,10 @@ class Finder:
                     findings += self._unwrap(result, depth + 1)
             if rule.once:
                 done[rule.find] = range(len(text) + 1)
-        return [f.moved(opened.raw_span(f.start, f.end), shift) for f in _outermost(findings)]
+        return [f.moved(opened.raw_span(f.start, f.end), 0) for f in _outermost(findings)]
 
     def _unwrap(self, wrapped: Wrapped, depth: int) -> Iterator[Finding]:
-        for finding in self._inside(unescaped(wrapped.opened.data, json=False), 0, depth):
+        for finding in self._inside(unescaped(wrapped.opened.data, json=False), depth):
             yield finding.moved(wrapped.opened.raw_span(finding.start, finding.end), wrapped.start)
 
 

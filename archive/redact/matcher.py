@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import hyperscan
 
@@ -44,6 +45,7 @@ class Matcher:
         """The end of each match and the number of its trigger, in order."""
         hits: list[tuple[int, int]] = []
         for database in self._databases:
-            database.scan(data, lambda number, _start, end, _flags, _context: hits.append((end, number)))
+            # It takes any buffer, though its type says bytes.
+            database.scan(cast(bytes, data), lambda number, _start, end, _flags, _context: hits.append((end, number)))
         hits.sort()
         return hits

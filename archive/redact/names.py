@@ -58,6 +58,8 @@ def _by_last_word(name: str, parts: list[str]) -> Holds | None:
         return None
     if last in vocabulary.TOKEN_WORDS:
         return Holds.TOKEN
+    if last == "key" and qualifier == "secret":  # frameworks let people make these up
+        return Holds.PASSWORD
     if last in ("key", "keys"):
         return Holds.TOKEN if qualifier in vocabulary.SECRET_KEYS or name.isupper() else Holds.PERHAPS
     return None

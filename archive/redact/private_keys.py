@@ -6,6 +6,7 @@ from string import ascii_letters, digits
 
 from archive.redact.randomness import looks_random
 from archive.redact.rule import Finding, Rule, Trigger, regex, run_start
+from archive.redact.spans import GUTTER, Span
 
 _LONGEST = 14 << 10
 _BASE64 = ascii_letters + digits + "+/"
@@ -13,10 +14,9 @@ _LINE = r"[A-Za-z0-9+/]{20,}+={0,2}"
 
 # Between two lines of a key: quotes, escapes, a line number, a file's or a log's prefix, but no sentence.
 _BETWEEN = r"(?:(?!-----|[a-z] [a-z]+ [a-z])[^\x02]){0,100}"
-_HEADERS = r"(?:[^\n]{0,24}?(?:(?:Proc-Type|DEK-Info): [\w,-]+|(?:Version|Comment): (?:(?![\w+/]{60})[^\n\0]){0,200})|\s){0,12}+"
-_LAST_LINE = (
-    r"[\s\0\"',+\\]{1,24}?(?:\d+\t|[\w./-]+[:-]\d+[:-])?[ \t>#\"'-]*([A-Za-z0-9+/]{2,19}={0,2})(?=[\r\n\0\"'\\ ])"
-)
+_HEADER = r"(?:Proc-Type|DEK-Info): [\w,-]+|(?:Version|Comment): (?:(?![\w+/]{60})[^\n\0]){0,200}"
+_HEADERS = rf"(?:[^\n]{{0,24}}?(?:{_HEADER})|\s){{0,12}}+"
+_LAST_LINE = rf"[\s\0\"',+\\]{{1,24}}?{GUTTER}[\"']?([A-Za-z0-9+/]{{2,19}}={{0,2}})(?=[\r\n\0\"'\\ ])"
 
 # How the body begins in each format, for a key that is shown without its first line.
 _OPENINGS = (
@@ -55,8 +55,8 @@ def _by_opening(text: str, at: int) -> Iterator[Finding]:
         yield from _findings(text, _lines_from(text, run_start(text, at, _BASE64, 8)))
 
 
-def _lines_from(text: str, at: int) -> list[tuple[int, int]]:
-    lines: list[tuple[int, int]] = []
+def _lines_from(text: str, at: int) -> list[Span]:
+    lines: list[Span] = []
     limit = at + _LONGEST
     while at < limit and (line := _next_line(text, at)):
         lines.append(line.span())
@@ -77,7 +77,7 @@ def _next_line(text: str, at: int) -> re.Match[str] | None:
     return None
 
 
-def _lines_before(text: str, at: int) -> list[tuple[int, int]]:
+def _lines_before(text: str, at: int) -> list[Span]:
     """The lines of a key whose beginning is not shown."""
     floor = max(at - 3400, 0)
     if text.find("-----", floor, at) >= 0 and "BEGIN" in text[floor:at].rpartition("-END")[2]:
@@ -94,7 +94,7 @@ def _is_key_material(line: str) -> bool:
     return "AAAA" in line or (looks_random(line) and "XXXXX" not in line.upper())
 
 
-def _findings(text: str, lines: list[tuple[int, int]]) -> Iterator[Finding]:
+def _findings(text: str, lines: list[Span]) -> Iterator[Finding]:
     if len(lines) > 1 and all(text[start] == "+" for start, _ in lines[1:]):  # a diff's signs
         lines = [(start + (text[start] == "+"), end) for start, end in lines]
     key = "".join(text[start:end] for start, end in lines)

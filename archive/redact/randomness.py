@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from archive.redact.rule import regex
+from archive.redact.vocabulary import SHORT_WORDS
 
 # For each letter, those that often follow it in English words and in identifiers.
 _FOLLOWERS = """
@@ -13,10 +14,6 @@ _FOLLOWERS = """
     s:acehiklmnopqstuwy t:acehilmoprstuwy u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:elmnpst z:aeio
 """
 _PAIRS = {(entry[0], follower) for entry in _FOLLOWERS.split() for follower in entry[2:]}
-_ABBREVIATIONS = {
-    *["aws", "btn", "cfg", "cmd", "ctx", "db", "dst", "gcp", "html", "http", "https", "id", "jwt", "md", "msg", "pkg", "pwd", "rpc", "sdk"],
-    *["src", "ssh", "ssl", "str", "tcp", "tls", "tmp", "txt", "url", "xml", "by", "in", "is", "my", "no", "of", "on", "or", "to"],
-}
 
 
 def words(text: str) -> list[str]:
@@ -24,6 +21,7 @@ def words(text: str) -> list[str]:
     return [word.lower() for word in regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(text)]
 
 
+@lru_cache(16)
 def wordiness(text: str) -> float:
     """The share of the letters and digits that stand in words. Short numbers count for neither side."""
     parts = words(text[:256])
@@ -33,7 +31,14 @@ def wordiness(text: str) -> float:
     return in_words / (sum(map(len, parts)) - excused or 1)
 
 
+def repeats(text: str) -> bool:
+    """Whether its beginning comes again, as in filler."""
+    return len(text) >= 32 and text.find(text[:24], 1, 256) > 0
+
+
 def looks_random(text: str) -> bool:
+    if repeats(text):
+        return False
     if regex(r"(?:0x)?[0-9a-f-]{12,}|[0-9A-F-]{12,}").fullmatch(text):
         return len(set(text)) > 6
     if len(set(text)) <= min(len(text) // 3, 9):
@@ -45,7 +50,7 @@ def looks_random(text: str) -> bool:
 
 @lru_cache(4096)
 def _is_word(part: str) -> bool:
-    if part in _ABBREVIATIONS:
+    if part in SHORT_WORDS:
         return True
     if len(part) < 3 or set(part).isdisjoint("aeiouy"):
         return False

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple, Protocol
 
-PASSWORD, TOKEN, COOKIE = "password", "token", "cookie"
-GENERAL_KINDS = (PASSWORD, TOKEN, COOKIE, "api-key", "secret")  # each gives way to a kind that says more
+PASSWORD, SECRET, TOKEN, COOKIE = "password", "secret", "token", "cookie"
+GENERAL_KINDS = (PASSWORD, SECRET, TOKEN, COOKIE, "api-key")  # each gives way to a kind that says more
 
 
 class Finding(NamedTuple):
@@ -64,6 +64,10 @@ def regex(pattern: str) -> re.Pattern[str]:
 @cache
 def raw_regex(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
+
+
+def any_of(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})"
 
 
 def followed_by(pattern: str) -> Callable[[bytes, int], object]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from archive.redact.names import Holds
 from archive.redact.rule import Finding, found, regex
+from archive.redact.spans import Span
 from archive.redact.values import Place, is_secret
 
 _ROWS = 50
 _HEADING = r"[\w \t\"'`*.:/|,()#+-]*"
 
 
-def in_column(text: str, name: tuple[int, int], held: Holds) -> Iterator[Finding]:
+def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
     if not regex(r"[\"`*]* *(?:[,|)\r\n\0]|\Z)").match(text, name[1]):
         return
     before = regex(r'[\n\0]|": ?"').split(text[max(name[0] - 100, 0) : name[0]])[-1]

@@ -5,10 +5,10 @@ from functools import cache, partial
 
 from archive.redact.families import FAMILIES, Family
 from archive.redact.layers import from_base64
+from archive.redact.lookalikes import is_masked
 from archive.redact.randomness import looks_random
 from archive.redact.rule import Finding, Rule, Trigger, as_bytes, followed_by, found, regex
-from archive.redact.spans import NEXT_LINE
-from archive.redact.values import is_masked
+from archive.redact.spans import NEXT_LINE, Span
 
 _LONGEST = 8192
 
@@ -38,7 +38,7 @@ def _usual_length(family: Family) -> int:
     return len(regex(r"<\w(\d+)>").sub(lambda slot: "." * int(slot[1]), family.example.rpartition("|")[2]))
 
 
-def _wrapped_rest(text: str, at: int, missing: int) -> list[tuple[int, int]]:
+def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
     """The lines that make up just what a token lacks, as when a terminal has wrapped it."""
     spans = []
     while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]+)").match(text, at)):
@@ -48,6 +48,7 @@ def _wrapped_rest(text: str, at: int, missing: int) -> list[tuple[int, int]]:
 
 
 def _is_real(secret: str) -> bool:
+    secret = secret[:256]
     # Capitals give no sign of where words end, so a short run of them often passes for some.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
     return bool(capitals or looks_random(secret)) and not is_masked(secret)

@@ -80,3 +80,9 @@ ORDINARY = _set("""
     string strong test testing text that the this time to token tokens too true type undefined unknown unset up
     use used user username valid value var varchar variable vault void weak when will with write wrong yes you
 """)
+
+# Words that are too short, or have too few vowels, to be told by their letters.
+SHORT_WORDS = _set("""
+    aws btn by cfg cmd ctx db dst gcp html http https id in is jwt md msg my no of on or pkg pwd rpc sdk src ssh
+    ssl str tcp tls tmp to txt url xml
+""")

@@ -21,7 +21,8 @@ ALPHABETS = {
     "u": ALNUM + "-_",
     "U": string.ascii_uppercase + string.digits,
 }
-WORDS = ["walrus", "biscuit", "monsoon", "pretzel", "glacier", "saxophone", "lantern", "quokka", "mustard", "volcano", "origami", "paprika", "trombone", "kayak", "penguin", "marmalade", "nebula", "tundra", "waffle", "zephyr", "hedgehog", "cinnamon", "jigsaw", "rhubarb", "phoenix", "liverpool"]
+WORDS = """walrus biscuit monsoon pretzel glacier saxophone lantern quokka mustard volcano origami paprika trombone
+    kayak penguin marmalade nebula tundra waffle zephyr hedgehog cinnamon jigsaw rhubarb phoenix liverpool"""
 TRANSCRIPT = "projects/-work/5d1c2a7e-0b3f-4c88-9a41-7e6f2d9b0c13.jsonl"
 
 
@@ -33,7 +34,7 @@ def fill(template, rng):
 
 
 def password(rng):
-    a, b, c = rng.sample(WORDS, 3)
+    a, b, c = rng.sample(WORDS.split(), 3)
     number, sign = rng.randrange(10, 2030), rng.choice("!@#$*")
     leet = (a.title() + b).translate(str.maketrans("aeio", "4310"))
     chosen = [
@@ -69,7 +70,7 @@ def cases(name):
 
 
 def planted(case, rng):
-    """A case's text and its secret: ‹P› is a password, ‹T› a token, and other text in ‹› a template."""
+    """A case's text and its secret, which stands in angle quotes: P is a password, T a token, all else a template."""
     before, slot, after = re.split("[‹›]", case)
     secret = {"P": password, "T": token}.get(slot, lambda rng: fill(slot, rng))(rng)
     return fill(before, rng) + secret + fill(after, rng), secret

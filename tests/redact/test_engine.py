@@ -1,7 +1,7 @@
 import json
 import tracemalloc
 from base64 import b64encode
-from itertools import repeat
+from itertools import pairwise, repeat
 from random import Random
 from urllib.parse import quote
 
@@ -152,7 +152,7 @@ def test_any_session_in_any_chunks_loses_its_secrets_and_nothing_else(redactor, 
     wraps = rng.choices([wrap for name, wrap in WRAPPINGS.items() if name != "side file"], k=3)
     data = b"".join(record(junk) + wrap(text)[1] for junk, wrap, text in zip(noise, wraps, texts, strict=True))
     bounds = [0, *sorted(cuts), len(data) + 900]
-    chunks = [data[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+    chunks = [data[start:end] for start, end in pairwise(bounds)]
     session = redactor.session()
     session.scan(TRANSCRIPT, iter(chunks))
     result = b"".join(session.apply(TRANSCRIPT, iter(chunks)))
