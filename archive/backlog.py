@@ -57,7 +57,9 @@ class Backlog:
     def stands(self, held: Held) -> bool:
         """Files that were passed over for a prune count as held only until that is undone."""
         catalog = self._context.catalog
-        return catalog.holds(held.snapshot) if held.snapshot.name else catalog.marks.is_removed(held.snapshot)
+        if not held.snapshot.name:
+            return catalog.marks.is_removed(held.snapshot)
+        return catalog.holds(held.snapshot) and all(map(catalog.holds, held.others))
 
     def is_held(self, live: LiveSession, held: Mapping[str, dict[bytes, Held]]) -> bool:
         last = held.get(live.id, {}).get(self.digest(live.folder))

@@ -55,7 +55,7 @@ def import_path(context: Context, path: Path, progress: Callable[[int, int], Non
         pack.commit(context, batch)
         fresh = [packed.snapshot for packed in batch if packed.staged]
         before = {snapshot for packed in batch for snapshot in context.catalog.sessions[packed.meta.id]} - {*fresh}
-        merge_pending(context, fresh)
+        merge_pending(context)
         retire(context, fresh)  # older copies of what the archive has
         for packed in batch:
             is_new = not before.issuperset(context.catalog.heads(packed.meta.id))

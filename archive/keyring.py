@@ -23,6 +23,7 @@ def sheet(context: Context) -> str:
     place = f"~/.local/share/{NAME}"
     source = one_line(context.settings.mirror)
     fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
+    mirror_again = f"\n5. archive mirror {shlex.quote(source)}" if source else ""
     before = f"""\
 KEY SHEET for {NAME}, made {date.today()}
 
@@ -40,7 +41,7 @@ To recover on a new machine:
      {fetch}
 3. In a clone of {NAME}:
      ./install.sh --identity key.txt
-4. archive restore --all
+4. archive restore --all{mirror_again}
 
 Without {NAME}, stock programs open any snapshot:
      age -d -i key.txt SNAPSHOT | zstd -d | tar x -k -m -C ~/.claude --exclude meta.json"""

@@ -20,15 +20,16 @@ from archive.store.names import Snapshot
 from archive.store.spool import Spool
 from archive.unmerged import note_apart
 from archive.unpack import folder_of, gather, load, transcript_of
-from archive.verify import verify
+from archive.verify import retire, verify
 
 
-def merge(context: Context, sessions: Sequence[str]) -> list[pack.Packed]:
-    """Needs the identity and the write lock. Returns the snapshot, new or not, that stands for each group."""
+def merge(context: Context, sessions: Sequence[str]) -> None:
+    """Needs the identity and the write lock. A snapshot that lacks a marker of the merged one goes at once."""
     catalog, packer = context.catalog, pack.Packer(context)
     described, _ = catalog.describe(head for session in sessions for head in catalog.heads(session))
     merged: list[pack.Packed] = []
     replaced: list[str] = []
+    leaky: list[Snapshot] = []
     tried = set(sessions)
     for session, heads in described.items():
         try:
@@ -38,6 +39,7 @@ def merge(context: Context, sessions: Sequence[str]) -> list[pack.Packed]:
                 if len(group) > 1:
                     merged.append(packed := _join(context, packer, group, loaded))
                     replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
+                    leaky += [old for old, meta in group if meta.redacted != packed.meta.redacted]
         except Exception as error:  # nothing is lost by snapshots that stay apart, and the next run tries again
             context.log("merge failed", session=session, trace=trace(error))
             tried.remove(session)
@@ -45,7 +47,7 @@ def merge(context: Context, sessions: Sequence[str]) -> list[pack.Packed]:
                 verify(context, [head.snapshot for head in heads])
     pack.commit(context, merged, replaced)
     note_apart(context, tried)
-    return merged
+    retire(context, leaky)
 
 
 def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[list[Described]]:

@@ -11,7 +11,7 @@ import msgspec
 from blake3 import blake3
 
 from archive.claude import layout
-from archive.claude.compare import is_record
+from archive.claude.compare import is_record, lines_agree
 from archive.claude.index import index
 from archive.claude.summary import Summary
 from archive.content import Content, Files, blocks, lines
@@ -103,7 +103,8 @@ def redact_again(context: Context, files: Files, sources: Iterable[Files]) -> Re
     by_role = {layout.role(path): content for path, content in files.items()}
     for source in sources:
         for path, content in source.items():
-            if (chosen := by_role.get(layout.role(path), content)) is not content:
+            chosen = by_role.get(layout.role(path), content)
+            if chosen is not content and lines_agree(path, content, chosen):
                 for hidden, plain in zip(lines(content), lines(chosen), strict=False):
                     if hidden != plain and MARKER.search(hidden) and same_but_for_markers(hidden, plain):
                         redaction.recall(hidden, plain)

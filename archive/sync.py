@@ -12,7 +12,6 @@ from archive.housekeeping import keep_house
 from archive.notice import abandoned_tickets
 from archive.store.names import Snapshot
 from archive.unmerged import unmerged
-from archive.verify import retire
 
 if TYPE_CHECKING:
     from archive.capture import Progress
@@ -42,7 +41,7 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: "Prog
         context.manifest.set_failures(result.failed, ())
         facts = {"scanned": time.time(), "unreadable": len(result.unreadable)}
         context.manifest.note(facts | ({"captured": time.time()} if result.written else {}))
-        merge_pending(context, result.written)
+        merge_pending(context)
         keep_house(context)
     for ticket in abandoned:  # their work is done now
         ticket.unlink(missing_ok=True)
@@ -56,13 +55,11 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: "Prog
     return result
 
 
-def merge_pending(context: Context, fresh: Collection[Snapshot] = ()) -> None:
-    """A `fresh` snapshot that was only a step towards a merged one goes at once: it may lack a marker."""
+def merge_pending(context: Context) -> None:
     if (sessions := unmerged(context)) and context.can_read():
         from archive.merge import merge
 
-        merged = {each.meta.id for each in merge(context, sessions) if each.staged or each.meta.redacted}
-        retire(context, [snapshot for snapshot in fresh if snapshot.session in merged])
+        merge(context, sessions)
 
 
 def _capture_all(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from archive.context import Context
 from archive.errors import DamagedError, WrongKeyError, explain
 from archive.parallel import in_parallel
+from archive.store.folder import DAMAGED, KEPT, matches_name
 from archive.store.names import Snapshot
 from archive.unpack import stream_files
 
@@ -62,6 +63,15 @@ def verify(
     ):
         context.refresh()
     return result
+
+
+def reinstate(context: Context) -> None:
+    """Take back what was set aside as damaged and now matches its name: a failed read may have been passing."""
+    folder, catalog = context.folder, context.catalog
+    needed = [each for each in folder.snapshots(DAMAGED) if not catalog.holds(each)]
+    if whole := [each for each in needed if matches_name(folder.path(each, DAMAGED), each)]:
+        folder.move(whole, DAMAGED, KEPT)
+        context.refresh()
 
 
 def retire(context: Context, snapshots: Sequence[Snapshot], settled: float = 0) -> list[Snapshot]:

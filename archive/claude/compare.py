@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from itertools import zip_longest
 
+from archive.claude.layout import is_records
 from archive.content import Content, lines
 
 
@@ -16,6 +17,11 @@ class Relation(Enum):
 
 def is_record(line: bytes) -> bool:
     return line.endswith((b"}", b"}\r"))
+
+
+def lines_agree(path: str, redacted: Content, plain: Content) -> bool:
+    """Whether the two can be compared line by line. Outside records, one marker may stand for many lines."""
+    return is_records(path) or len({sum(chunk.count(b"\n") for chunk in each) for each in (redacted, plain)}) == 1
 
 
 def same_uuid(mine: bytes, theirs: bytes) -> bool:

@@ -1,7 +1,9 @@
 """Read live files so that every pass over one sees the same bytes, whatever happens to it meanwhile."""
 
 import os
-from collections.abc import Iterator, Mapping
+import resource
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 from blake3 import blake3
 
@@ -9,21 +11,43 @@ from archive.claude.live import LiveFile
 from archive.content import CHUNK, IN_MEMORY, Content
 from archive.errors import ArchiveError
 
+MOST_OPEN_FILES = 10_240  # macOS refuses more
+SPARE_FILES = 128
+
 
 class ChangedError(ArchiveError):
     def __init__(self, *_: object) -> None:
         super().__init__("Its files changed while they were being read.")
 
 
-def open_file(file: LiveFile) -> int:
+def _open(file: LiveFile) -> int:
     """Never blocks, should a pipe have taken the file's place."""
     return os.open(file.path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+@contextmanager
+def kept_open(files: Sequence[LiveFile]) -> Iterator[None]:
+    """Keep as many of the files open as we may, the first ones first: an open file outlives its deletion."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    limit = MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_OPEN_FILES)
+    if 0 <= soft < limit:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    try:
+        for file in files[: max(limit - SPARE_FILES, 0)]:
+            with suppress(OSError):
+                file.descriptor = _open(file)
+        yield
+    finally:
+        for file in files:
+            if file.descriptor is not None:
+                os.close(file.descriptor)
+                file.descriptor = None
 
 
 def chunks(file: LiveFile, size: int = CHUNK) -> Iterator[bytes]:
     """The file up to the length that it had when it was found."""
     try:
-        descriptor = open_file(file) if file.descriptor is None else os.dup(file.descriptor)
+        descriptor = _open(file) if file.descriptor is None else os.dup(file.descriptor)
     except FileNotFoundError:
         raise ChangedError from None
     try:

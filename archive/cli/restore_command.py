@@ -11,7 +11,8 @@ from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.places import pretty
-from archive.restore import Options, Restored, restore
+from archive.placing import Options, Restored
+from archive.restore import restore
 from archive.selection import Selection, Session
 from archive.store.catalog import REPAIR
 from archive.units import count

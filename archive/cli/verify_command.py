@@ -11,7 +11,7 @@ from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
 from archive.sync import merge_pending
 from archive.units import count, show_size
-from archive.verify import verify
+from archive.verify import reinstate, verify
 
 
 @click.command(epilog=options.epilog("verify", "verify --repair", failure="something is damaged or missing"))
@@ -26,6 +26,7 @@ def command(repair: bool, as_json: bool) -> int:
     with suppress(LockedError, NoKeyError):
         context.unlock()
     with context.writing():
+        reinstate(context)
         with progress("Verifying") as update:
             verdicts = verify(context, context.catalog.present, update)
         faults = verdicts.faults | dict.fromkeys(context.catalog.missing, "It is missing.")

@@ -45,10 +45,17 @@ class Row(NamedTuple):
     records: int | None  # unknown until its meta.json has been read
 
 
+class Span(NamedTuple):
+    offset: int
+    length: int
+    kind: str
+
+
 class HeldFile(msgspec.Struct, frozen=True, array_like=True):
     length: int
     digest: bytes
     must_extend: bool  # any change but growth would lose records, or a secret that gave others away
+    hidden: list[Span] = []  # where secrets stand that another file may have given away
 
 
 class Held(msgspec.Struct, frozen=True, array_like=True):
@@ -60,6 +67,7 @@ class Held(msgspec.Struct, frozen=True, array_like=True):
     stamp: bytes  # of the files' names, sizes and times
     slugs: list[bytes]
     files: dict[bytes, HeldFile]  # by role
+    others: list[Snapshot] = []  # those that some of the files were restored from
 
 
 class Manifest:
