@@ -39,7 +39,7 @@ _SOME_LINK = any_of(r"\\+[nt]", r"[\\\"'`\[\]*:=>(,|?\s-]", "[Vv]alue|</key>|<st
 _IDENTIFIER = any_of(
     r"[a-z_]{3,20}+(?:[A-Z][a-z]{2,20}+)++\W", r"[a-z]{1,12}+[_-][a-z_-]{1,80}+\W", "(?:[A-Z][a-z]{3,12}){2}"
 )
-_TOKEN_FOLLOWS = rf'[\w-]{{0,30}}+{_SOME_LINK}{{1,60}}+(?!{_IDENTIFIER})[^\s"\\(.]{{12}}'
+_TOKEN_FOLLOWS = rf'[\w-]{{0,30}}+{_SOME_LINK}{{1,60}}+(?!{_IDENTIFIER})[^\s"\\(]{{12}}'
 _PASSWORD_FOLLOWS = r"[\w-]{0,30}+[\\\"'\]*`]{0,20}+" + any_of(
     r"\s{0,80}[:=>(,|?](?! Test)",
     r"\s{1,80}(?:is|for|was|to|or|\{|value|\w{1,20}-\w{1,20}-|\S{0,40}[\d\"'])",
@@ -66,7 +66,7 @@ def _words(words: str, *endings: str) -> list[Trigger]:
 
 # Hyperscan compiles many literals faster than a few patterns, so the ways that a name can end are spelled out.
 _SIGNS = "=: \"'\\"
-_ENDINGS = (*_SIGNS, *"_-<>(`*],\t\r\n12", "value", "string", "hex", "base", "data")
+_ENDINGS = (*_SIGNS, *"_-<>(`*],\t\r\n12", "value", "string", "hex", "base", "data", "live", "prod")
 _LISTS = ("=", ":\n", ":\r", ":\\", ':"', '": [', '\\": [')  # "tokens" alone is in every record's usage
 
 RULES = (

@@ -64,9 +64,9 @@ CONTEXTS = (
     Context(
         _at(" -u", " --user", " --proxy-user", " --auth ", " -a "),
         rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)"
-        rf"[ =]?[\"']?[^\s:\"'+\0][^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
+        rf"[ =]?[\"']?(?!\+)[^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
         before=240,
-        gate=r"[ =]?[^\s:]{1,100}+:",
+        gate=r"[ =]?[^\s:]{0,100}+:",
     ),
     Context(_at(" -u ", " -u\t"), r" -u [\"']?([\w-]{16,200}):[\"']?\s", Holds.TOKEN),
     _option("-p", "mysql", "mariadb", "7z ", "7za ", "rar "),
@@ -98,6 +98,7 @@ CONTEXTS = (
     ),
     _option("<<< ?", "sudo -S", "-stdin"),
     _option(r"-u [\w.@-]+,", "lftp "),
+    _option("/p:", "freerdp "),
     _option("-N ", "ssh-keygen "),
     _option("-k ", "openssl enc ", "openssl aes-", "nuget push "),
     _option("(?:-b|--body|--value|--secret-string)[ =]", "gh secret set ", "keyvault secret set ", "secretsmanager "),
@@ -174,8 +175,8 @@ CONTEXTS = (
         gate="(?:as|to) ",
     ),
     Context(
-        _at("cred", "login", "log in ", "sign in ", "logged in ", caseless=True),
-        r"(?i)(?:cred(?:ential)?s|login|(?:log|logged|sign) in)(?: [a-z]+){0,4}:? "
+        _at("cred", "user/pass", "username/pass", "login", "log in ", "sign in ", "logged in ", caseless=True),
+        r"(?i)(?:cred(?:ential)?s|user\w*/pass\w*|login|(?:log|logged|sign) in)(?: [a-z]+){0,4}:? "
         rf"[`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
         place=Place.PROSE,
         gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",

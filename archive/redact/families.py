@@ -259,6 +259,8 @@ FAMILIES = tuple(Family(*entry) for entry in (
     ("ory-token", "ory_pat_ ory_at_ ory_rt_ ory_st_ ory_wak_", _dotted(30), "<a32>"),
     # Wallets and signing
     ("extended-private-key", "xprv yprv zprv tprv", _alnum(100), "<a107>"),
+    ("alchemy-key", ".alchemy.com/v2/", r"([\w-]{20,})", "<u32>"),
+    ("infura-key", ".infura.io/v3/ .infura.io/ws/v3/", r"([0-9a-f]{32})", "<h32>"),
     ("nostr-key", "nsec1", _alnum(58), "<l58>"),
     ("paseto-token", "v2.local. v3.local. v4.local.", _url_safe(60), "<u120>"),
     ("django-secret-key", "django-insecure-", r"[\w!@#$%^&*()=+-]{40,}", "<l50>"),

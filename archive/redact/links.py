@@ -15,7 +15,7 @@ _STRING = rf"(?=[a-zA-Z@]?{QUOTE})"
 _LINKS = {
     # name: NAME, value: …
     "pair": rf"{QUOTE}?,?(?: ?{QUOTE}[Tt]ype{QUOTE}: ?{QUOTE}\w+{QUOTE},)?(?:{NEXT_LINE}|[ \t]*)"
-    rf"{QUOTE}?(?:Parameter)?[Vv]alue{QUOTE}? ?[:=] ?",
+    rf"{QUOTE}?(?:ParameterValue|[Vv]alue|content(?==)){QUOTE}? ?[:=] ?",
     # variable "NAME" { default = "…" }
     "default": rf'" \{{[^{{}}]{{0,160}}?\bdefault *= *{_STRING}',
     # NAME: str = "…"
@@ -25,13 +25,15 @@ _LINKS = {
     "below": rf"{_CLOSE} ?"
     + any_of(
         rf":(?: [>|][+-]?)?{NEXT_LINE}(?:- )?(?=[^\s\0]{{1,8192}}(?<!:){LINE_END})",
+        rf'(?<=")(?:{NEXT_LINE}){{2}}(?=[^\s\0]{{1,200}}{LINE_END})',  # a part of a form
         rf"= ?[(\\]?{NEXT_LINE}{_STRING}",
     ),
     # env.NAME || "…"
     "fallback": rf"{QUOTE}?[\])]? ?(?:\|\||\?\?|\?:|or) ?{_STRING}",
     "compared": rf"{_CLOSE} ?[=!]==? ?{_STRING}",
     "equals": r"=(?![=> ]|\[[\"'])|:-",
-    "assigned": rf"{_CLOSE}[ \t]*(?::?:=|=>|\?=|<-|:(?!:)|=(?!=))(?:\*\*)?[ \t]*(?:\[(?:{NEXT_LINE})?{_STRING})?",
+    "assigned": rf"{_CLOSE}[ \t]*(?::?:=|=>|\?=|<-|:(?!:)|=(?!=))(?:\*\*)?[ \t]*(?:!!str )?"
+    rf"(?:\[(?:{NEXT_LINE})?{_STRING})?",
     # getenv("NAME", "…"), setNAME("…"), find("NAME").fill("…")
     "argument": any_of(
         rf"{QUOTE}, *(?:default ?= ?)?", r"\(", rf"{QUOTE}\)(?: \{{ |\.(?:fill|type|send_keys|sendKeys)\()"
@@ -39,7 +41,7 @@ _LINKS = {
     + _STRING,
     "element": any_of(
         r'"?(?: \w+="[^"\n]{0,200}")?>',
-        rf"</key>(?:{NEXT_LINE})?<string>",
+        rf":?</(?:key|t[dh]|dt)>(?:{NEXT_LINE})?<(?:string|td|dd)>",
         rf'"[^<>\n]{{0,40}}>(?:{NEXT_LINE})?<value>',
     )
     + r"\s{0,80}(?:<!\[CDATA\[)?(?=[^<>\0]{1,8192}+>?</)",
@@ -53,6 +55,7 @@ _SETS = any_of(
     r"(?<![^\s\"'\0])(?:--?|(?:ENV|ARG|#define|setx?|setenv|set -[gxU]+|config(?:ure)? set) [\w./:@-]*)\Z",
     r"login \S+\s+(?:\d+\t\s*|[+-] *)?\Z",  # .netrc
 )
+_PAIRS = r"(?i)(?:auth|creds|credentials)\Z"  # names of a user and a password together
 
 
 def linked_value(text: str, name: Span, held: Holds) -> Span | None:
@@ -70,7 +73,12 @@ def linked_value(text: str, name: Span, held: Holds) -> Span | None:
     elif link.lastgroup == "column" and not before.endswith("-"):
         held = in_prose(text, name, held)
     place = Place.BARE if in_query else _place(link, label, before, span, quoted=quoted is not None)
-    return span if is_secret(text[span[0] : span[1]], held, place) else None
+    if is_secret(text[span[0] : span[1]], held, place):
+        return span
+    user = regex(r"[\w.@-]{2,60}[:/]").match(text, *span) if regex(_PAIRS).search(label) else None
+    return (
+        (user.end(), span[1]) if user and is_secret(text[user.end() : span[1]], Holds.PASSWORD, Place.PROSE) else None
+    )
 
 
 def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
@@ -78,14 +86,15 @@ def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
         return not regex(rf"(?:\(\s*{QUOTE}[\w.#\[=]*|--)\Z").search(before)
     in_arn = label == "secret" and before.endswith(":")
     is_file = before.endswith("/") and link.string[link.end() : link.end() + 1].isdigit()
-    return before.endswith("::") or (link[0] == ":" and (in_arn or is_file))
+    is_type = regex(r"[A-Za-z]::\Z").search(before) is not None
+    return is_type or (link[0] == ":" and (in_arn or is_file))
 
 
 def _place(link: re.Match[str], label: str, before: str, span: Span, *, quoted: bool) -> Place:
     how, value = link.lastgroup, link.string[span[0] : span[1]]
     if how == "column":
         is_setting = label in ("requirepass", "masterauth") or regex(_SETS).search(before)
-        if not is_setting or (value.isalpha() and not quoted):
+        if not is_setting or (regex("[A-Z]?[a-z]+|[A-Z]+").fullmatch(value) and not quoted):
             return Place.PROSE
     if how in ("argument", "below", "compared"):
         return Place.PROSE

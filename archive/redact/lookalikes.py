@@ -14,23 +14,23 @@ _HOLDS_A_REFERENCE = any_of(
     r"[$#%]\{[\w!#][^}]*\}|\{\{.*\}\}|\{[\w.]*\}|%\(\w+\)|<[\w -]{3,}>",
     r"(?:\{\{|\$\([a-z<]+|\$\{[A-Z_]+)\Z",  # cut at a space
     r"(?:a-z|A-Z).*\]|0-9\]|[(\[]\?[=:!]|\\[dws][+*{]",  # a regular expression
-    r"[a-z]{3}=[\"']",  # the next attribute
+    r"[a-z]{3}=[\"']|[a-z]\{[a-z-]{3,}:",  # the next attribute, or CSS
 )
 _IS_A_REFERENCE = any_of(
     r"<.*>|\[.*\]|\(.*\)|\{.*\}|[{\[][\"'].*",
     r"%\w+%|@\w+@|__\w+__|%[sdvq](?:\W.*)?",
-    r"[$@][A-Z_][A-Z_\d]*|\$env:\w+|\$[{(][a-zA-Z{<].*|(?:env|file|var)\(.*",
+    r"[\\$]*[$@][A-Z_][A-Z_\d]*|\$env:\w+|\$[{(][a-zA-Z{<].*|(?:env|file|var)\(.*",
 )
 _BEGINS_AS_SOMETHING_ELSE = any_of(
     r"[a-z][a-z\d+]{1,15}://|arn:|vault:|[A-Za-z]:\\|\.{1,2}/|~/",  # where a secret is kept
-    r"ENC[\[(]|encrypted:|(?:sha\d+|SHA256|md5)[:-]|pbkdf2|scrypt:|SCRAM-SHA-|\{S?SHA\d*\}",
+    r"ENC[\[(]|encrypted:|(?:sha\d+|SHA256|md5)[:-]|pbkdf2|scrypt:|(?i:scram-sha-)|\{S?SHA\d*\}",
     r"\$(?:\d[abxy]?|y|argon2\w*|apr1|pbkdf2[\w-]*)\$",  # crypt
     r"(?:\w+:)?(?:[\da-fA-F]{2}:){5}",  # a fingerprint
     r"-----|(?:ssh|ecdsa)-|AAAA[BCE]\d[NV]|MFkwEwYH|MII[BC]IjAN|MCowBQYD|age1",  # public keys
     r"pk[_.-]|phc_|pub_|sb_publishable_",  # keys made to be published
     r"toolu_|msg_|req_",
     r"\d{4}-\d\d-\d\d|[v~^>=]{0,2}\d+(?:\.\d+)+(?:[-*x.]|\Z)",  # dates and versions
-    r"(?:\d+(?:\.\d+)?(?:px|ms|[smhd]|[KMG]i?B?)|0x[\da-fA-F]{1,8}|#[\da-fA-F]{3,8})\Z",
+    r"(?:\d+(?:\.\d+)?(?:px|ms|[smhd]|[KMG]i?B?)|0x[\da-fA-F]{1,8}|0x[\da-fA-F]{40}|#[\da-fA-F]{3,8})\Z",
     r"[\w.+-]+@(?:[a-z][a-z\d-]*\.)+(?:com|org|net|io|dev|test|local|internal|co|de|uk)\Z",
     r"[\w./@-]+\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|sh|md|txt|log|html?|css|json|ya?ml|toml|xml|ini|conf|env"
     r"|pem|key|pub|crt|p12|jks|png|jpe?g|svg|pdf|csv|zip|gz|com|org|net|io)(?::\d+)*\Z",
@@ -54,10 +54,12 @@ def is_hash(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """Whether it is a call, an index or an attribute."""
+    if regex(r"\A(?:null|true|false|self|this)\b|[a-z]>>+\d|!=+[a-z]\.").search(value):
+        return True
     if not (start := regex(_EXPRESSION).match(value)):
         return False
     if regex(r"[A-Za-z]+(?:\.[A-Za-z]+){0,3}\.?\d{2,4}[!?*#@$]?").fullmatch(value):  # as people make passwords
-        return bool(regex(r"(?i)(?:int|float|sha|base|byte)\d|\A(?:self|this)\.").search(value))
+        return bool(regex(r"(?i)(?:int|float|sha|base|byte)\d").search(value))
     if regex(r"[(\[<{]").search(value):
         return wordiness(value) > 0.4 or wordiness(start[0]) > 0.7 or not regex(r"\d.*\d").search(value)
     return len(value) < 12 or not looks_random(value)

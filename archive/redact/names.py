@@ -10,18 +10,20 @@ from archive.redact.rule import PASSWORD, TOKEN, regex
 
 class Holds(Enum):
     PASSWORD = auto()  # whatever a person chose
-    TOKEN = auto()  # something generated, hashes and uuids included
-    PERHAPS = auto()  # a secret only if it can be nothing else
+    TOKEN = auto()  # something generated, or made up to look so
+    KEY = auto()  # something generated, hashes and uuids included
+    PERHAPS_PASSWORD = auto()  # these two are a secret only if they can be nothing else
+    PERHAPS_KEY = auto()
 
     @property
     def kind(self) -> str:
-        return PASSWORD if self is Holds.PASSWORD else TOKEN
+        return PASSWORD if self in (Holds.PASSWORD, Holds.PERHAPS_PASSWORD) else TOKEN
 
 
 # Names written with nothing between their words, as PGPASSWORD and authtoken are.
 _RUN_TOGETHER = (
     r"(?:(\w+?)(passw(?:or)?d|passphrase|secret|token|apikey)"
-    r"|(admin|db|ftp|key|mail|master|my|pg|require|root|smtp|ssh|store|user)(pass|pwd?)"
+    r"|(admin|bind|db|ftp|key|mail|master|my|pg|require|root|smtp|ssh|store|user)(pass|pwd?)"
     r"|(access|app|auth|license|master|priv|private|secret)(key)|(master)(auth))"
 )
 
@@ -35,8 +37,7 @@ def holds(name: str) -> Holds | None:
         if parts[length - 1] in vocabulary.ABOUT:
             return None
         if held := _by_last_word(name, parts[:length]):
-            # A word that we do not know follows, as in API_KEY_OPENAI, but also in token_offset.
-            return held if length == len(parts) or (name.isupper() and held is not Holds.PASSWORD) else Holds.PERHAPS
+            return held if length == len(parts) else _doubted(held, name)
     return None
 
 
@@ -45,21 +46,24 @@ def _apart(word: str) -> list[str]:
     return [part for part in match.groups() if part] if match else [word]
 
 
+def _doubted(held: Holds, name: str) -> Holds:
+    """A word that we do not know follows, as in API_KEY_OPENAI, but also in token_offset."""
+    if held is Holds.PASSWORD:
+        return Holds.PERHAPS_PASSWORD
+    return Holds.KEY if name.isupper() or name.lower().startswith("api") else Holds.PERHAPS_KEY
+
+
 def _by_last_word(name: str, parts: list[str]) -> Holds | None:
     *rest, last = parts
     qualifier = rest[-1] if rest else ""
     if last in vocabulary.PASSWORD_WORDS:
-        if name in ("PWD", "PASS") or qualifier in ("existing", "hashed", "has", "is", "pull", "render"):
-            return Holds.PERHAPS
-        return Holds.PASSWORD
-    if qualifier in vocabulary.HARMLESS or ("public" in rest and last in ("key", "keys")):
-        return None
-    if last == "token" and (qualifier == "client" or rest[:1] == ["next"] or "public" in rest):
-        return None
+        is_another_thing = name in ("PWD", "PASS") or qualifier in ("existing", "hashed", "has", "is", "pull")
+        return Holds.PERHAPS_KEY if is_another_thing else Holds.PASSWORD
     if last in vocabulary.TOKEN_WORDS:
-        return Holds.TOKEN
-    if last == "key" and qualifier == "secret":  # frameworks let people make these up
-        return Holds.PASSWORD
-    if last in ("key", "keys"):
-        return Holds.TOKEN if qualifier in vocabulary.SECRET_KEYS or name.isupper() else Holds.PERHAPS
-    return None
+        is_harmless = qualifier in vocabulary.HARMLESS_TOKENS or rest[:1] == ["next"] or rest[-2:] == ["public", "key"]
+        return None if is_harmless and last == "token" else Holds.TOKEN
+    if last not in ("key", "keys") or qualifier in vocabulary.HARMLESS_KEYS or "public" in rest:
+        return None
+    if qualifier in ("secret", "api"):  # people make these up too
+        return Holds.PASSWORD if qualifier == "secret" else Holds.TOKEN
+    return Holds.KEY if qualifier in vocabulary.SECRET_KEYS or name.isupper() else Holds.PERHAPS_KEY

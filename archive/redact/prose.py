@@ -9,9 +9,10 @@ from archive.redact.spans import GUTTER, Span, bare_value, quoted_value
 from archive.redact.values import Place, is_secret
 
 # Words that announce the secret, and words after which it may merely come.
-_LINKS = ("is", "was", "to", "be", "now", "it's", "still", "ist", "=")
-_LEADS = (*_LINKS, "are", "use", "try", "using", "its", "as", "just", "currently", "reads", "of", "says", "-", "=>")
+_LINKS = ("is", "was", "to", "be", "now", "it's", "try", "ist", "=")
+_LEADS = (*_LINKS, "are", "use", "using", "its", "as", "reads", "of", "says", "-", "=>")
 
+_ASIDE = r"[a-z]+ly|just|still|also|set"
 _ALONE_BELOW = rf"(?<=:)[ \t]*(?:(?:\r?\n|\0,\0){GUTTER}(?:```\w*)?){{1,3}}+(?=[^\s\0]++(?![^\r\n\0]))"
 _NEXT_WORD = any_of(r"[ \t]++(?![\r\n])", _ALONE_BELOW) + r"(?:\*\*|\()?([^\s\0]{1,256})"
 _JOINS = r" (?:as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z"
@@ -26,8 +27,8 @@ def in_sentence(text: str, name: Span, held: Holds) -> Span | None:
 
 
 def in_prose(text: str, name: Span, held: Holds) -> Holds:
-    """In a sentence, "secret" and "pass" are everyday words that seldom name a password."""
-    if text[name[0] : name[1]].lower() not in ("secret", "pass") or text.startswith(" is ", name[1]):
+    """In a sentence, "secret", "pass" and "passwd" seldom name a password."""
+    if text[name[0] : name[1]].lower() not in ("secret", "pass", "passwd") or text.startswith(" is ", name[1]):
         return held
     return held if regex(_AFTER_USER).search(text, max(name[0] - 60, 0), name[0]) else Holds.TOKEN
 
@@ -47,7 +48,9 @@ def _after(text: str, at: int, held: Holds) -> Span | None:
                 return start, start + len(value)
         if word[1].endswith((".", ";")) or word[1].startswith("passw"):  # that one has its own turn
             break
-        at, previous = word.end(), word[1].lower()
+        at = word.end()
+        if not regex(_ASIDE).fullmatch(word[1]):
+            previous = word[1].lower()
     return None
 
 
@@ -60,7 +63,7 @@ def _before(text: str, at: int, held: Holds) -> Span | None:
 
 def _fits(value: str, held: Holds, *, direct: bool) -> bool:
     """Further from its name, a hash is more likely a commit, and a run of words more likely a name."""
-    is_doubtful = held is Holds.PERHAPS or is_hash(value) or regex(r"[a-z_-]+\d?\Z|.*[= ].").match(value)
+    is_doubtful = held is Holds.PERHAPS_KEY or is_hash(value) or regex(r"[a-z_-]+\d?\Z|.*[= ].").match(value)
     return (direct or not is_doubtful) and is_secret(value, held, Place.PROSE)
 
 

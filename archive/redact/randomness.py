@@ -4,16 +4,17 @@ from functools import lru_cache
 from itertools import pairwise
 
 from archive.redact.rule import regex
-from archive.redact.vocabulary import SHORT_WORDS
+from archive.redact.vocabulary import ORDINARY, SHORT_WORDS
 
 # For each letter, those that often follow it in English words and in identifiers.
 _FOLLOWERS = """
     a:bcdfgiklmnprstuvwxyz b:aeijlorsuy c:acehiklorstuy d:adegilorsu e:abcdefgilmnopqrstvwxy f:aefilortu
-    g:aeghilnorsu h:aeiortu i:abcdefgklmnoprstvxz j:aeosu k:aeisu l:adeilopstuvy m:abeilmopsu
+    g:aeghilnorsu h:aeiortu i:abcdefgklmnoprstvxz j:aeosu k:aeisu l:adefgilopstuvy m:abeilmopsu
     n:acdefgijklnopstuvy o:abcdfgijklmnoprstuvwx p:adehiloprstuy q:lu r:abcdefgiklmnoprstuvy
     s:acehiklmnopqstuwy t:acehilmoprstuwy u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:elmnpst z:aeio
 """
 _PAIRS = {(entry[0], follower) for entry in _FOLLOWERS.split() for follower in entry[2:]}
+_RAGGED = r"[A-Z](?=[A-Z][a-z](?![a-z]{2}))|[a-z](?=[A-Z](?![a-z]{2})(?![A-Z]{2}))|\d(?=[a-z])|\d(?=[A-Z]{2})"
 
 
 def words(text: str) -> list[str]:
@@ -41,17 +42,19 @@ def looks_random(text: str) -> bool:
         return False
     if regex(r"(?:0x)?[0-9a-f-]{12,}|[0-9A-F-]{12,}").fullmatch(text):
         return len(set(text)) > 6
+    if regex(r"[a-z\d]{1,10}(?:[._-][a-z\d]{1,10}){2,}").fullmatch(text) and wordiness(text) > 0.4:
+        return False
     if len(set(text)) <= min(len(text) // 3, 9):
         return False
     # Chance makes some words too, but short ones, and with capitals in the wrong places.
-    ragged = len(regex(r"[A-Z]{2}[a-z]|[a-z][A-Z](?![a-z]{2})|\d[a-z]").findall(text[:256]))
-    return wordiness(text) < 0.6 + 1.5 * ragged / min(len(text), 256)
+    ragged = len(regex(_RAGGED).findall(text[:256]))
+    return wordiness(text) < 0.5 + 2.5 * ragged / min(len(text), 256)
 
 
 @lru_cache(4096)
 def _is_word(part: str) -> bool:
-    if part in SHORT_WORDS:
+    if part in SHORT_WORDS or (len(part) > 2 and part in ORDINARY):
         return True
     if len(part) < 3 or set(part).isdisjoint("aeiouy"):
         return False
-    return sum(pair not in _PAIRS for pair in pairwise(part)) <= len(part) // 5
+    return sum(pair not in _PAIRS for pair in pairwise(part)) <= (len(part) - 1) // 4

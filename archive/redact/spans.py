@@ -18,14 +18,14 @@ NEXT_LINE = rf"[ \t]*\r?(?:\n|\0,\0){GUTTER}"
 _ANY_CHARACTERS = 200
 _REST_OF_TOKEN = r"[\w+/.~%-]{0,8192}+={0,2}"
 
-_WRAPPER = r"(?:Some|SecretStr|(?:aws\.)?String(?:::from)?|\[\]byte|Buffer\.from|str)\("
+_WRAPPER = r"(?:Some|SecretStr|(?:aws\.)?String(?:::from)?|\[\]byte|Buffer\.from|str|bytes\.fromhex|Fernet)\("
 _QUOTED = (
-    rf"(?:[brufLN@]|{_WRAPPER})?(\"\"\"|'''|{QUOTE})"
+    rf"(?:{_WRAPPER})?[brufLN@]?(\"\"\"|``|'''|{QUOTE})"
     rf"([^\n\0]{{1,{_ANY_CHARACTERS}}}?|[^\s\0]{{{_ANY_CHARACTERS}}}{_REST_OF_TOKEN})\1(?![\w#$%^+=~@-])"
 )
 # A quote that is followed by more of the word is part of the value.
 _BARE = r"[^\s\"'`\0]++(?:[\"'`]\w[^\s\"'`\0]*+)*+"
-_NEXT_PAIR = any_of(r"[&;,][A-Za-z_][a-zA-Z_-]{0,30}=", r",[A-Za-z_$][a-zA-Z]{0,30}:", "</", r"(?:&&|\|\|)[a-z]*\Z")
+_NEXT_PAIR = any_of(r"[&;,][A-Za-z_][a-zA-Z_-]{0,60}=", r",[A-Za-z_$][a-zA-Z]{0,30}:", "</", r"(?:&&|\|\|)[a-z]*\Z")
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 

@@ -10,6 +10,7 @@ from archive.redact.values import Place, is_secret
 
 _ROWS = 50
 _HEADING = r"[\w \t\"'`*.:/|,()#+-]*"
+_LIST = r"\(.*,|, |,\s*\Z"  # of names in code, or in a sentence
 
 
 def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
@@ -21,7 +22,7 @@ def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
         return
     if insert := regex(r"(?i)insert into \S+ ?\(([^()]*)\Z").search(before):
         rows, column = _inserted(text, name[1]), insert[1].count(",")
-    elif regex(_HEADING).fullmatch(heading := before + after[0]) and not regex(r"\(.*,|, ").search(heading):
+    elif regex(_HEADING).fullmatch(heading := before + after[0]) and not regex(_LIST).search(heading):
         separator = "|" if "|" in heading else ","
         rows = _rows(text, after.end(), separator, heading.count(separator))
         column = before.count(separator)

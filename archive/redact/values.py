@@ -32,9 +32,11 @@ _NO_PASSWORD = any_of(
     r"\d{1,4}(?:-[a-z]+)+|\d{1,4}[a-z]{2,9}",  # a measure
     r"[\w.]*(?:Secret|Password|Token|_secret|_password)[A-Za-z_]*|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",  # a name
     r"[A-Z][a-z\x80-\xff]+[:?]?|[\x80-\xff]+.?",  # a label, in any language
+    r"[a-z]{3,9}(?:ed|ing|able|less|tion|al|ly)|[a-z]+\|[a-z].*",  # a state, or the rules of a form
     r"[\W_]*[A-Za-z\d]?[\W_]*",
 )
 _NO_PASSWORD_IN_CODE = r".{0,6}|[A-Za-z_]{3,}=[\w-]+|_\w+|-.*|[^A-Za-z]+"
+_NEXT_THING = r"(?:[a-z_]{4,}|id)=[^=]|--|[)}\]\\]"  # in a log line, a command or code
 _COMPOSED = r"[:#]|\.[a-z]{2,4}\Z|[0-9a-f]{12}|\A[a-z]{3,}/"  # as the keys of caches and buckets are
 
 
@@ -44,12 +46,17 @@ def is_secret(value: str, held: Holds, place: Place) -> bool:
     value = value[:_TELLING]
     if is_lookalike(value):
         return False
+    if place is Place.PROSE and regex(_NEXT_THING).match(value):
+        return False
     if " " in value:
         return held is Holds.PASSWORD and _is_passphrase(value)
     if place is Place.SETTING and held is Holds.PASSWORD and _is_joined_words(value):
         return True
     if place is not Place.QUOTED and is_code(value) and not (place is Place.BARE and looks_random(value)):
         return False
+    if held is Holds.PERHAPS_PASSWORD:
+        is_likely = looks_random(value) or _is_chosen(value)
+        return is_likely and place is not Place.PROSE and _is_password(value, Place.PROSE)
     return _is_password(value, place) if held is Holds.PASSWORD else _is_token(value, held, place)
 
 
@@ -67,22 +74,24 @@ def spreads(value: str) -> bool:
 
 def _is_token(value: str, held: Holds, place: Place) -> bool:
     if not regex(r"[\w+/=.~:|%!@#$^&*-]+").fullmatch(value):
-        return held is Holds.TOKEN and place.is_literal and len(value) >= 20 and wordiness(value) < 0.4
-    if held is Holds.PERHAPS:
+        return held is not Holds.PERHAPS_KEY and place.is_literal and len(value) >= 20 and wordiness(value) < 0.4
+    if held is Holds.PERHAPS_KEY:
         return len(value) >= 24 and looks_random(value) and not (is_hash(value) or regex(_COMPOSED).search(value))
+    if held is Holds.KEY and regex(r"[a-z]+:.*:").match(value):  # a path in a key-value store
+        return False
     # A token may have a word or two in front of its random part.
     parts = [value, *regex(r"[A-Za-z\d]{16,}").findall(value)]
     if len(value) >= (12 if place.is_literal else 16) and any(map(looks_random, parts)):
         return True
-    is_made_up = place.is_literal and len(value) >= 12 and regex(r"\d{3}|\d[a-z]+\d").search(value)
+    is_made_up = (
+        held is Holds.TOKEN and place.is_literal and len(value) >= 12 and regex(r"\d{3}|\d[a-z]+\d").search(value)
+    )
     return bool(is_made_up) and ":" not in value and _is_password(value, Place.PROSE)
 
 
 def _is_password(value: str, place: Place) -> bool:
     if value.isdigit():
         return place is not Place.CODE and 6 <= len(value) <= 12 and not value.startswith("12345")
-    if place is Place.PROSE and regex(r"[a-z_]{4,}=.").match(value):
-        return False
     in_one_case = not place.is_literal and regex(r"[a-z_-]+|[A-Z_-]+").fullmatch(value)
     if len(value) >= 12 and not in_one_case and looks_random(value):
         return True

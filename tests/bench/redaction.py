@@ -1,0 +1,127 @@
+"""Prints the redaction engine's figures: python tests/bench/redaction.py [--show]
+
+It needs the outside data in ../shared. With `kingfisher` on the PATH, that is timed on the same files.
+"""
+
+import json
+import resource
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from random import Random
+
+import zstandard
+
+from archive.redact.engine import Redactor
+from archive.redact.families import FAMILIES
+from archive.redact.markers import behind_markers
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+SEEDS = range(9001, 9006)
+TRIGGERS = ["password=", 'token: "', "sk-ant-api03-", "Bearer ", "://a:", "eyJ", "%3D", "PRIVATE KEY-----", "AKIA"]
+
+
+def sessions(folder):
+    found = defaultdict(dict)
+    for path in sorted(folder.rglob("*"), key=lambda path: len(path.parts)):
+        if path.is_file():
+            name = path.relative_to(folder).as_posix()
+            found[tuple(name.removesuffix(".jsonl").split("/")[:3])][name] = path.read_bytes()
+    return list(found.values())
+
+
+def redacted(redactor, files):
+    session = redactor.session()
+    for name, data in files.items():
+        session.scan(name, [data])
+    return {name: b"".join(session.apply(name, [data])) for name, data in files.items()}
+
+
+def timed(work):
+    start = time.process_time()
+    result = work()
+    return result, time.process_time() - start
+
+
+def kit(scratch):
+    totals = Counter()
+    for seed in SEEDS:
+        planted, scripts = scratch / str(seed), SHARED / "redaction-bench"
+        plant = [sys.executable, scripts / "plant.py", "--seed", str(seed), "--out", planted]
+        subprocess.run(plant, check=True, capture_output=True)
+        redactor = Redactor()
+        for files in sessions(planted / "config"):
+            for name, data in redacted(redactor, files).items():
+                (planted / "config" / name).write_bytes(data)
+        scoring = [sys.executable, scripts / "score.py", planted / "truth.json", planted / "config", "--json"]
+        score = json.loads(subprocess.run(scoring, capture_output=True).stdout)
+        totals.update(removed=score["recall"]["ok"], secrets=score["recall"]["of"])
+        totals.update(kept=score["decoys_kept"]["ok"], decoys=score["decoys_kept"]["of"])
+        totals.update(damaged=sum(score["damage"].values()))
+    print("secrets removed      {removed} of {secrets}\nlook-alikes kept     {kept} of {decoys}".format_map(totals))
+    print(f"lines damaged        {totals['damaged']}")
+
+
+def corpus(scratch):
+    folder = scratch / "corpus"
+    with zstandard.open(SHARED / "corpus/corpus.tar.zst") as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
+        tar.extractall(folder, filter="data")
+    everything = sessions(folder)
+    megabytes = sum(len(data) for files in everything for data in files.values()) / 1e6
+    runs = [timed(lambda r=r: [redacted(r, files) for files in everything]) for r in [Redactor() for _ in range(3)]]
+    removed = {
+        behind
+        for before, after in zip(everything, runs[0][0], strict=True)
+        for name in before
+        if before[name] != after[name]
+        for lines in zip(after[name].split(b"\n"), before[name].split(b"\n"), strict=True)
+        if lines[0] != lines[1]
+        for behind in behind_markers(*lines)
+    }
+    print(f"removed from corpus  {len(removed)} distinct values")
+    if "--show" in sys.argv:
+        print(*sorted(removed), sep="\n")
+    print(f"speed on corpus      {megabytes / sorted(seconds for _, seconds in runs)[1]:.0f} MB per CPU second")
+    if shutil.which("kingfisher"):
+        print(f"kingfisher           {megabytes / min(kingfisher(folder, scratch) for _ in range(2)):.0f}")
+
+
+def kingfisher(folder, home):
+    """Its CPU seconds. It keeps its compiled rules, so a second run is the fair one."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [shutil.which("kingfisher"), "--no-update-check", "scan", "--no-validate", folder]
+    subprocess.run(command, capture_output=True, env={"HOME": str(home)})
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def hostile():
+    def seconds(text):
+        files, redactor = {"a.jsonl": json.dumps({"text": text}).encode() + b"\n"}, Redactor()
+        return timed(lambda: redacted(redactor, files))[1]
+
+    rng, unit = Random(0), " ".join(TRIGGERS)
+    lines = {
+        "triggers, repeated": ((12.5, 25, 50), lambda size: unit * (size // len(unit))),
+        "triggers, shuffled": ((0.5, 1, 2), lambda size: "".join(rng.choices(TRIGGERS, k=size // 7))[:size]),
+        "distinct secrets": (
+            (1, 2, 4),
+            lambda size: "".join(f"PASSWORD={rng.randbytes(15).hex()} " for _ in range(size // 40)),
+        ),
+    }
+    for name, (sizes, make) in lines.items():
+        print(f"{name:<20}", ", ".join(f"{size} MB in {seconds(make(int(size * 1e6))):.1f} s" for size in sizes))
+
+
+if __name__ == "__main__":
+    print(f"families             {len({family.kind for family in FAMILIES})}")
+    print(f"compiling the rules  {timed(Redactor)[1] * 1000:.0f} ms")
+    with tempfile.TemporaryDirectory() as scratch:
+        kit(Path(scratch))
+        corpus(Path(scratch))
+    hostile()
