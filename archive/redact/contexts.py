@@ -170,9 +170,9 @@ CONTEXTS = (
     # sentences
     Context(
         _at("log in ", "login ", "sign in ", "logged in ", caseless=True),
-        rf"(?i)(?:login|(?:log|logged|sign) in)(?: to \S+)? as \S+ (?:with|using) {_ARGUMENT}",
+        rf"(?i)(?:login|(?:log|logged|sign) in)(?: to \S+)? (?:as \S+ (?:with|using)|with \S+ and) {_ARGUMENT}",
         place=Place.PROSE,
-        gate="(?:as|to) ",
+        gate="(?:as|to|with) ",
     ),
     Context(
         _at("cred", "user/pass", "username/pass", "login", "log in ", "sign in ", "logged in ", caseless=True),

@@ -69,7 +69,8 @@ class Finder:
         done: dict[object, range] = {}
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
-            at = lower.rfind(as_bytes(trigger.literal).lower(), 0, end)
+            literal = as_bytes(trigger.literal)
+            at = lower.rfind(literal.lower(), 0, end) if trigger.caseless else plain.rfind(literal, 0, end)
             if at in done.get(rule.find, ()):
                 continue
             for result in rule.find(text, at):

@@ -16,6 +16,8 @@ _LINKS = {
     # name: NAME, value: …
     "pair": rf"{QUOTE}?,?(?: ?{QUOTE}[Tt]ype{QUOTE}: ?{QUOTE}\w+{QUOTE},)?(?:{NEXT_LINE}|[ \t]*)"
     rf"{QUOTE}?(?:ParameterValue|[Vv]alue|content(?==)){QUOTE}? ?[:=] ?",
+    # --name NAME --value …
+    "option": rf"{QUOTE}? --value[ =]",
     # variable "NAME" { default = "…" }
     "default": rf'" \{{[^{{}}]{{0,160}}?\bdefault *= *{_STRING}',
     # NAME: str = "…"
@@ -102,6 +104,6 @@ def _place(link: re.Match[str], label: str, before: str, span: Span, *, quoted: 
         return Place.QUOTED
     is_variable = how == "equals" and (label.isupper() or before.endswith(("--", ";")))
     is_json_number = value.isdigit() and link[0][0] in '"\0'
-    if how in ("column", "pair") or is_variable or is_json_number:
+    if how in ("column", "pair", "option") or is_variable or is_json_number:
         return Place.BARE
     return Place.SETTING if link[0] == ": " and regex(LINE_END).match(link.string, span[1]) else Place.CODE

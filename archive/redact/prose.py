@@ -13,9 +13,10 @@ _LINKS = ("is", "was", "to", "be", "now", "it's", "try", "ist", "=")
 _LEADS = (*_LINKS, "are", "use", "using", "its", "as", "reads", "of", "says", "-", "=>")
 
 _ASIDE = r"[a-z]+ly|just|still|also|set"
+_ANOTHER_NAME = r"passw|token\W*\Z"  # which will have its own turn
 _ALONE_BELOW = rf"(?<=:)[ \t]*(?:(?:\r?\n|\0,\0){GUTTER}(?:```\w*)?){{1,3}}+(?=[^\s\0]++(?![^\r\n\0]))"
 _NEXT_WORD = any_of(r"[ \t]++(?![\r\n])", _ALONE_BELOW) + r"(?:\*\*|\()?([^\s\0]{1,256})"
-_JOINS = r" (?:as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z"
+_JOINS = r" (?:as|in as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z"
 _PREVIOUS_WORD = r"(?<![^\s\0\"'`:])[+-]?([^\s\0\"'`:]{6,200})[\"'`]?\Z"
 _AFTER_USER = r"(?i)(?:user(?:name)?|login):? \S+ (?:and )?\Z"
 
@@ -46,7 +47,7 @@ def _after(text: str, at: int, held: Holds) -> Span | None:
             value = text[start:end].removesuffix("**")
             if _fits(value, held, direct=announced and (distance <= 4 or previous not in ("to", "be"))):
                 return start, start + len(value)
-        if word[1].endswith((".", ";")) or word[1].startswith("passw"):  # that one has its own turn
+        if word[1].endswith((".", ";")) or regex(_ANOTHER_NAME).search(word[1]):
             break
         at = word.end()
         if not regex(_ASIDE).fullmatch(word[1]):

@@ -72,7 +72,7 @@ def _rule(family: Family, anchor: str) -> Rule:
 
 
 # These are so frequent that hyperscan had better look at what follows.
-_CONFIRMED_EARLY = {"pat": r"[A-Za-z0-9]{14}\.", "SK": "[0-9a-f]{8}", "-us": "[0-9]", ".G": r"[\w-]{5}\.[\w-]{6}"}
+_CONFIRMED_EARLY = {"pat": r"[A-Za-z0-9]{14}\.", "SK": "[0-9a-f]{8}", "-us": "[0-9]", ".G": r"[\w-]{5}\."}
 
 ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + ["eyJ"]
 RULES = (

@@ -1,6 +1,7 @@
 """Whether a value is a secret, given what its name says and how surely it is that name's value."""
 
 from enum import Enum, auto
+from functools import lru_cache
 
 from archive.redact import vocabulary
 from archive.redact.lookalikes import is_code, is_hash, is_lookalike, is_masked
@@ -40,6 +41,7 @@ _NEXT_THING = r"(?:[a-z_]{4,}|id)=[^=]|--|[)}\]\\]"  # in a log line, a command 
 _COMPOSED = r"[:#]|\.[a-z]{2,4}\Z|[0-9a-f]{12}|\A[a-z]{3,}/"  # as the keys of caches and buckets are
 
 
+@lru_cache(256)
 def is_secret(value: str, held: Holds, place: Place) -> bool:
     if len(value) < 5 or (len(value) > _TELLING and is_masked(value[-80:])):
         return False
