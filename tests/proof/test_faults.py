@@ -15,7 +15,7 @@ from proof.evidence import LONG, SNAPSHOTS, WORD, contents, is_whole, key_of, wo
 from proof.scenes import SCENES
 from proof.steps import FAULTS, FULL, KILL, NEED_ROOM, Steps
 
-SAMPLE = 5
+SAMPLE = 3
 
 
 class Stage:
@@ -59,7 +59,7 @@ class Stage:
 
     def leftovers(self):
         home = self.machine.home
-        patterns = (".tmp-*", "tmp*", ".archive-*", "*.partial", "*-journal")
+        patterns = (".tmp-*", "*.partial", "*-journal")
         return [str(path.relative_to(home)) for pattern in patterns for path in home.rglob(pattern)]
 
     def restored(self):

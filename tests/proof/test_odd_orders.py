@@ -185,9 +185,10 @@ def test_a_clock_that_jumps_ahead_prunes_nothing(machine, manifest):
     machine.run("sync")
     if manifest == "lost":
         machine.lose_manifest()
+    lives.append(machine.session("dated by the wrong clock", days_ago=-3650))
     for machine.days_ahead in (3650, 3651.1, 3660, 0):
         machine.run("sync")
-    assert machine.ids() == [live.id for live in lives]
+    assert set(machine.ids()) == {live.id for live in lives}
 
 
 def test_a_prune_made_while_the_clock_was_behind_still_has_its_week(machine):
@@ -268,3 +269,98 @@ def test_the_mirror_keeps_a_snapshot_whose_successor_vanished_on_the_way(machine
 
     machine.run("mirror", copy, before=vanish_before_the_upload, status=None)
     assert words(held(machine, copy)) == {"word_first"}
+
+
+def test_a_prune_on_a_machine_that_was_long_idle_still_has_its_week(machine):
+    live = machine.session()
+    machine.run("sync")
+    live.sweep()
+    busy = twin(machine, machine.home.with_name("busy"))
+    for busy.days_ahead in (50, 100, 150):
+        busy.run("sync")
+    machine.days_ahead, busy.days_ahead = 151, 152
+    machine.run("prune", "--older-than", "30d", "--yes")
+    busy.run("sync")
+    machine.run("prune", "--undo")
+    assert machine.ids() == [live.id]
+
+
+def test_an_old_copy_that_is_put_back_after_a_prune_is_not_hidden_from_redact(machine):
+    live = machine.session(f"it is {SECRET}")
+    machine.run("sync")
+    backup = shutil.copytree(machine.archive, machine.home / "backup")
+    live.say("more")
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    live.sweep()
+    machine.run("prune", "--max-size", "1b", "--yes")
+    shutil.copytree(backup, machine.archive, dirs_exist_ok=True)
+    redact(machine)
+    assert SECRET.encode() not in machine.stored()
+
+
+def test_force_does_not_write_over_a_live_transcript_whose_snapshot_has_rotted(machine):
+    live = machine.session()
+    machine.run("sync")
+    (first,) = machine.snapshots()
+    live.path.write_bytes(b"")
+    live.say("word_only_live")
+    machine.run("sync")
+    (second,) = set(machine.snapshots()) - {first}
+    flip(second)
+    machine.run("restore", live.id, "--force", status=None)
+    assert words(held(machine), live.path.read_bytes()) == {"word_only_live"}
+
+
+@needs_rclone
+def test_repair_brings_back_lost_marks_with_the_snapshots(machine):
+    pinned, unwanted = machine.session(days_ago=100), machine.session()
+    machine.run("sync")
+    machine.run("pin", pinned.id)
+    machine.run("forget", unwanted.id, "--yes")
+    machine.run("mirror", machine.home / "mirror")
+    pinned.sweep()
+    for folder in filter(os.path.isdir, machine.archive.iterdir()):
+        shutil.rmtree(folder)
+    machine.run("verify", "--repair")
+    machine.run("sync")
+    machine.run("prune", "--older-than", "30d", "--yes")
+    assert machine.ids() == [pinned.id]
+
+
+def test_an_echo_stays_hidden_when_a_pruned_session_grows(machine):
+    live = machine.session(f"I logged in with {PASSWORD} and it worked")
+    source = live.side("tool-results/env.txt", f"DB_PASSWORD={PASSWORD}\n")
+    machine.run("sync")
+    machine.run("prune", "--max-size", "1b", "--yes")
+    source.unlink()
+    live.say("later")
+    machine.run("sync")
+    assert machine.ids() == [live.id] and PASSWORD.encode() not in machine.stored()
+
+
+def test_a_session_that_one_machine_resumed_keeps_its_side_files_when_another_prunes_it(machine):
+    live = machine.session(days_ago=100)
+    output = live.side("tool-results/out.txt", "word_side")
+    machine.run("sync")
+    tool = SyncTool(machine)
+    output.unlink()
+    live.say("resumed")
+    machine.run("sync", env={"CLAUDE_ARCHIVE_IDENTITY_COMMAND": "false"})
+    tool.second.run("prune", "--older-than", "30d", "--yes")
+    tool.carry()
+    machine.run("sync")
+    assert words(held(machine)) == {"word_side"}
+
+
+def test_after_a_prune_that_is_undone_an_added_key_opens_everything(machine):
+    spare = pyrage.x25519.Identity.generate()
+    machine.session(days_ago=100)
+    machine.run("sync")
+    machine.run("prune", "--older-than", "30d", "--yes")
+    refused = machine.run("key", "add", spare.to_public(), "--reencrypt", status=None).status
+    machine.run("prune", "--undo")
+    if refused:
+        machine.run("key", "reencrypt")
+    (snapshot,) = machine.snapshots()
+    assert pyrage.decrypt(snapshot.read_bytes(), [spare])

@@ -10,7 +10,7 @@ from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from kit import Live, Machine, tree
@@ -214,4 +214,8 @@ class TwoMachines(RuleBasedStateMachine):
 
 
 TestTwoMachines = TwoMachines.TestCase
-TestTwoMachines.settings = settings(max_examples=120 if LONG else 6, stateful_step_count=40 if LONG else 25)
+TestTwoMachines.settings = (
+    settings(max_examples=120, stateful_step_count=40)
+    if LONG
+    else settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate])  # shrinking takes minutes
+)
