@@ -6,7 +6,7 @@ from string import ascii_letters, digits
 
 from archive.redact.links import linked_value
 from archive.redact.names import holds
-from archive.redact.prose import in_sentence
+from archive.redact.prose import said_after, said_before
 from archive.redact.rule import SECRET, Finding, Rule, Trigger, any_of, found, raw_regex, regex, run_start
 from archive.redact.tables import in_column
 
@@ -18,8 +18,11 @@ def _under_name(text: str, at: int) -> Iterator[Finding]:
     if not match or not (held := holds(_with_qualifier(text, match))):
         return
     name = match.span(1)
-    if span := linked_value(text, name, held) or in_sentence(text, name, held):
-        yield found(text, span, SECRET if SECRET in match[1].lower() else held.kind)
+    kind = SECRET if SECRET in match[1].lower() else held.kind
+    if span := said_before(text, name, held):
+        yield found(text, span, kind)
+    if span := linked_value(text, name, held) or said_after(text, name, held):
+        yield found(text, span, kind)
     else:
         yield from in_column(text, name, held)
 

@@ -18,6 +18,8 @@ _REACH = 16 << 10
 TELLING_WORDS = (
     *("PASS", "pass", "Pass", "SECRET", "ecret", "TOKEN", "oken", "_KEY", "_key", "-key", "iKey", "tKey", "Pwd="),
     *("PRIVATE", "earer ", "Basic ", 'auth"', "s://", "l://", "p://", "b://", "v://"),
+    # Anchors of three bytes are too short in base64 without the byte before them.
+    *("=sk-", " sk-", '"sk-', "=hf_", "=SG.", *(f"{digit}:AA" for digit in digits)),
 )
 
 # Decoding takes escaped slashes and colour codes out and looks again, so it is enough to draw attention to them.

@@ -62,7 +62,7 @@ def is_code(value: str) -> bool:
         return bool(regex(r"(?i)(?:int|float|sha|base|byte)\d").search(value))
     if regex(r"[(\[<{]").search(value):
         return wordiness(value) > 0.4 or wordiness(start[0]) > 0.7 or not regex(r"\d.*\d").search(value)
-    return len(value) < 12 or not looks_random(value)
+    return len(value) < 12 or wordiness(value) > 0.55 or not looks_random(value)
 
 
 def _is_placeholder(value: str) -> bool:

@@ -4,27 +4,24 @@ from collections.abc import Iterator
 
 from archive.redact.lookalikes import is_hash
 from archive.redact.names import Holds
+from archive.redact.randomness import words
 from archive.redact.rule import PASSWORD, Finding, Rule, Trigger, any_of, as_text, found, regex
 from archive.redact.spans import GUTTER, Span, bare_value, quoted_value
 from archive.redact.values import Place, is_secret
+from archive.redact.vocabulary import ABOUT
 
 # Words that announce the secret, and words after which it may merely come.
 _LINKS = ("is", "was", "to", "be", "now", "it's", "try", "ist", "=")
 _LEADS = (*_LINKS, "are", "use", "using", "its", "as", "reads", "of", "says", "-", "=>")
 
 _ASIDE = r"[a-z]+ly|just|still|also|set"
-_ANOTHER_NAME = r"passw|token\W*\Z"  # which will have its own turn
+# The end of a sentence or of a string, a marker, or another name, which will have its own turn.
+_ENDS_THE_MATTER = r"[.;]\Z|[\"'][,}\]]|\x02|passw|token\W*\Z"
 _ALONE_BELOW = rf"(?<=:)[ \t]*(?:(?:\r?\n|\0,\0){GUTTER}(?:```\w*)?){{1,3}}+(?=[^\s\0]++(?![^\r\n\0]))"
 _NEXT_WORD = any_of(r"[ \t]++(?![\r\n])", _ALONE_BELOW) + r"(?:\*\*|\()?([^\s\0]{1,256})"
 _JOINS = r" (?:as|in as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z"
 _PREVIOUS_WORD = r"(?<![^\s\0\"'`:])[+-]?([^\s\0\"'`:]{6,200})[\"'`]?\Z"
 _AFTER_USER = r"(?i)(?:user(?:name)?|login):? \S+ (?:and )?\Z"
-
-
-def in_sentence(text: str, name: Span, held: Holds) -> Span | None:
-    """The value that the sentence gives for the name: "the password for staging is X", "use X as the key"."""
-    held = in_prose(text, name, held)
-    return _after(text, name[1], held) or _before(text, name[0], held)
 
 
 def in_prose(text: str, name: Span, held: Holds) -> Holds:
@@ -34,20 +31,22 @@ def in_prose(text: str, name: Span, held: Holds) -> Holds:
     return held if regex(_AFTER_USER).search(text, max(name[0] - 60, 0), name[0]) else Holds.TOKEN
 
 
-def _after(text: str, at: int, held: Holds) -> Span | None:
+def said_after(text: str, name: Span, held: Holds) -> Span | None:
+    """As in "the password for staging is X"."""
+    at, held = name[1], in_prose(text, name, held)
     if closer := regex(r"(?:'s|[\"'`*)]{0,2})[:,?]?(?:\*\*)?").match(text, at):
         at = closer.end()
     previous = "," if text.endswith(",", 0, at) else ":"
     for distance in range(10):
         if not (word := regex(_NEXT_WORD).match(text, at)):
             break
-        announced = previous in _LINKS or previous.endswith(":")
+        announced = previous in _LINKS or _introduces(previous)
         if len(word[1]) >= 6 and (announced or previous in _LEADS):
             start, end = quoted_value(text, word.start(1)) or bare_value(text, word.start(1)) or (0, 0)
             value = text[start:end].removesuffix("**")
             if _fits(value, held, direct=announced and (distance <= 4 or previous not in ("to", "be"))):
                 return start, start + len(value)
-        if word[1].endswith((".", ";")) or regex(_ANOTHER_NAME).search(word[1]):
+        if regex(_ENDS_THE_MATTER).search(word[1]):
             break
         at = word.end()
         if not regex(_ASIDE).fullmatch(word[1]):
@@ -55,7 +54,14 @@ def _after(text: str, at: int, held: Holds) -> Span | None:
     return None
 
 
-def _before(text: str, at: int, held: Holds) -> Span | None:
+def _introduces(word: str) -> bool:
+    """As "staging:" does, and unlike "request_id:", which begins the next field."""
+    return word.endswith(":") and not regex(r'[_"]').search(word) and ABOUT.isdisjoint(words(word)[-1:])
+
+
+def said_before(text: str, name: Span, held: Holds) -> Span | None:
+    """As in "use X as the password"."""
+    at, held = name[0], in_prose(text, name, held)
     if not (joins := regex(_JOINS).search(text, max(at - 60, 0), at)):
         return None
     word = regex(_PREVIOUS_WORD).search(text, max(joins.start() - 210, 0), joins.start())

@@ -97,6 +97,8 @@ def _is_password(value: str, place: Place) -> bool:
     in_one_case = not place.is_literal and regex(r"[a-z_-]+|[A-Z_-]+").fullmatch(value)
     if len(value) >= 12 and not in_one_case and looks_random(value):
         return True
+    if place.is_literal and regex(r"(?=.*[a-z][A-Z])[A-Za-z]{12,}").fullmatch(value) and wordiness(value) < 0.9:
+        return True
     if regex(_NO_PASSWORD).fullmatch(value) or _only_describes(value):
         return False
     if regex(r"[A-Za-z_./:,'?-]+").fullmatch(value):

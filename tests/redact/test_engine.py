@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import tracemalloc
 from base64 import b64encode
 from itertools import pairwise, repeat
@@ -190,3 +192,12 @@ def test_very_many_distinct_secrets_all_spread(redactor, rng):
     secrets = [fill("<h24>", rng) for _ in range(12_000)]
     files = {"a": "".join(f"PASSWORD={secret}\n" for secret in secrets).encode(), "b": " ".join(secrets).encode()}
     assert set(redacted(redactor, files)["b"].split()) == {b"[REDACTED:password]"}
+
+
+def test_a_second_pass_over_the_planted_sessions_changes_nothing(redactor, shared, tmp_path):
+    plant = [sys.executable, shared / "redaction-bench/plant.py", "--seed", "3", "--out", tmp_path]
+    subprocess.run(plant, check=True, capture_output=True)
+    for path in sorted(tmp_path.glob("config/projects/*/*.jsonl")):
+        once = redacted(redactor, {path.name: path.read_bytes()})
+        assert once[path.name] != path.read_bytes()
+        assert redacted(redactor, once) == once
