@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from archive.redact.lookalikes import is_hash
 from archive.redact.names import Holds
-from archive.redact.randomness import words
 from archive.redact.rule import PASSWORD, Finding, Rule, Trigger, any_of, as_text, found, regex
 from archive.redact.spans import GUTTER, Span, bare_value, quoted_value
 from archive.redact.values import Place, is_secret
@@ -56,7 +55,9 @@ def said_after(text: str, name: Span, held: Holds) -> Span | None:
 
 def _introduces(word: str) -> bool:
     """As "staging:" does, and unlike "request_id:", which begins the next field."""
-    return word.endswith(":") and not regex(r'[_"]').search(word) and ABOUT.isdisjoint(words(word)[-1:])
+    if not word.endswith(":") or regex(r'[_"]').search(word):
+        return False
+    return word[:-1].rpartition("-")[2] not in ABOUT
 
 
 def said_before(text: str, name: Span, held: Holds) -> Span | None:
