@@ -54,6 +54,8 @@ def capture(context: Context, backlog: Backlog, waiting: list[Waiting], progress
     # The largest go first, so that no core is left alone with one at the end.
     waiting = sorted(waiting, key=lambda each: -each.live.size)
     with kept_open(_overdue(backlog, waiting)):
+        if progress:
+            progress(done, total)
         outcomes = in_parallel(_Capturer(context, backlog, waiting), waiting, lambda each: each.live.size)
         for _ in range(0, len(waiting), COMMIT_EVERY):
             batch = []

@@ -1,6 +1,6 @@
 """Time for deciding what to delete, which must not trust a clock that has jumped."""
 
-import time
+import os
 
 from archive.context import Context
 from archive.units import DAY
@@ -15,15 +15,8 @@ def advance(steady: float, last: float, now: float) -> float:
 
 
 def steady_time(context: Context, now: float) -> float:
-    """A manifest that is new has no clock yet, so the archive's last activity bounds it."""
+    """A manifest that is new has no clock yet, so the last write to the archive before today bounds it."""
     if last := context.manifest.number("housekept"):
         return advance(context.manifest.number("steady"), last, now)
-    listed = context.catalog.listed
-    return min(now, listed[-1].ended + JUMP) if listed else now
-
-
-def plausible_time(context: Context) -> float:
-    """The time now, unless that is far from the steady clock."""
-    now = time.time()
-    steady = steady_time(context, now)
-    return min(max(now, steady), steady + JUMP)
+    written = (os.stat(f"{context.folder.root}/{each.name}").st_mtime for each in context.catalog.present)
+    return min(now, max((moment for moment in written if moment < now - DAY), default=now) + JUMP)

@@ -13,12 +13,13 @@ Files = Mapping[str, Content]
 
 
 def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes, cut only after a newline or at the end. A single chunk passes uncopied."""
+    """The same bytes, cut only after a newline or at the end. Chunks that are cut so pass uncopied."""
     waiting: list[bytes] = []
     for chunk in chunks:
         if waiting and (end := waiting[-1].rfind(b"\n") + 1):
-            last = memoryview(waiting.pop())
-            block, waiting = b"".join([*waiting, last[:end]]), [bytes(last[end:])]
+            last = waiting.pop()
+            block = b"".join([*waiting, last if end == len(last) else memoryview(last)[:end]])
+            waiting = [last[end:]] if end < len(last) else []
             yield block
         waiting.append(chunk)
     if rest := b"".join(waiting):
@@ -29,3 +30,17 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Each line that is not empty, without its newline. U+2028 and its kin break no line."""
     for block in blocks(chunks):
         yield from filter(None, block.split(b"\n"))
+
+
+def read_ahead(chunks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    """Have a thread fetch each next chunk of a large file. Reading, hashing and zstd all let go of the GIL."""
+    if size <= CHUNK:
+        yield from chunks
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = thread.submit(next, chunks, None)
+            yield chunk

@@ -108,7 +108,7 @@ class Context:
         """Be the only writer on this machine, having finished whatever an earlier one left undone."""
         self.folder  # noqa: B018 (no lock is taken for an archive that is not there)
         with lock(self.places.state / "write.lock"):
-            for folder in (*self.places, self.places.state / "queue"):
+            for folder in (*self.places, self.settings.dir, self.places.state / "queue"):
                 durable.remove_leftovers(folder)
             self.settle()
             try:
@@ -119,8 +119,13 @@ class Context:
     def settle(self) -> None:
         """Make the files agree with the marks, whichever machine made those."""
         self.refresh()
-        folder, marks, listed = self.folder, self.catalog.marks, self.catalog.listed
-        trashed = folder.snapshots(TRASH)
+        folder, trashed = self.folder, self.folder.snapshots(TRASH)
+        # Pruning takes whole sessions, so one that has come back gets all that the trash has of it.
+        pruned = [each for each in (*trashed, *self.catalog.listed) if each.hash in self.catalog.marks.pruned]
+        if revived := [each for each in pruned if self.catalog.heads(each.session)]:
+            folder.mark([self.catalog.marks.unprune(each) for each in revived])
+            self.refresh()
+        marks, listed = self.catalog.marks, self.catalog.listed
         for shelf, snapshots in ((KEPT, listed), (TRASH, trashed), (DAMAGED, folder.snapshots(DAMAGED))):
             folder.delete([each for each in snapshots if each.session in marks.forgotten], shelf)
         remembered = [each for each in listed if each.session not in marks.forgotten]

@@ -54,10 +54,9 @@ class Growth:
     def held_files(self, redacted: Files, changed: set[str]) -> dict[bytes, HeldFile]:
         """What to remember, given the files as they were stored and the roles of those that lost something."""
         stored = {layout.role(path): content for path, content in redacted.items()}
-        # The transcript alone gives away the same secrets each time.
-        may_forget = changed - {next(iter(stored))} or any(
-            old.hidden for held in self._earlier for old in held.files.values()
-        )
+        # Records stay for as long as the transcript does, and give away the same secrets each time.
+        fleeting = not all(map(layout.is_records, changed))
+        may_forget = fleeting or any(old.hidden for held in self._earlier for old in held.files.values())
         remembered = {}
         for digest, path in self._paths.items():
             role, length = layout.role(path), self._lengths[digest]

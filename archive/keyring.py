@@ -11,7 +11,7 @@ from archive.parallel import in_parallel
 from archive.places import NAME, pretty
 from archive.render.safe import one_line
 from archive.store import age, marks
-from archive.store.folder import Staged
+from archive.store.folder import KEPT, TRASH, Staged
 from archive.store.label import write_label
 from archive.store.names import Snapshot
 from archive.verify import retire, stored_size
@@ -93,7 +93,7 @@ def reencrypt(context: Context, progress: Callable[[int, int], None] | None = No
         metas = dict(head for heads in described.values() for head in heads)
 
         def rewrite(snapshot: Snapshot) -> Staged:
-            with context.folder.path(snapshot).open("rb") as file:
+            with context.folder.path(snapshot, KEPT if snapshot in metas else TRASH).open("rb") as file:
                 try:
                     encrypted = age.encrypt(age.decrypt(file, identities), recipients)
                     return context.folder.stage(snapshot.session, snapshot.ended, encrypted)
@@ -113,4 +113,20 @@ def reencrypt(context: Context, progress: Callable[[int, int], None] | None = No
                 progress(len(new), len(metas))
         pack.commit(context, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
         retire(context, context.catalog.present)
+        for old in context.folder.snapshots(TRASH):
+            try:
+                _replace_in_trash(context, old, rewrite(old))
+            except ArchiveError as error:
+                failures.append(error)
+        context.settle()
     return len(new), failures
+
+
+def _replace_in_trash(context: Context, old: Snapshot, new: Staged) -> None:
+    """The new one is marked as pruned before it appears, or it would bring the session back."""
+    found = context.catalog.marks
+    pruning = found.pruned[old.hash]
+    context.folder.mark([found.prune(new.snapshot, pruning.records, pruning.time)])
+    context.folder.publish([new])
+    context.folder.mark([marks.replaced(old, new.snapshot)])
+    context.folder.delete([old], TRASH)

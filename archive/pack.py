@@ -11,7 +11,7 @@ import msgspec
 from blake3 import blake3
 
 from archive.claude import layout
-from archive.claude.compare import is_record, lines_agree
+from archive.claude.compare import count_records, lines_agree
 from archive.claude.index import index
 from archive.claude.summary import Summary
 from archive.content import Content, Files, blocks, lines
@@ -118,7 +118,7 @@ def _measure(path: str, content: Content, markers: Counter[str]) -> Entry:
         digest.update(block)
         size += len(block)
         if has_records:
-            records += sum(map(is_record, block.split(b"\n")))
+            records += count_records(block)
         if (first := block.find(b"[REDACTED:")) >= 0:
             markers.update(kind.decode() for kind in MARKER.findall(block, first))
     return Entry(path, size, digest.hexdigest(), records)

@@ -1,7 +1,11 @@
 """Spread jobs over the cores."""
 
+import gc
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from archive.errors import ArchiveError
@@ -11,6 +15,7 @@ Result = TypeVar("Result")
 
 MOST_PROCESSES = 8  # beyond this the disk sets the pace, and each one costs memory
 BATCH = 4 << 20  # the weight, in bytes, that is worth a message to another process
+AHEAD = 16  # batches for each process
 JOB = 64 << 10  # what any job weighs, whatever its size
 
 _run: Callable[[int], Any]  # reaches the children by fork, with open files and compiled rules
@@ -59,20 +64,25 @@ def _batches(weights: list[int]) -> Iterator[range]:
 
 def _forked(run: Callable[[int], Result], batches: list[range], processes: int) -> Iterator[Result | Exception]:
     import multiprocessing
+    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     global _run
     _run = run
+    gc.freeze()  # or the children's collectors would touch, and so copy, all that we hold
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _follow_parent)
+    futures = (pool.submit(_run_batch, batch) for batch in batches)
+    ahead: deque[Future[list[Any]]] = deque()  # bounded, or results would pile up while the caller is busy
     try:
-        futures = [pool.submit(_run_batch, batch) for batch in batches][::-1]
         for batch in batches:
-            try:
-                yield from futures.pop().result()
-            except BrokenProcessPool:
-                yield from (ArchiveError("A process was killed before it finished.") for _ in batch)
+            with suppress(BrokenProcessPool):
+                ahead.extend(islice(futures, AHEAD * processes - len(ahead)))
+            if ahead and not (future := ahead.popleft()).exception():
+                yield from future.result()
+            else:
+                yield from (_portable(ArchiveError("A process was killed before it finished.")) for _ in batch)
     finally:
-        pool.shutdown(wait=not futures, cancel_futures=True)
+        pool.shutdown(wait=not ahead, cancel_futures=True)
 
 
 def _run_batch(batch: range) -> list[Any]:

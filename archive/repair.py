@@ -76,6 +76,7 @@ def _fetch(context: Context, faulty: list[Snapshot]) -> list[Snapshot]:
                 with path.open("rb") as file:
                     staged.append(folder.stage(snapshot.session, snapshot.ended, iter(lambda: file.read(CHUNK), b"")))
     folder.publish(staged)
-    context.refresh()
+    folder.mark(sorted(marks.names - catalog.marks.names))
+    context.settle()
     verdicts = verify(context, [each.snapshot for each in staged])
     return verdicts.whole + verdicts.foreign

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from archive import durable, unpack
 from archive.backlog import Backlog
 from archive.claude.live import LiveSession, find_transcripts, read_session
+from archive.content import IN_MEMORY
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.parallel import in_parallel
 from archive.placing import Job, Options, Placer, Restored
 from archive.selection import Session
 from archive.store.catalog import Described
+from archive.verify import verify
 
 
 def restore(
@@ -24,6 +26,8 @@ def restore(
             context.redactor  # noqa: B018 (compiled once, before the fork)
         results: list[tuple[Session, Restored | Exception]] = []
         done, total = 0, sum(job.session.meta.size for job in jobs)
+        if progress and total > IN_MEMORY:
+            progress(done, total)
         with durable.scratch_folder(context.places.claude) as staging:  # from there, a rename puts a file in place
             placer = Placer(context, backlog, options, staging)
             for job, outcome in in_parallel(placer, jobs, lambda job: job.session.meta.size):
@@ -53,10 +57,15 @@ def _archive_live(context: Context, backlog: Backlog, ids: Sequence[str]) -> tup
 
         capture(context, backlog, waiting)
     held = context.manifest.held(backlog.claude, ids)
-    return live, wanted - {each.id for each in live if each.size and not backlog.is_held(each, held)}
+    is_removed = context.catalog.marks.is_removed
+    unsafe = {each.id for each in live if each.size and not backlog.is_held(each, held)}
+    pruned = {session for session, places in held.items() if any(is_removed(each.snapshot) for each in places.values())}
+    return live, wanted - unsafe - pruned
 
 
 def _plan(context: Context, backlog: Backlog, ids: Sequence[str], options: Options) -> list[Job]:
+    if options.force:  # what is replaced must really be in the archive
+        verify(context, [head for session in ids for head in context.catalog.heads(session)])
     live, safe = _archive_live(context, backlog, ids)
     copies: dict[str, list[LiveSession]] = {}
     for each in live:

@@ -1,14 +1,15 @@
 """How long sessions live: pruning, the trash, pins and forgetting."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from archive.clock import plausible_time
+from archive.clock import steady_time
 from archive.context import Context
 from archive.store import marks
 from archive.store.folder import DAMAGED, TRASH
 from archive.store.names import Snapshot
-from archive.units import DAY
+from archive.units import DAY, HOUR
 from archive.verify import stored_size
 
 TRASH_DAYS = 7
@@ -64,8 +65,9 @@ def prune(context: Context, chosen: Sequence[Candidate]) -> list[Candidate]:
     if context.can_read():
         described, _ = catalog.describe(each for each in snapshots if not records[each.name])
         records |= {snapshot.name: meta.records for found in described.values() for snapshot, meta in found}
-    # No two prunes share a time, for it is what tells `undo` the last one.
-    now = max([int(plausible_time(context)), *(pruning.time + 1 for pruning in _trash(context).values())])
+    # A clock that is behind must not shorten the week, and the time is also what tells one prune from the next.
+    now = int(max(time.time(), steady_time(context, time.time())))
+    now = max([now, *(each.time + 1 for each in _trash(context).values() if each.time < now + HOUR)])
     context.folder.mark([catalog.marks.prune(each, records[each.name], now) for each in snapshots])
     context.settle()
     return chosen

@@ -75,7 +75,10 @@ def reinstate(context: Context) -> None:
 
 
 def retire(context: Context, snapshots: Sequence[Snapshot], settled: float = 0) -> list[Snapshot]:
-    """Delete those of the snapshots that have a successor which is whole, and was written `settled` seconds ago."""
+    """Delete those of the snapshots that have a successor which is whole, and was written `settled` seconds ago.
+
+    A session with no head was pruned, and what is left of it is an old copy that somebody put back.
+    """
     if not snapshots:
         return []
     catalog, folder = context.catalog, context.folder
@@ -92,7 +95,7 @@ def retire(context: Context, snapshots: Sequence[Snapshot], settled: float = 0) 
     # Where a successor is superseded in its turn, the last of the line answers for all.
     last = {new for found in heirs.values() for new in found if not heirs.get(new)}
     whole = set(verify(context, sorted(last)).whole)
-    retired = [old for old, found in heirs.items() if not whole.isdisjoint(found)]
+    retired = [old for old, found in heirs.items() if not whole.isdisjoint(found) or not catalog.heads(old.session)]
     folder.delete(retired)
     context.texts.delete(old.hash for old in retired)
     context.refresh()

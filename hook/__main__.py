@@ -60,20 +60,16 @@ def start_worker(config: str, state: str, payload: bytes) -> None:
     posix.rename(f"{state}/new-{name}", f"{state}/ticket-{name}")
     reader, writer = posix.pipe()  # the payload names the project, so it must not touch the disk
     posix.write(writer, payload)
-    detached, detaching = posix.pipe()
-    if posix.fork():  # not posix_spawn, which cannot make a session in many builds of Python
-        posix.close(detaching)
-        posix.read(detached, 1)  # ends once the child is out of reach of whatever ends us
-        return
+    command = [sys.executable, "-I", "-m", "archive.worker", config, state, f"ticket-{name}"]
+    streams = [
+        (posix.POSIX_SPAWN_DUP2, reader, 0),
+        (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
+        (posix.POSIX_SPAWN_DUP2, 1, 2),
+    ]
     try:
-        posix.setsid()
-        posix.dup2(reader, 0)
-        posix.dup2(posix.open("/dev/null", posix.O_WRONLY), 1)
-        posix.dup2(1, 2)
-        posix.close(detaching)
-        posix.execv(sys.executable, [sys.executable, "-I", "-m", "archive.worker", config, state, f"ticket-{name}"])
-    finally:
-        posix._exit(1)
+        posix.posix_spawn(sys.executable, command, posix.environ, file_actions=streams, setsid=True)
+    except NotImplementedError:  # a Python built for older systems; the hook's session has no terminal anyway
+        posix.posix_spawn(sys.executable, command, posix.environ, file_actions=streams, setpgroup=0)
 
 
 def main(config: str, state: str) -> None:

@@ -7,6 +7,8 @@ from itertools import zip_longest
 from archive.claude.layout import is_records
 from archive.content import Content, lines
 
+_ENDINGS = (b"}", b"}\r")
+
 
 class Relation(Enum):
     SAME = auto()
@@ -15,8 +17,12 @@ class Relation(Enum):
     DIVERGED = auto()
 
 
-def is_record(line: bytes) -> bool:
-    return line.endswith((b"}", b"}\r"))
+def count_records(block: bytes) -> int:
+    """Lines that end as a record does. It looks only at their ends, for this runs on every byte archived."""
+    records, end = int(block.endswith(_ENDINGS)), -1
+    while (end := block.find(b"\n", end + 1)) >= 0:
+        records += block.endswith(_ENDINGS, 0, end)
+    return records
 
 
 def lines_agree(path: str, redacted: Content, plain: Content) -> bool:

@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from blake3 import blake3
 
 from archive.claude.live import LiveFile
-from archive.content import CHUNK, IN_MEMORY, Content
+from archive.content import CHUNK, IN_MEMORY, Content, read_ahead
 from archive.errors import ArchiveError
 
 MOST_OPEN_FILES = 10_240  # macOS refuses more
 SPARE_FILES = 128
+NEARBY = 128 << 10
 
 
 class ChangedError(ArchiveError):
@@ -53,11 +54,15 @@ def chunks(file: LiveFile, size: int = CHUNK) -> Iterator[bytes]:
     try:
         if os.fstat(descriptor).st_ino != file.stat.st_ino:
             raise ChangedError
-        for offset in range(0, file.stat.st_size, size):
-            wanted = min(size, file.stat.st_size - offset)
+        offset = 0
+        while wanted := min(size, file.stat.st_size - offset):
+            if offset + wanted < file.stat.st_size:  # end after a line if one ends nearby, which spares copies
+                near = max(wanted - NEARBY, 0)
+                wanted = near + (os.pread(descriptor, wanted - near, offset + near).rfind(b"\n") + 1 or wanted - near)
             chunk = os.pread(descriptor, wanted, offset)
             if len(chunk) < wanted:
                 raise ChangedError
+            offset += wanted
             yield chunk
     finally:
         os.close(descriptor)
@@ -71,6 +76,9 @@ class _Reread:
         self._digests: dict[int, bytes] = {}
 
     def __iter__(self) -> Iterator[bytes]:
+        return read_ahead(self._checked(), self._file.stat.st_size)
+
+    def _checked(self) -> Iterator[bytes]:
         for number, chunk in enumerate(chunks(self._file)):
             digest = blake3(chunk).digest()
             if self._digests.setdefault(number, digest) != digest:

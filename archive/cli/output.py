@@ -124,6 +124,8 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         bars: list[Any] = []
 
         def update(done: int, total: int) -> None:
+            if not bars and done >= total:
+                return  # it was over at once
             if not bars:
                 bars.append(stack.enter_context(click.progressbar(length=steps, label=label, file=sys.stderr, width=0)))
             if step := steps * done // max(total, 1) - bars[0].pos:

@@ -10,7 +10,7 @@ import msgspec
 import zstandard
 from blake3 import blake3
 
-from archive.content import CHUNK, Content, Files
+from archive.content import CHUNK, Content, Files, read_ahead
 from archive.errors import DamagedError
 from archive.store import age
 from archive.store.meta import Entry, Meta, parse_meta
@@ -18,7 +18,6 @@ from archive.store.meta import Entry, Meta, parse_meta
 META = "meta.json"
 LARGEST_META = 64 << 20
 _LARGEST_HEADER = 1 << 20  # bounds what tarfile reads for a long name, and the padding after the end
-_THREADED = 64 << 20  # a session this large is often the only job left
 
 
 def write(
@@ -40,7 +39,11 @@ def _tar(sessions: Iterable[tuple[Meta, Files]]) -> Iterator[bytes]:
 def _member(path: str, size: int, modified: int, content: Content) -> Iterator[bytes]:
     member = tarfile.TarInfo(path)
     member.size, member.mtime, member.mode = size, modified, 0o600
-    yield member.tobuf(tarfile.PAX_FORMAT, "utf-8")
+    try:
+        header = member.tobuf(tarfile.USTAR_FORMAT, "utf-8")
+    except ValueError:  # too long or too large; pax has no limits, but takes three times the room and the time
+        header = member.tobuf(tarfile.PAX_FORMAT, "utf-8")
+    yield header
     written = 0
     for chunk in content:
         written += len(chunk)
@@ -50,20 +53,15 @@ def _member(path: str, size: int, modified: int, content: Content) -> Iterator[b
     yield bytes(-size % tarfile.BLOCKSIZE)
 
 
-def _compressor(window_log: int, threads: int = 0) -> zstandard.ZstdCompressor:
+@cache
+def _compressor(window_log: int) -> zstandard.ZstdCompressor:
     # One text is stored in many records, far apart, so a wide window saves more than a high level.
-    parameters = zstandard.ZstdCompressionParameters.from_level(
-        3, source_size=1 << window_log, window_log=window_log, threads=threads, job_size=threads * 16 << 20
-    )
+    parameters = zstandard.ZstdCompressionParameters.from_level(3, source_size=1 << window_log, window_log=window_log)
     return zstandard.ZstdCompressor(compression_params=parameters)
 
 
-_reused_compressor = cache(_compressor)  # never one with a thread, which would not survive a fork
-
-
 def _compress(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    window_log = min(max(size.bit_length(), 14), 23)
-    frame = (_compressor(window_log, 1) if size > _THREADED else _reused_compressor(window_log)).compressobj()
+    frame = _compressor(min(max(size.bit_length(), 14), 23)).compressobj()
     yield from filter(None, map(frame.compress, chunks))
     yield frame.flush()
 
@@ -126,7 +124,7 @@ class Reader:
                 member = self._tar.next()
             if not member or not self._is_plain(member) or (member.name, member.size) != (entry.path, entry.size):
                 raise DamagedError("It holds a link, or a file that its meta.json does not list.")
-            chunks = self._chunks(entry)
+            chunks = read_ahead(self._chunks(entry), entry.size)
             yield entry.path, chunks
             for _ in chunks:  # what the caller left unread is checked all the same
                 pass
