@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from archive.claude import layout
 from archive.claude.live import LiveFile, LiveSession, find_plans
 from archive.context import Context
+from archive.places import comparable, is_within
 from archive.store.manifest import Held
 from archive.units import HOUR, MINUTE
 
@@ -95,12 +96,8 @@ def excludes(context: Context, project: str, folder: str) -> bool:
     for pattern in context.settings.exclude:
         for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
             if project:
-                if is_within(project, place) or fnmatchcase(project, place) or fnmatchcase(project, f"{place}/*"):
+                if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
                     return True
             elif folder == layout.folder_name(place):
                 return True
     return False
-
-
-def is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")

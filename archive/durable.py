@@ -1,5 +1,6 @@
 """Writes that a kill or a power cut cannot tear: a temporary name, a sync, a rename, a sync of the folder."""
 
+import errno
 import fcntl
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 TEMPORARY = ".tmp-"
 SIDE_BY_SIDE = 8
 
+_NO_SYNC_HERE = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # as some network and exFAT drives say
 _LEFTOVER = re.compile(rf"\{TEMPORARY}([1-9][0-9]{{0,7}})-[0-9a-f]{{16}}")
 
 
@@ -78,8 +80,11 @@ def sync(path: Path, *, through_cache: bool = True) -> None:
     try:
         os.fsync(descriptor)
         if through_cache and hasattr(fcntl, "F_FULLFSYNC"):
-            with suppress(OSError):  # network drives do not have it
+            with suppress(OSError):  # not every file system has it
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    except OSError as error:
+        if error.errno not in _NO_SYNC_HERE:
+            raise
     finally:
         os.close(descriptor)
 

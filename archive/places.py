@@ -1,6 +1,7 @@
 """Where things are on this machine."""
 
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,19 @@ def pretty(path: str | Path) -> str:
     """A path as people write it, with `~` for their home."""
     home, text = os.path.expanduser("~"), str(path)
     return "~" + text[len(home) :] if f"{text}/".startswith(f"{home}/") else text
+
+
+def comparable(path: str) -> str:
+    """With one slash at its end. On macOS a path is the same in either case, and however accents are composed."""
+    if sys.platform == "darwin":
+        from unicodedata import normalize
+
+        path = normalize("NFC", path).casefold()
+    return path.rstrip("/") + "/"
+
+
+def is_within(path: str, folder: str) -> bool:
+    return bool(path) and comparable(path).startswith(comparable(folder))
 
 
 class Places(NamedTuple):

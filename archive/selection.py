@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from archive.backlog import is_within
 from archive.claude.summary import Summary
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.places import is_within
 from archive.store.catalog import REPAIR, Described
 from archive.store.folder import TRASH
 from archive.store.meta import Meta

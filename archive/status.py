@@ -54,10 +54,7 @@ class Status:
 
 
 def status(places: Places) -> Status:
-    policy, commands = (
-        read_policy(places.claude, Path(os.environ.get("PWD", "/"))),
-        installed_commands(places.claude),
-    )
+    policy, commands = read_policy(places.claude, Path(os.path.realpath("."))), installed_commands(places.claude)
     installed = all(event in commands and _can_run(commands[event]) for event in EVENTS)
     source = str(policy.cleanup_source) if policy.cleanup_source else None
     found = Status(str(places.claude), installed, not policy.blocked, policy.cleanup_days, source)

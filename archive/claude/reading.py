@@ -11,7 +11,7 @@ from archive.claude.live import LiveFile
 from archive.content import CHUNK, IN_MEMORY, Content, read_ahead
 from archive.errors import ArchiveError
 
-MOST_OPEN_FILES = 10_240  # macOS refuses more
+MOST_OPEN_FILES = 4096  # macOS may allow only 12,288 to the whole machine
 SPARE_FILES = 128
 NEARBY = 128 << 10
 

@@ -3,12 +3,11 @@ import os
 import click
 
 from archive import health
-from archive.backlog import is_within
 from archive.cli import options
 from archive.cli.output import print_json, say
 from archive.errors import UsageError
 from archive.mirror import mirror
-from archive.places import absolute, pretty
+from archive.places import absolute, is_within, pretty
 from archive.render.safe import printable
 from archive.settings.file import save_setting
 from archive.units import count
