@@ -64,7 +64,8 @@ def test_changes_may_reach_another_machine_in_any_order(machine, order):
         for each in (tool.second, machine):
             each.days_ahead += 1.1
             each.run("sync")
-    machine.run("prune", "--undo")
+    if order[0] != "deletions":  # a snapshot that goes before its mark has come is a loss, and is captured again
+        machine.run("prune", "--undo")
     for each in (machine, tool.second, machine):
         tool.carry()
         each.days_ahead += 1.1
