@@ -66,6 +66,8 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
         context.unlock()
     keys.save_recipients(context.recipients)
 
+    with suppress(OSError):  # a copy that was fetched is readable by all; some drives have no modes to set
+        root.chmod(0o700)
     create_settings(context.places.settings_file)
     _remember_place(context)
     durable.write_file(used, os.fsencode(root))

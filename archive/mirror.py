@@ -78,7 +78,8 @@ def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
     catalog, root, there = context.catalog, context.folder.root, look(context, remote)
     if expected and there.keys is None:
         raise ArchiveError(
-            "The mirror is not where it was.", "Plug it in, or begin it anew with `archive mirror REMOTE`."
+            f"The mirror is not where it was, at {remote.address}.",
+            "Plug it in, or begin it anew with `archive mirror REMOTE`.",
         )
     # Its marks count too, or a machine that is behind would put back what another has removed.
     marks = Marks(catalog.marks.names | there.marks)

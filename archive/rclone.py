@@ -1,5 +1,6 @@
 """A copy of the archive that the `rclone` program reaches."""
 
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,28 +20,26 @@ _PATIENCE = (
 
 class Remote:
     def __init__(self, address: str) -> None:
-        self._address = address
+        self.address = address
 
     def sizes(self) -> dict[str, int]:
         """Of every file, by path. A remote that does not exist yet has none."""
-        listing = self._run(
-            "lsf", ["-R", "--files-only", "--fast-list", "--format=sp"], [self._address], absent_ok=True
-        )
+        listing = self._run("lsf", ["-R", "--files-only", "--fast-list", "--format=sp"], [self.address], absent_ok=True)
         rows = (line.partition(";") for line in listing.decode(errors="replace").split("\n") if line)
         return {path: int(size) for size, _, path in rows}
 
     def read(self, name: str) -> bytes:
-        return self._run("cat", ["--files-from-raw=-"], [self._address], [name])
+        return self._run("cat", ["--files-from-raw=-"], [self.address], [name])
 
     def upload(self, root: Path, names: Iterable[str]) -> None:
-        self._copy(str(root), self._address, names)
+        self._copy(str(root), self.address, names)
 
     def download(self, names: Iterable[str], root: Path) -> None:
-        self._copy(self._address, str(root), names)
+        self._copy(self.address, str(root), names)
 
     def delete(self, names: Iterable[str]) -> None:
         if names := list(names):
-            self._run("delete", ["--files-from-raw=-"], [self._address], names)
+            self._run("delete", ["--files-from-raw=-"], [self.address], names)
 
     def _copy(self, source: str, target: str, names: Iterable[str]) -> None:
         if names := list(names):
@@ -67,8 +66,9 @@ class Remote:
             ) from None
         if done.returncode and not (absent_ok and done.returncode in _NOT_FOUND):
             last = one_line(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+            last = re.sub(r"^[\d/]+ [\d:]+ [A-Z]+ ?: ", "", last)  # its log's time and level
             raise ArchiveError(
                 f"rclone could not reach the mirror, or failed there. It said: {last}",
-                "Check the network and `rclone config`, then run `archive mirror`.",
+                "Check the network and `rclone config`, then try again.",
             )
         return done.stdout

@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
     ended: int
     session: str
     size: int  # superseded snapshots are on their way out, and do not count
-    snapshots: list[Snapshot]
+    newest: Snapshot
     pinned: bool
 
 
@@ -30,7 +30,7 @@ def candidates(context: Context, sessions: Iterable[str]) -> list[Candidate]:
             ended=catalog.sessions[session][-1].ended,
             session=session,
             size=sum(stored_size(context, head) for head in catalog.heads(session)),
-            snapshots=catalog.sessions[session],
+            newest=catalog.sessions[session][-1],
             pinned=session in catalog.marks.pinned,
         )
         for session in sessions
@@ -55,12 +55,11 @@ def choose(sessions: Iterable[Candidate], before: float | None, max_size: int | 
 def prune(context: Context, chosen: Sequence[Candidate]) -> list[Candidate]:
     """Move sessions to the trash, but for any that grew or was pinned since it was chosen. Needs the write lock."""
     catalog = context.catalog
+    newest = {session: snapshots[-1] for session, snapshots in catalog.sessions.items()}
     chosen = [
-        each
-        for each in chosen
-        if catalog.sessions.get(each.session) == each.snapshots and each.session not in catalog.marks.pinned
+        each for each in chosen if newest.get(each.session) == each.newest and each.session not in catalog.marks.pinned
     ]
-    snapshots = [snapshot for each in chosen for snapshot in each.snapshots]
+    snapshots = [snapshot for each in chosen for snapshot in catalog.sessions[each.session]]
     records = {snapshot.name: catalog.rows[snapshot.name].records or 0 for snapshot in snapshots}
     if context.can_read():
         described, _ = catalog.describe(each for each in snapshots if not records[each.name])

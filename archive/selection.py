@@ -95,6 +95,8 @@ def resolve(context: Context, typed: str, known: Collection[str]) -> str:
         raise ArchiveError(f"{typed!r} is ambiguous: it begins {len(found)} ids ({some}).", "Type more of the id.")
     if lost := matching(each.session for each in context.catalog.missing):
         raise ArchiveError(f"The snapshot of session {lost[0]} is missing from the archive.", REPAIR)
+    if forgotten := matching(context.catalog.marks.forgotten):
+        raise ArchiveError(f"Session {forgotten[0]} was forgotten.", "That cannot be undone.")
     if pruned := matching(each.session for each in context.folder.snapshots(TRASH)):
         raise ArchiveError(f"Session {pruned[0]} was pruned.", "`archive prune --undo` brings back the last prune.")
     raise ArchiveError(f"No archived session has the id {typed!r}.", "Find it with `archive list` or `archive search`.")

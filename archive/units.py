@@ -2,6 +2,7 @@
 
 import re
 import time
+from calendar import monthrange
 from datetime import datetime, timedelta
 
 from archive.errors import UsageError
@@ -22,6 +23,7 @@ _SIZES = {"b": 1, "bytes": 1} | {
 }
 _QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([a-z]+)")
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
+_MONTH = re.compile(r"([0-9]{4})-([0-9]{2})")
 
 
 def _quantity(text: str, units: dict[str, int]) -> int:
@@ -54,6 +56,9 @@ def parse_moment(text: str, *, end_of_day: bool = False) -> float:
             day = midnight - timedelta(days=word == "yesterday")
         elif match := _DATE.fullmatch(word):
             day = datetime(int(match[1]), int(match[2]), int(match[3]))
+        elif match := _MONTH.fullmatch(word):
+            year, month = int(match[1]), int(match[2])
+            day = datetime(year, month, monthrange(year, month)[1] if end_of_day else 1)
         elif ":" in word:
             return datetime.fromisoformat(word.upper()).timestamp()
         else:

@@ -21,6 +21,7 @@ def test_the_readmes_commands_work_as_written(machine):
     live.sweep()
     commands = re.findall(r"(?m)^archive .*", (ROOT / "README.md").read_text())
     env = machine.env | {"PATH": f"{Path(PROGRAM).parent}:{machine.env['PATH']}"}
+    (machine.home / "Backup").mkdir()
     for command in commands:
         if shutil.which("rclone") or "rclone" not in command:
             line = command.replace("/Volumes", str(machine.home))

@@ -120,7 +120,9 @@ def test_a_new_machine_adopts_the_archive(machine, tmp_path, saved):
     new = Machine(tmp_path / "new")
     assert "no archive" in new.run("install", "--identity", key, status=1).err
     shutil.copytree(machine.archive, new.archive)
+    new.archive.chmod(0o755)
     new.run("install", "--identity", key)
+    assert new.archive.stat().st_mode & 0o777 == 0o700
     new.run("restore", "--all")
     assert new.live_files() == machine.live_files() and new.ids() == [live.id]
 

@@ -11,7 +11,7 @@ def test_the_report_counts_by_kind_and_session_and_prints_no_value(machine):
     machine.run("sync")
     machine.configure("[rules]\nticket = 'QX-\\d+-ZZ'")
     before, result = tree(machine.archive), machine.run("redact")
-    assert live.id[:8] in result.out and "anthropic" in result.out and "would remove: ticket 1" in result.out
+    assert live.id[:8] in result.out and "anthropic" in result.out and "would remove: 1 × ticket" in result.out
     assert "4471" not in result.out + result.err and tree(machine.archive) == before
     assert machine.run("redact", "--json").json[0]["would_remove"] == {"ticket": 1}
 

@@ -82,3 +82,10 @@ def test_saving_a_setting_keeps_the_rest(load, home):
     save_setting(home / "config.toml", "mirror", 's3:a "b"')
     assert load_settings(home / "config.toml") == Settings(mirror='s3:a "b"', rules={"x": "a+"})
     assert "# mine" in (home / "config.toml").read_text()
+
+
+def test_a_saved_setting_takes_the_place_of_its_example(load, home):
+    load(TEMPLATE)
+    save_setting(home / "config.toml", "mirror", "s3:b")
+    text = (home / "config.toml").read_text().replace("# [rules]", "[rules]")
+    assert load(text) == Settings(mirror="s3:b") and text.count("mirror =") == 1

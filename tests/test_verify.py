@@ -105,7 +105,7 @@ def test_what_is_removed_on_purpose_goes_and_a_machine_that_is_behind_does_not_p
 def test_the_worker_keeps_the_mirror_current(machine, remote):
     machine.hook(session=machine.session())
     assert names(remote) == names(machine.archive) and len(names(remote)) == 3
-    assert "last copied just now" in machine.run("status").out
+    assert "up to date just now" in machine.run("status").out
 
 
 @needs_rclone

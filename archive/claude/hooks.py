@@ -11,6 +11,7 @@ from archive import durable
 from archive.claude import jsontext, settings_file
 from archive.claude.settings_file import SettingsFile
 from archive.errors import ArchiveError
+from archive.places import pretty
 
 EVENTS = ("SessionEnd", "SessionStart")
 
@@ -91,9 +92,9 @@ def _with(text: str, event: str, groups: list[object], path: Path) -> str:
         case {"hooks": dict(events)} if isinstance(events[event], list):
             return jsontext.append(text, ["hooks", event], groups)
         case {"hooks": dict()}:
-            raise ArchiveError(f'In {path}, "{event}" is not a list.', "Make it one, [...], or take it out.")
+            raise ArchiveError(f'In {pretty(path)}, "{event}" is not a list.', "Make it one, [...], or take it out.")
         case {"hooks": _}:
-            raise ArchiveError(f'In {path}, "hooks" is not an object.', "Make it one, {...}, or take it out.")
+            raise ArchiveError(f'In {pretty(path)}, "hooks" is not an object.', "Make it one, {...}, or take it out.")
         case _:
             return jsontext.append(text, [], {"hooks": {event: groups}})
 
@@ -113,8 +114,8 @@ def _save(path: Path, file: SettingsFile, text: str, by_hand: str) -> bool:
         mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
         # A rename would replace a read-only file all the same, and root may write anything.
         if not mode & stat.S_IWUSR:
-            raise ArchiveError(f"{path} is read-only.", remedy)
+            raise ArchiveError(f"{pretty(path)} is read-only.", remedy)
         durable.write_file(target, file.encode(text), mode)
     except OSError as error:
-        raise ArchiveError(f"{path} cannot be written: {error.strerror}.", remedy) from error
+        raise ArchiveError(f"{pretty(path)} cannot be written: {error.strerror}.", remedy) from error
     return True

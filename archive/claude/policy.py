@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from archive.claude import settings_file
 from archive.errors import ArchiveError
+from archive.places import pretty
 
 DEFAULT_CLEANUP_DAYS = 30
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -44,7 +45,7 @@ def read_policy(claude_dir: Path, project: Path | None = None) -> Policy:
     disable = _strongest(_DISABLE, [*managed, local, shared if shared.values.get(_DISABLE) else user, user])
     switches = {_DISABLE: disable, _MANAGED_ONLY: _strongest(_MANAGED_ONLY, managed)}
     reasons = (
-        f'"{key}" is true in {level.path}, so Claude Code does not run our hooks.'
+        f'"{key}" is true in {pretty(level.path)}, so Claude Code does not run our hooks.'
         for key, level in switches.items()
         if level and level.values[key]
     )
@@ -65,7 +66,7 @@ def _level(path: Path) -> _Level:
     except ArchiveError as error:
         return _Level(path, {}, error.cause)
     for key, wanted in _faults(values):
-        return _Level(path, {}, f'"{key}" in {path} is not {wanted}, so Claude Code ignores the whole file.')
+        return _Level(path, {}, f'"{key}" in {pretty(path)} is not {wanted}, so Claude Code ignores the whole file.')
     return _Level(path, values)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from archive.errors import ArchiveError
+from archive.places import pretty
 
 NAME = "settings.json"
 
@@ -26,7 +27,9 @@ def read(path: Path) -> SettingsFile:
     except (FileNotFoundError, NotADirectoryError):
         data = b""
     except OSError as error:
-        raise ArchiveError(f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read.") from error
+        raise ArchiveError(
+            f"{pretty(path)} cannot be read: {error.strerror}.", "Make it a file that you may read."
+        ) from error
     encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding, "surrogateescape")
@@ -34,7 +37,7 @@ def read(path: Path) -> SettingsFile:
         return SettingsFile(text, encoding, parse(text))
     except (ValueError, RecursionError) as error:
         raise ArchiveError(
-            f"{path} is not valid JSON, so Claude Code ignores all of it: {error}.",
+            f"{pretty(path)} is not valid JSON, so Claude Code ignores all of it: {error}.",
             "Mend it there. Comments and trailing commas are not allowed.",
         ) from error
 

@@ -56,6 +56,11 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help":
+            args = [*args[1:], "--help"]
+            if len(args) == 1:
+                click.echo(ctx.get_help())
+                ctx.exit()
         if args[0] not in _SUMMARIES and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
@@ -120,8 +125,9 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     gc.set_threshold(50_000)  # we make many small objects and hardly any cycles
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        setattr(sys, name, getattr(sys, name) or open(os.devnull, "w"))  # noqa: SIM115 (it may have been closed)
+        getattr(sys, name).reconfigure(errors="replace")
     status = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

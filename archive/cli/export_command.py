@@ -36,6 +36,8 @@ def command(selection: Selection, form: str | None, output: str | None, keys: Se
     """
     path = absolute(output) if output and output != "-" else None
     suffix = path.suffix[1:].lower() if path else ""
+    if path and suffix and suffix not in FORMATS and not (form or keys or path.is_dir()):
+        raise UsageError(f"There is no format for .{suffix} files.", f"Add --format, with one of {', '.join(FORMATS)}.")
     form = form or ("bundle" if keys else suffix if suffix in FORMATS else "md")
     if keys and form != "bundle":
         raise UsageError(f"Only a bundle is encrypted, not {form}.", "Use --format bundle, or leave out --recipient.")
@@ -59,7 +61,8 @@ def command(selection: Selection, form: str | None, output: str | None, keys: Se
         raise UsageError("A bundle is not for a terminal.", "Name a file with -o.")
     export.check_free([path] if path else [], force=force)
     if form == "bundle":
-        chunks = export.bundle(context, sessions, recipients or [options.new_passphrase("the bundle's passphrase")])
+        readers = recipients or [options.new_passphrase("the bundle's passphrase", ", or give --recipient KEY")]
+        chunks = export.bundle(context, sessions, readers)
     else:
         chunks = export.one_after_another(context, sessions, form)
     if path:

@@ -31,6 +31,8 @@ def command(selection: Selection, yes: bool) -> int:
     for session in sorted(set(sessions) - {each.id for each in shown}):
         print(session)
     say(f"This removes {count(len(sessions), 'session')} for good. There is no trash and no undo.")
+    if pinned := catalog.marks.pinned.intersection(sessions):
+        say(f"That goes for pinned ones too: {', '.join(sorted(each[:8] for each in pinned))}.")
     if not options.confirmed("Forget?", yes):
         return 1
     forget(context, sessions)

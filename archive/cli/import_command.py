@@ -23,8 +23,12 @@ def command(path: str, as_json: bool) -> int:
         print_json({name: sorted(sessions) for name, sessions in vars(result).items()})
     else:
         known = f"; {len(result.known):,} already in the archive" if result.known else ""
-        kept_out = f"; {len(result.kept_out):,} left out as forgotten or excluded" if result.kept_out else ""
+        kept_out = f"; {len(result.kept_out):,} left out" if result.kept_out else ""
         print(f"Imported {count(len(result.added), 'session')}{known}{kept_out}.")
+    for session in sorted(result.kept_out):
+        say(
+            f"{session} {'was forgotten' if session in context.catalog.marks.forgotten else 'is in an excluded project'}."
+        )
     if len(result.added) == 1:
         say(f"To carry on with it: archive restore {min(result.added)[:8]} --to PROJECT_FOLDER")
     return report(result.failed) | follow(context)

@@ -73,7 +73,7 @@ def add(key: str, again: bool) -> int:
     if again:
         context.unlock()
     keyring.add_recipient(context, recipient)
-    say("That key opens new snapshots. It cannot open older ones until they are re-encrypted.")
+    say("That key opens new snapshots." + " It cannot open older ones until they are re-encrypted." * (not again))
     return _offer(context, again)
 
 
@@ -86,7 +86,9 @@ def remove(key: str, again: bool) -> int:
     if again:
         context.unlock()
     keyring.remove_recipient(context, recipient)
-    say("That key opens no new snapshot. It opens older ones until they are re-encrypted, and any copy made before.")
+    say("That key opens no new snapshot, but any copy that was made before.")
+    if not again:
+        say("It also opens the older snapshots, until they are re-encrypted.")
     return _offer(context, again)
 
 

@@ -5,7 +5,7 @@ import click
 from archive import health
 from archive.cli import options
 from archive.cli.output import print_json, say
-from archive.errors import UsageError
+from archive.errors import ArchiveError, UsageError
 from archive.mirror import mirror
 from archive.places import absolute, is_within, pretty
 from archive.render.safe import printable
@@ -20,7 +20,8 @@ def command(remote: str | None, as_json: bool) -> int:
     """Bring a copy of the archive up to date, on any rclone REMOTE or in a folder.
 
     REMOTE is remembered, and from then on the copy is kept current by itself. What prune, forget
-    and redact remove goes from it too. What is lost by accident does not.
+    and redact remove goes from it too. What is lost by accident does not. To stop,
+    delete the `mirror` line of config.toml.
     """
     context = options.open_context()
     address = remote or context.settings.mirror
@@ -33,6 +34,8 @@ def command(remote: str | None, as_json: bool) -> int:
         places = os.path.realpath(address), os.path.realpath(context.settings.dir)
         if is_within(*places):
             raise UsageError("A mirror cannot lie inside the archive.", "Name a folder on another drive.")
+        if remote and not os.path.isdir(parent := os.path.dirname(address)):
+            raise ArchiveError(f"There is no folder {pretty(parent)}.", "Plug in its drive, or make the folder first.")
     try:
         result = mirror(context, address, fresh=bool(remote))
     finally:
@@ -40,6 +43,8 @@ def command(remote: str | None, as_json: bool) -> int:
     if address != context.settings.mirror:
         save_setting(context.places.settings_file, "mirror", address)
         say(f"Saved in {pretty(context.places.settings_file)}. It will be kept current from now on.")
+        if earlier := context.settings.mirror:
+            say(f"{earlier} is no longer kept current: it holds what it held, even what you remove from now on.")
     if as_json:
         print_json(result._asdict())
     else:

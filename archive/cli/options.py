@@ -41,11 +41,11 @@ def open_context() -> Context:
     return Context(Places.from_environment(), ask_secret if is_interactive() else None)
 
 
-def new_passphrase(what: str) -> age.Passphrase:
+def new_passphrase(what: str, otherwise: str = "") -> age.Passphrase:
     if text := os.environ.get(PASSPHRASE_VARIABLE):
         return age.Passphrase(text)
     if not is_interactive():
-        raise UsageError(f"There is no terminal to ask for {what}.", f"Set {PASSPHRASE_VARIABLE}.")
+        raise UsageError(f"There is no terminal to ask for {what}.", f"Set {PASSPHRASE_VARIABLE}{otherwise}.")
     return age.Passphrase(ask_secret(f"Choose {what}", twice=True))
 
 
@@ -63,7 +63,7 @@ def _complete_id(_context: click.Context, _parameter: click.Parameter, typed: st
     return [each for each in known_sessions(Places.from_environment().state) if each.startswith(typed.lower())]
 
 
-def selectors(*, ids: bool = True) -> Callable[[Command], Command]:
+def selectors(*, ids_by_option: bool = False) -> Callable[[Command], Command]:
     """The options that choose sessions. The command receives them as `selection`."""
     parameters = [
         click.option("--project", metavar="DIR", help="Sessions started in or under this folder."),
@@ -73,25 +73,31 @@ def selectors(*, ids: bool = True) -> Callable[[Command], Command]:
         click.option("--file", metavar="PATH", help="Sessions that read or changed a path that ends so."),
         click.option("--all", "everything", is_flag=True, help="Every session."),
     ]
-    if ids:
-        parameters.insert(0, click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=_complete_id))
+    if ids_by_option:
+        naming = click.option(
+            "--session", "ids", metavar="ID", multiple=True, shell_complete=_complete_id, help="This one."
+        )
+    else:
+        naming = click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=_complete_id)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_selection(**given: Any) -> Any:
             since, until = given.pop("since"), given.pop("until")
             selection = Selection(
-                ids=given.pop("ids", ()),
+                ids=given.pop("ids"),
                 since=None if since is None else parse_moment(since),
                 until=None if until is None else parse_moment(until, end_of_day=True),
                 **{name: given.pop(name) for name in ("everything", "project", "branch", "file")},
             )
             if "" in (selection.project, selection.branch, selection.file):
                 raise UsageError("A selector was given an empty value.", "Is a shell variable unset?")
+            if selection.since and selection.until and selection.since > selection.until:
+                raise UsageError("--since is later than --until.", "Swap them.")
             return command(selection=selection, **given)
 
         decorated: Command = with_selection
-        for parameter in reversed(parameters):
+        for parameter in reversed([naming, *parameters]):
             decorated = parameter(decorated)
         return decorated
 

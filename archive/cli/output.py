@@ -6,7 +6,7 @@ import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
 import click
@@ -32,7 +32,8 @@ def paint(text: str, stream: TextIO | None = None, **style: Any) -> str:
 
 
 def say(message: str = "") -> None:
-    sys.stdout.flush()
+    with suppress(OSError):  # that may be the very failure to be told
+        sys.stdout.flush()
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -45,7 +46,7 @@ def complain(error: Exception, subject: str = "") -> None:
         remedy = _REMEDIES.get(error.errno or 0, "Check the disk, and run this again.")
     else:
         cause, remedy = explain(error), ""
-    print(paint("error:", sys.stderr, fg="red", bold=True), end=" ", file=sys.stderr)
+    print(paint("Error:", sys.stderr, fg="red", bold=True), end=" ", file=sys.stderr)
     say(f"{subject}: {cause}" if subject and subject not in cause else cause)
     if remedy:
         say(f"       {remedy}")

@@ -54,7 +54,7 @@ def command(
     if not as_json:
         _preview(context, chosen)
     total = f"{count(len(chosen), 'session')} ({show_size(sum(each.size for each in chosen))})"
-    say(f"This moves {total} to the trash, which keeps them for a week ({retention.TRASH_DAYS} days).")
+    say(f"This moves {total} to the trash, which keeps them for a week.")
     if dry_run or not options.confirmed("Prune them?", yes):
         return 0
     with context.writing():

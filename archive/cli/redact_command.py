@@ -50,7 +50,7 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
     changed = sum(bool(each.pending) for each in findings.values())
     say(
         f"Rewrote {count(changed, 'session')}."
-        + " Live files still hold what went, and a leaked key must be rotated." * bool(changed)
+        + " Claude Code's own files are unchanged, and a key that leaked must be rotated." * bool(changed)
     )
     return report(failures) | follow(context)
 
@@ -81,7 +81,7 @@ def _read_secret(value: str) -> str:
 
 
 def _kinds(counts: Counter[str]) -> str:
-    return ", ".join(f"{kind} {number:,}" for kind, number in counts.most_common())
+    return ", ".join(f"{number:,} × {kind}" for kind, number in counts.most_common())
 
 
 def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
@@ -92,7 +92,7 @@ def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
         return
     for title, unit, counts in (
         (
-            "Removed so far",
+            "Removed earlier",
             "MARKERS",
             {session: each.removed for session, each in found.items() if each.removed},
         ),

@@ -86,9 +86,11 @@ def _tell(context: Context, done: list[tuple[Session, Restored]], target: Path |
     if live:
         say(f"{count(live, 'session')} {'was' if live == 1 else 'were'} still live, and stayed in place.")
         if target:
-            say("A second copy would stop `claude --resume`, which finds a session from any folder.")
-    if len(done) == 1 and not _project(done[0][0], target) and (project := target or done[0][0].summary.project):
-        say(f"Its folder, {project}, is not on this machine. It resumes from any other, or see --to.")
+            say("It need not move: `claude --resume ID` finds it from any folder, but not if there are two copies.")
+    if target and not target.is_dir():
+        say(f"There is no folder {pretty(target)} yet.")
+    elif len(done) == 1 and not _project(done[0][0], target) and (project := done[0][0].summary.project):
+        say(f"Its folder, {project}, is not on this machine. It resumes from any other; --to DIR gives it a new one.")
 
 
 def _resume(session: Session, project: str) -> None:

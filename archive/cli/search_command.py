@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import click
@@ -23,18 +23,18 @@ ON_A_TERMINAL = 5  # hits of one session
         failure="nothing found",
     )
 )  # fmt: skip
-@click.argument("text")
-@options.selectors()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@options.selectors(ids_by_option=True)
 @click.option("--regex", is_flag=True, help="TEXT is a regular expression, in Python's syntax.")
 @click.option("--prompts", is_flag=True, help="Look only in what you typed.")
 @options.as_json
-def command(text: str, selection: Selection, regex: bool, prompts: bool, as_json: bool) -> int:
+def command(words: Sequence[str], selection: Selection, regex: bool, prompts: bool, as_json: bool) -> int:
     """Find TEXT in prompts, replies, commands, outputs, plans and subagents, whatever its case.
 
     Each message or output that matches is one hit. A terminal shows a session's first few,
-    unless that session is named.
+    unless --session names it.
     """
-    if not text:
+    if not (text := " ".join(words)):
         raise UsageError("There is nothing to look for.", "Give some text.")
     query = Regex(text) if regex else Literal(text)
     context = options.open_context()
@@ -81,7 +81,7 @@ def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str,
             if not most or number <= most:
                 sys.stdout.write(_line(hit, room))
         if most and number > most:
-            print(paint(f"  and {number - most:,} more; add {short[session.id]} to see them", dim=True))
+            print(paint(f"  and {number - most:,} more; add --session {short[session.id]} to see them", dim=True))
     return bool(gap)
 
 

@@ -42,7 +42,7 @@ def welcome() -> int:
 
 
 def _ago(moment: float | None) -> str:
-    return show_age(time.time() - moment) if moment else "never"
+    return show_age(time.time() - moment) if moment else "not yet"
 
 
 def _print(found: Status) -> None:
@@ -57,9 +57,9 @@ def _print(found: Status) -> None:
         trash = f", and {found.in_trash:,} in the trash" if found.in_trash else ""
         facts |= {
             "Archive": f"{held}, in {pretty(found.archive)}{trash}",
-            "Last capture": f"{_ago(found.last_capture)} (last looked {_ago(found.last_scan)})",
+            "Last capture": f"{_ago(found.last_capture)}; last looked for changes {_ago(found.last_scan)}",
             "Live": f"{count(found.live, 'session')}, {len(found.waiting) or 'none'} waiting",
-            "Mirror": f"{found.mirror}, last copied {_ago(found.last_mirror)}" if found.mirror else "none",
+            "Mirror": f"{found.mirror}, brought up to date {_ago(found.last_mirror)}" if found.mirror else "none",
         }
     for name, fact in facts.items():
         print(paint(f"{name:<14}", dim=True) + printable(fact))

@@ -1,5 +1,6 @@
 """Write `config.toml` on the user's behalf, keeping what they wrote."""
 
+import re
 from pathlib import Path
 
 from archive.durable import write_file
@@ -30,6 +31,10 @@ def create_settings(file: Path) -> None:
 def save_setting(file: Path, key: str, value: str) -> None:
     import tomlkit
 
-    document = tomlkit.parse(read_text(file))
+    text = read_text(file)
+    if key not in tomlkit.parse(text):  # take the place of its example, if that is above any table
+        example = re.match(rf"(?s)((?:(?!\s*\[)[^\n]*\n)*?)# {key} = [^\n]*", text)
+        text = f'{example[1]}{key} = ""{text[example.end() :]}' if example else text
+    document = tomlkit.parse(text)
     document[key] = value
     write_file(file.resolve(), tomlkit.dumps(document).encode())

@@ -13,9 +13,7 @@ WORK = [
     reply("four", parentUuid="s1"),
 ]
 FILE = {"subagents/agent-a1.jsonl": jsonl(*WORK)}
-LIVE = [
-    {"type": "progress", "parentToolUseID": "c", "data": {"agentId": "a1", "message": turn}} for turn in WORK
-]
+LIVE = [{"type": "progress", "parentToolUseID": "c", "data": {"agentId": "a1", "message": turn}} for turn in WORK]
 
 
 def shape(entry):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from archive.claude.hooks import add_hooks, installed_commands, remove_hooks
 from archive.errors import ArchiveError
+from archive.places import pretty
 
 COMMAND = "exec '/env/bin/python' -I -S '/env/hook/__main__.py' '/home/zoë/.config/claude-code-archive'"
 EARLIER = COMMAND.replace("/env", "/old")
@@ -188,7 +189,7 @@ def test_a_bad_file_is_untouched_and_the_fault_is_named(claude, settings, conten
     settings.write_text(content)
     with pytest.raises(ArchiveError, match=named) as caught:
         add_hooks(claude, COMMAND)
-    assert str(settings) in caught.value.cause
+    assert pretty(settings) in caught.value.cause
     assert settings.read_text() == content
     assert installed_commands(claude) == {}
 

@@ -7,6 +7,7 @@ import pytest
 
 from archive.claude import policy
 from archive.claude.policy import Policy, read_policy
+from archive.places import pretty
 
 DAYS, DISABLE, MANAGED_ONLY = "cleanupPeriodDays", "disableAllHooks", "allowManagedHooksOnly"
 STRONGEST_FIRST = {
@@ -62,7 +63,7 @@ def test_a_project_counts_only_when_it_is_named(home, write):
 @pytest.mark.parametrize("level", STRONGEST_FIRST)
 def test_any_level_can_disable_the_hooks(write, read, level):
     path = write(level, {DISABLE: True})
-    assert f'"{DISABLE}" is true in {path}' in read().blocked
+    assert f'"{DISABLE}" is true in {pretty(path)}' in read().blocked
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_only_managed_settings_can_allow_managed_hooks_alone(write, read):
     write("managed/managed-settings.d/.hidden.json", {MANAGED_ONLY: True})
     assert read().blocked is None
     path = write("early drop-in", {MANAGED_ONLY: True})
-    assert f'"{MANAGED_ONLY}" is true in {path}' in read().blocked
+    assert f'"{MANAGED_ONLY}" is true in {pretty(path)}' in read().blocked
 
 
 def test_the_strongest_managed_source_stands_alone_unless_it_asks_to_merge(write, read):
@@ -111,7 +112,7 @@ def test_a_bad_value_voids_the_file_that_holds_our_hooks(write, read, values, na
     path = write("user", values)
     found = read()
     assert (found.cleanup_days, found.cleanup_source) == (30, None)
-    assert str(path) in found.blocked
+    assert pretty(path) in found.blocked
     assert named in found.blocked
 
 

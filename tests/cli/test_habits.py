@@ -163,3 +163,25 @@ def test_completion(machine, shell):
     env = machine.env | {"PATH": f"{os.path.dirname(PROGRAM)}:{machine.env['PATH']}"}
     done = subprocess.run([shell, "-c", COMPLETE[shell]], env=env, cwd=machine.home, capture_output=True, text=True)
     assert ("_archive_completion" if shell == "zsh" else live.id) in done.stdout
+
+
+@pytest.mark.parametrize(("redirection", "status"), [(">/dev/full", 1), (">&-", 0)])
+def test_output_that_cannot_be_written_brings_no_traceback(machine, redirection, status):
+    if "full" in redirection and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    done = subprocess.run(f"{PROGRAM} status {redirection}", shell=True, env=machine.env, capture_output=True)
+    assert done.returncode == status and done.stderr.count(b"\n") == 2 * status
+
+
+def test_first_tries_do_what_was_meant_or_say_why_not(machine):
+    live = machine.session("error 404 again", session="40400000-0000-4000-8000-000000000000")
+    machine.session("another error")
+    machine.run("sync")
+    assert [hit["id"] for hit in machine.run("search", "error", "404", "--json").json] == [live.id]
+    assert len(machine.run("search", "error", "--session", "404", "--json").json) == 1
+    assert machine.run("help").out == machine.run("--help").out and "--resume" in machine.run("help", "restore").out
+    assert "--format" in machine.run("export", "404", "-o", "chat.pdf", status=2).err
+    assert "Swap" in machine.run("list", "--since", "2027-01", "--until", "2026-12", status=2).err
+    assert "Plug in" in machine.run("mirror", machine.home / "no/drive", status=1).err
+    machine.run("forget", "404", "--yes")
+    assert "forgotten" in machine.run("restore", "404", status=1).err

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from archive.errors import UsageError
 from archive.store.age.header import Stanza, from_base64, malformed, to_base64
 
-WORK_FACTOR = 18  # as in the age program: 256 MiB, and about a second
+WORK_FACTOR = 17  # 128 MiB, as OWASP advises; the age program's 18 would take a command past 300 MB
 MAX_WORK_FACTOR = 22  # the most that the age program reads: 4 GiB
 
 _KIND = b"scrypt"

@@ -48,7 +48,7 @@ def test_both_ways_with_pyrage(size):
 def test_pyrage_opens_a_file_with_our_passphrase():
     words = "crème brûlée for two"
     ours = b"".join(encrypt([b"text"], [Passphrase(words)]))
-    assert ours.split(b"\n")[1].endswith(b" 18")
+    assert ours.split(b"\n")[1].endswith(b" 17")
     assert pyrage.passphrase.decrypt(ours, words) == b"text"
 
 
