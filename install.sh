@@ -82,6 +82,14 @@ finish() {
     exit "$status"
 }
 
+case ${1-} in
+-h | --help)
+    echo "usage: install.sh [--identity FILE] [--new-archive]"
+    echo "Installs or upgrades the program in $root, then runs \`archive install\` with these arguments."
+    exit
+    ;;
+esac
+
 python=
 command -v uv >/dev/null || python=$(find_python)
 mkdir -p "$root" "${link%/*}"

@@ -24,7 +24,7 @@ def capture(places: Places, ended: Collection[str]) -> None:
     with _reported(places):
         context = Context(places, unattended=True)
         sync(context, ended)
-        health.update_notice(context)
+        health.post_notice(context)
 
 
 def mirror(places: Places) -> None:

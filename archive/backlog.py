@@ -92,12 +92,11 @@ def is_excluded(context: Context, live: LiveSession) -> bool:
 
 
 def excludes(context: Context, project: str, folder: str) -> bool:
-    """A folder's name stands for many paths, so it decides only where the records name no project."""
+    """A folder's name stands for many paths, so it decides only where `project` does not account for it."""
     for pattern in context.settings.exclude:
         for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
-            if project:
-                if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
-                    return True
-            elif folder == layout.folder_name(place):
+            if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
+                return True
+            if folder == layout.folder_name(place) != layout.folder_name(project):
                 return True
     return False

@@ -36,7 +36,7 @@ Progress = Callable[[int, int], None]  # bytes done, and in all
 class Captured:
     written: list[Snapshot] = field(default_factory=list)
     size: int = 0
-    markers: int = 0
+    passed_over: int = 0
     failed: dict[str, str] = field(default_factory=dict)
     changing: set[str] = field(default_factory=set)  # sessions that would not hold still
 
@@ -82,9 +82,9 @@ def _record(context: Context, backlog: Backlog, batch: list[tuple[Waiting, _Outc
         if new.staged:
             result.written.append(new.snapshot)
             result.size += new.meta.size
-            result.markers += sum(new.meta.redacted.values())
     for each, outcome in batch:
         if outcome.passed_over:
+            result.passed_over += len(outcome.passed_over)
             names = [path.partition(each.live.id)[2] or "a plan" for path in outcome.passed_over]
             context.log("not a plain, readable file", session=each.live.id, files=names)
 

@@ -41,7 +41,7 @@ class Context:
             raise ArchiveError(f"There is no archive at {where} yet.", "Run `archive install`.")
         raise ArchiveError(
             f"The archive at {where} is missing: {LABEL} is not there.",
-            "Plug in its drive, or set `dir` in config.toml if it moved. "
+            "Plug in its drive, move its folder there, or mend `dir` in config.toml. "
             "If it is lost, copy it back from your mirror, or run `archive install --new-archive`.",
         )
 
@@ -85,10 +85,16 @@ class Context:
     def redactor(self) -> "Redactor":
         from archive.redact.engine import Redactor
 
+        values = self.values
         try:
-            return Redactor(self.settings.rules, self.settings.allow, self.values)
+            return Redactor(self.settings.rules, self.settings.allow, values)
         except ArchiveError as error:
             raise ArchiveError(f"{pretty(self.places.settings_file)}: {error.cause}", error.remedy) from None
+
+    def check_rules(self) -> None:
+        """Raise now if the user's own rules or named values cannot be used. The built-in ones need no check."""
+        if self.values or self.settings.rules or self.settings.allow:
+            self.redactor  # noqa: B018
 
     @cached_property
     def rules(self) -> str:
@@ -122,8 +128,8 @@ class Context:
         folder, trashed = self.folder, self.folder.snapshots(TRASH)
         # Pruning takes whole sessions, so one that has come back gets all that the trash has of it.
         pruned = [each for each in (*trashed, *self.catalog.listed) if each.hash in self.catalog.marks.pruned]
-        if revived := [each for each in pruned if self.catalog.heads(each.session)]:
-            folder.mark([self.catalog.marks.unprune(each) for each in revived])
+        if revived := {each.session for each in pruned if self.catalog.heads(each.session)}:
+            folder.mark(self.catalog.marks.unprune(revived))
             self.refresh()
         marks, listed = self.catalog.marks, self.catalog.listed
         for shelf, snapshots in ((KEPT, listed), (TRASH, trashed), (DAMAGED, folder.snapshots(DAMAGED))):

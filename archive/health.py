@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from archive import notice
@@ -26,8 +27,7 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     except ArchiveError as error:
         yield Problem(error.cause, error.remedy)
     for session, message in context.manifest.failures().items():
-        remedy = f"Run `archive sync` to try again, or `archive forget {session[:8]}` to give it up."
-        yield Problem(f"Session {session} could not be archived. {message}", remedy)
+        yield Problem(f"Session {session} could not be archived. {message}", "Run `archive sync` to try again.")
     if context.manifest.number("unreadable"):
         cause = "A folder under Claude Code's projects folder may not be read, so its sessions are not archived."
         yield Problem(cause, "Run `archive sync`, which names it.")
@@ -42,6 +42,11 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
 
 
 def update_notice(context: Context) -> None:
+    with suppress(OSError):  # on a full disk the user, who is here, has been told already
+        post_notice(context)
+
+
+def post_notice(context: Context) -> None:
     if problem := next(problems(context, MIRROR_PATIENCE), None):
         notice.post(context.places.state, problem.cause)
     else:

@@ -94,12 +94,17 @@ def _check_fits(context: Context, identities: list[age.Identity]) -> None:
                 return
         if not snapshots:
             return
-    raise WrongKeyError(f"That key is not the key of the archive at {pretty(folder.root)}.", _ADOPT)
+    raise WrongKeyError(
+        f"That key is not the key of the archive at {pretty(folder.root)}.", "Give --identity its key sheet."
+    )
 
 
 def _adopt(context: Context, file: Path) -> None:
     keys = context.keys
-    identities, passphrase = parse_identities(file.read_bytes(), pretty(file), context.ask)
+    try:
+        identities, passphrase = parse_identities(file.read_bytes(), pretty(file), context.ask)
+    except WrongKeyError as error:
+        raise WrongKeyError(error.cause, "Give --identity the key sheet or an identity.txt, saved as UTF-8.") from None
     _check_fits(context, identities)
     label = read_label(context.settings.dir)
     identities.sort(key=lambda each: not label or str(each.recipient) not in label.keys)
@@ -115,8 +120,7 @@ def _adopt(context: Context, file: Path) -> None:
             identities, passphrase = list(dict.fromkeys(identities + present)), passphrase or old_passphrase
         except ArchiveError:
             durable.write_file(
-                keys.identity_file.with_name(f"identity-{os.urandom(4).hex()}.txt"),
-                keys.identity_file.read_bytes(),
+                keys.identity_file.with_name(f"identity-{os.urandom(4).hex()}.txt"), keys.identity_file.read_bytes()
             )
     keys.save_identities(identities, passphrase)
     keys.save_recipients(list(dict.fromkeys([identities[0].recipient, *earlier])))

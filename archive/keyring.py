@@ -10,6 +10,7 @@ from archive.errors import ArchiveError, DamagedError
 from archive.parallel import in_parallel
 from archive.places import NAME, pretty
 from archive.render.safe import one_line
+from archive.retention import replace_in_trash
 from archive.store import age, marks
 from archive.store.folder import KEPT, TRASH, Staged
 from archive.store.label import write_label
@@ -36,7 +37,7 @@ Mirror:  {source or "none"}
     after = f"""
 To recover on a new machine:
 
-1. Save this sheet, or just the AGE-SECRET-KEY line, as key.txt.
+1. Save this sheet, or just what begins with AGE-SECRET-KEY, as key.txt.
 2. Fetch the archive{" (set the remote up first, with `rclone config`)" * bool(source)}:
      {fetch}
 3. In a clone of {NAME}:
@@ -113,20 +114,10 @@ def reencrypt(context: Context, progress: Callable[[int, int], None] | None = No
                 progress(len(new), len(metas))
         pack.commit(context, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
         retire(context, context.catalog.present)
-        for old in context.folder.snapshots(TRASH):
+        for old in (trashed := context.folder.snapshots(TRASH)):
             try:
-                _replace_in_trash(context, old, rewrite(old))
+                replace_in_trash(context, old, rewrite(old))
             except ArchiveError as error:
                 failures.append(error)
         context.settle()
-    return len(new), failures
-
-
-def _replace_in_trash(context: Context, old: Snapshot, new: Staged) -> None:
-    """The new one is marked as pruned before it appears, or it would bring the session back."""
-    found = context.catalog.marks
-    pruning = found.pruned[old.hash]
-    context.folder.mark([found.prune(new.snapshot, pruning.records, pruning.time)])
-    context.folder.publish([new])
-    context.folder.mark([marks.replaced(old, new.snapshot)])
-    context.folder.delete([old], TRASH)
+    return len(metas) + len(unreadable) + len(trashed) - len(failures), failures

@@ -56,9 +56,7 @@ def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[l
     for head in heads:
         for group in groups:
             ahead = compare(
-                transcript_of(loaded[head.snapshot]),
-                transcript_of(loaded[group[0].snapshot]),
-                same_but_for_markers,
+                transcript_of(loaded[head.snapshot]), transcript_of(loaded[group[0].snapshot]), same_but_for_markers
             )
             trial = [head, *group] if ahead is Relation.FULLER else [*group, head]
             if ahead is not Relation.DIVERGED and _loses_nothing(trial, loaded):

@@ -88,10 +88,7 @@ class Placer:
 
     def _diverges(self, other: Described, staged: _Staged) -> bool:
         with suppress(ArchiveError), closing(unpack.stream_files(self.context, other.snapshot)) as files:
-            return compare(staged.chunks(), next(files)[1], same_uuid) in (
-                Relation.DIVERGED,
-                Relation.EMPTIER,
-            )
+            return compare(staged.chunks(), next(files)[1], same_uuid) in (Relation.DIVERGED, Relation.EMPTIER)
         return False
 
     def _files(self, session: Session, folder: str, sent: bool) -> Iterator[tuple[str, Iterable[bytes]]]:

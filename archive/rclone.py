@@ -9,13 +9,7 @@ from archive.errors import ArchiveError
 from archive.render.safe import one_line
 
 _NOT_FOUND = (3, 4)  # rclone's exit statuses for a folder and for a file
-_PATIENCE = (
-    "--contimeout=20s",
-    "--timeout=2m",
-    "--retries=1",
-    "--low-level-retries=3",
-    "--ask-password=false",
-)
+_PATIENCE = ("--contimeout=20s", "--timeout=2m", "--retries=1", "--low-level-retries=3", "--ask-password=false")
 
 
 class Remote:
@@ -47,13 +41,7 @@ class Remote:
             self._run("copy", flags, [source, target], names)
 
     def _run(
-        self,
-        verb: str,
-        flags: list[str],
-        places: list[str],
-        names: Iterable[str] = (),
-        *,
-        absent_ok: bool = False,
+        self, verb: str, flags: list[str], places: list[str], names: Iterable[str] = (), *, absent_ok: bool = False
     ) -> bytes:
         command = ["rclone", verb, *_PATIENCE, *flags, "--", *places]
         try:

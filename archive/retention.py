@@ -7,7 +7,7 @@ from typing import NamedTuple
 from archive.clock import steady_time
 from archive.context import Context
 from archive.store import marks
-from archive.store.folder import DAMAGED, TRASH
+from archive.store.folder import DAMAGED, TRASH, Staged
 from archive.store.names import Snapshot
 from archive.units import DAY, HOUR
 from archive.verify import stored_size
@@ -42,10 +42,7 @@ def choose(sessions: Iterable[Candidate], before: float | None, max_size: int | 
     oldest_first, chosen = sorted(sessions), []
     size = sum(each.size for each in oldest_first)
     for each in oldest_first:
-        too_old, too_large = (
-            before is not None and each.ended < before,
-            max_size is not None and size > max_size,
-        )
+        too_old, too_large = (before is not None and each.ended < before, max_size is not None and size > max_size)
         if (too_old or too_large) and not each.pinned:
             chosen.append(each)
             size -= each.size
@@ -86,9 +83,19 @@ def last_prune(context: Context) -> list[Snapshot]:
 def undo_prune(context: Context) -> list[Snapshot]:
     with context.writing():
         snapshots = last_prune(context)
-        context.folder.mark([context.catalog.marks.unprune(snapshot) for snapshot in snapshots])
+        context.folder.mark(context.catalog.marks.unprune({snapshot.session for snapshot in snapshots}))
         context.settle()
     return snapshots
+
+
+def replace_in_trash(context: Context, old: Snapshot, new: Staged) -> None:
+    """The new one is marked as pruned before it appears, or it would bring the session back. Settle afterwards."""
+    found = context.catalog.marks
+    pruning = found.pruned[old.hash]
+    context.folder.mark([found.prune(new.snapshot, pruning.records, pruning.time)])
+    context.folder.publish([new])
+    context.folder.mark([marks.replaced(old, new.snapshot)])
+    context.folder.delete([old], TRASH)
 
 
 def empty_trash(context: Context, now: float) -> list[Snapshot]:

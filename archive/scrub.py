@@ -8,6 +8,7 @@ from archive import pack
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.parallel import in_parallel
+from archive.retention import replace_in_trash
 from archive.store import marks
 from archive.store.catalog import Described
 from archive.store.folder import DAMAGED, TRASH
@@ -24,15 +25,10 @@ class Findings:
     removed: Counter[str] = field(default_factory=Counter)  # markers that it has, by kind
     pending: Counter[str] = field(default_factory=Counter)  # values that today's rules would remove
     rewritten: dict[Snapshot, pack.Packed] = field(default_factory=dict)
-    trash: list[Snapshot] = field(default_factory=list)  # pruned snapshots that hold such values
 
 
 def scrub(
-    context: Context,
-    sessions: set[str],
-    *,
-    act: bool,
-    progress: Callable[[int, int], None] | None = None,
+    context: Context, sessions: set[str], *, act: bool, progress: Callable[[int, int], None] | None = None
 ) -> tuple[dict[str, Findings], dict[str, Exception]]:
     """Findings and failures, by session. To `act` it needs the write lock."""
     catalog, packer = context.catalog, pack.Packer(context)
@@ -75,35 +71,32 @@ def _examine(
     loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
     loaded |= {snapshot: load(context, snapshot, spool, TRASH) for snapshot in trash}
     metas = dict(heads)
+    for snapshot in trash:
+        with context.catalog.open(snapshot, TRASH) as (metas[snapshot], _):
+            pass
     for snapshot, files in loaded.items():
-        # Its own files are scanned last, for they are the ones that the redaction is applied to.
-        others = [
-            {f"{other.hash}/{path}": each for path, each in loaded[other].items()}
-            for other in loaded
-            if other != snapshot
-        ]
-        redaction = pack.scan(context, *others, files)
+        others = {
+            f"{each.hash}/{path}": loaded[each][path] for each in loaded if each != snapshot for path in loaded[each]
+        }
+        redaction = pack.scan(context, files, others)
         redacted = pack.redact(redaction, files)
-        if not redacted.changed:
-            continue
-        found.pending |= Counter(redaction.counts())
-        if snapshot not in metas:
-            found.trash.append(snapshot)
-        elif packer:
-            found.rewritten[snapshot] = packer.pack(snapshot.session, redacted, pack.Origin.of(metas[snapshot]))
+        if redacted.changed:
+            found.pending |= Counter(redaction.counts())
+            if packer:
+                found.rewritten[snapshot] = packer.pack(snapshot.session, redacted, pack.Origin.of(metas[snapshot]))
     return found
 
 
 def _replace(context: Context, findings: dict[str, Findings]) -> None:
     """Superseded and damaged copies go unread: the one cannot be missed, and the other cannot be read."""
+    folder, pruned = context.folder, context.catalog.marks.pruned
     rewritten = {old: new for each in findings.values() for old, new in each.rewritten.items()}
-    pack.commit(
-        context,
-        list(rewritten.values()),
-        [marks.replaced(old, new.snapshot) for old, new in rewritten.items()],
-    )
-    folder = context.folder
+    kept = {old: new for old, new in rewritten.items() if old.hash not in pruned}
+    pack.commit(context, list(kept.values()), [marks.replaced(old, new.snapshot) for old, new in kept.items()])
     retire(context, [each for each in context.catalog.present if each.session in findings])
-    folder.delete([snapshot for each in findings.values() for snapshot in each.trash], TRASH)
+    for old, new in rewritten.items():
+        if old not in kept and new.staged:
+            replace_in_trash(context, old, new.staged)
+    context.settle()
     changed = {session for session, each in findings.items() if each.pending}
     folder.delete([each for each in folder.snapshots(DAMAGED) if each.session in changed], DAMAGED)

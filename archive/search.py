@@ -1,9 +1,11 @@
 """Find text in what a person saw. There is no index: the sealed search text is decrypted and scanned."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from archive.context import Context
 from archive.errors import DamagedError, UsageError
@@ -30,10 +32,9 @@ class Hit(NamedTuple):
 Excerpt = tuple[str, str, str]
 
 
-def _excerpt(text: str, start: int, end: int) -> Excerpt:
+def _excerpt(before: str, match: str, after: str) -> Excerpt:
     """The match, with the rest of its line as far as `AROUND` goes."""
-    before = text[max(start - AROUND, 0) : start].rpartition("\n")[2]
-    return before, text[start:end], text[end : end + AROUND].partition("\n")[0]
+    return before[-AROUND:].rpartition("\n")[2], match, after[:AROUND].partition("\n")[0]
 
 
 class Literal:
@@ -42,13 +43,13 @@ class Literal:
     def __init__(self, text: str) -> None:
         import hyperscan
 
-        self._folded = text.casefold()
-        self._bytes = self._folded.encode(errors="replace")
-        letters = set(self._folded)
+        self._spellings = list(dict.fromkeys(_fold(normalize(form, text)) for form in ("NFC", "NFD")))
+        self._encoded = [each.encode(errors="replace") for each in self._spellings]
+        letters = set("".join(self._spellings))
         others = (each for each in map(chr, range(0x80, _LAST_CASED)) if each.casefold() != each)
         capitals = [each.encode() for each in others if not letters.isdisjoint(each.casefold())]
-        patterns = [b"".join(b"\\x%02x" % byte for byte in each) for each in (self._bytes[:64], *capitals)]
-        self._capitals = re.compile(b"|".join(patterns[1:]) or b"(?!)")
+        self._capitals = re.compile(b"|".join(capitals) or b"(?!)")
+        patterns = [b"".join(b"\\x%02x" % byte for byte in each[:64]) for each in (*self._encoded, *capitals)]
         self._triggers = hyperscan.Database()
         flags = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
         self._triggers.compile(patterns, list(range(len(patterns))), flags=[flags] * len(patterns))
@@ -57,36 +58,37 @@ class Literal:
         """How to look into each text of a block, or None if none can match."""
         fired: set[int] = set()
         self._triggers.scan(block, lambda number, *_: fired.add(number))
-        return None if not fired else self._find_plainly if fired == {0} else self._find_folding
+        if not fired:
+            return None
+        return self._find_plainly if max(fired) < len(self._encoded) else self._find_folding
 
     def _find_plainly(self, data: bytes) -> Excerpt | None:
-        if (start := data.lower().find(self._bytes)) < 0:
-            return None
-        end = start + len(self._bytes)
-        before, match, after = (
-            part.decode(errors="ignore")
-            for part in (
-                data[max(start - 4 * AROUND, 0) : start],
-                data[start:end],
-                data[end : end + 4 * AROUND],
-            )
-        )
-        return _excerpt(before + match + after, len(before), len(before) + len(match))
+        lowered = data.lower()
+        for spelling in self._encoded:
+            if (start := lowered.find(spelling)) >= 0:
+                end = start + len(spelling)
+                before = data[max(start - 4 * AROUND, 0) : start].decode(errors="ignore")
+                return _excerpt(before, data[start:end].decode(), data[end : end + 4 * AROUND].decode(errors="ignore"))
+        return None
 
     def _find_folding(self, data: bytes) -> Excerpt | None:
         if data.isascii() or not self._capitals.search(data):
             return self._find_plainly(data)
-        text = data.decode()
-        if (start := text.casefold().find(self._folded)) < 0:
-            return None
-        return _excerpt(text, _unfolded(text, start), _unfolded(text, start + len(self._folded)))
+        folded = _fold(text := data.decode())
+        for spelling in self._spellings:
+            if (found := folded.find(spelling)) >= 0:
+                start, end = _unfolded(text, found), _unfolded(text, found + len(spelling))
+                return _excerpt(text[:start], text[start:end], text[end:])
+        return None
+
+
+def _fold(text: str) -> str:
+    return text.replace("İ", "i").casefold()  # else the Turkish capital would keep its dot, as a mark
 
 
 def _unfolded(text: str, position: int) -> int:
     """Where in `text` a position in its folded form lies. Folding lengthens some letters: ß becomes ss."""
-    from bisect import bisect_left
-
-    return bisect_left(range(len(text)), position, key=lambda end: len(text[:end].casefold()))
+    return bisect_left(range(len(text)), position, key=lambda end: len(_fold(text[:end])))
 
 
 class Regex:
@@ -101,8 +103,8 @@ class Regex:
         return self._find
 
     def _find(self, data: bytes) -> Excerpt | None:
-        match = self._pattern.search(data.decode())
-        return _excerpt(match.string, *match.span()) if match else None
+        match = self._pattern.search(text := data.decode())
+        return _excerpt(text[: match.start()], match[0], text[match.end() :]) if match else None
 
 
 class Search:
@@ -147,10 +149,7 @@ class Search:
         from archive.claude.index import index
 
         context = self._context
-        files, temporary = (
-            load(context, snapshot, Spool(context.places.state)),
-            context.texts.temporary_name(),
-        )
+        files, temporary = (load(context, snapshot, Spool(context.places.state)), context.texts.temporary_name())
         with context.texts.write(temporary, snapshot.session, context.manifest.writing_seal) as emit:
             index(files, emit)
         context.texts.adopt(temporary, snapshot)

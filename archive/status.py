@@ -44,6 +44,7 @@ class Status:
     last_capture: float | None = None
     last_scan: float | None = None
     live: int = 0
+    left_out: int = 0  # live, but excluded, pruned or forgotten
     waiting: list[Unsafe] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     key_backed_up: bool = False
@@ -60,7 +61,7 @@ def status(places: Places) -> Status:
     found = Status(str(places.claude), installed, not policy.blocked, policy.cleanup_days, source)
     if policy.blocked:
         found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line(places)}"))
-    if not installed:
+    elif not installed:
         cause = "point at a program that is gone" if len(commands) == len(EVENTS) else "are not in place"
         found.problems.append(
             Problem(f"The hooks {cause}, so nothing is archived by itself.", "Run `archive install`.")
@@ -94,18 +95,17 @@ def _look_at_archive(context: Context, found: Status) -> None:
     )
     found.bytes = sum(stored_size(context, snapshot) for snapshot in catalog.present)
     found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
-    found.last_capture, found.last_scan = (
-        manifest.number("captured") or None,
-        manifest.number("scanned") or None,
-    )
+    found.last_capture, found.last_scan = (manifest.number("captured") or None, manifest.number("scanned") or None)
     found.mirror, found.last_mirror = context.settings.mirror or None, manifest.number("mirrored") or None
     found.failed = list(manifest.failures())
     found.problems += health.problems(context)
-    context.redactor if context.settings.rules or context.settings.allow else context.values  # noqa: B018
 
     backlog, live = Backlog(context), list(find_sessions(context.places.claude))
     waiting = backlog.waiting(live, manifest.held(backlog.claude))
     found.live = len({each.id for each in live})
+    found.left_out = len(
+        {each.id for each in live if each.size} - {each.live.id for each in waiting} - {*catalog.sessions}
+    )
     for each in sorted(waiting, key=lambda each: each.live.transcript.stat.st_mtime):
         idle = (time.time() - each.live.transcript.stat.st_mtime) / DAY
         found.waiting.append(Unsafe(each.live.id, round(max(found.cleanup_period_days - idle, 0), 1), each.is_running))
@@ -115,9 +115,10 @@ def _look_at_archive(context: Context, found: Status) -> None:
         found.problems.append(Problem(cause, "Run `archive sync`."))
 
     found.key_backed_up = context.keys.is_backed_up
-    if not found.key_backed_up:
+    if not found.key_backed_up and context.keys.identity_file.exists():
         cause = f"The key, {pretty(context.keys.identity_file)}, is not backed up. Without it nothing can be restored."
         found.advice.append(Problem(cause, "Run `archive key backup`."))
     if context.keys.is_locked and (split := unmerged(context)):
         cause = f"The snapshots of {count(len(split), 'session')} can be merged once the identity is unlocked."
         found.advice.append(Problem(cause, "Run `archive sync` in a terminal."))
+    context.check_rules()

@@ -24,8 +24,9 @@ class Synced:
     live: int = 0
     written: list[Snapshot] = field(default_factory=list)
     size: int = 0
-    markers: int = 0
+    passed_over: int = 0  # side files that are links, or may not be read
     failed: dict[str, str] = field(default_factory=dict)
+    gone: set[str] = field(default_factory=set)  # sessions that failed before, and are no longer live
     unreadable: list[str] = field(default_factory=list)  # project folders
 
 
@@ -33,16 +34,17 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: "Prog
     """A hook gives the sessions that just `ended`, and its run passes over others that can wait."""
     result, abandoned = Synced(), abandoned_tickets(context.places.state)
     context.recipients  # noqa: B018 (the wrong key is refused even when nothing has changed)
+    context.check_rules()
     with context.writing():
         changing = _capture_all(context, result, ended, progress)
         for _ in range(ROUNDS - 1):
             changing = changing and _capture_all(context, result, ended, None, changing)
         result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
+        keep_house(context)  # before anything else that a full disk would stop, for it may make room
         context.manifest.set_failures(result.failed, ())
         facts = {"scanned": time.time(), "unreadable": len(result.unreadable)}
         context.manifest.note(facts | ({"captured": time.time()} if result.written else {}))
         merge_pending(context)
-        keep_house(context)
     for ticket in abandoned:  # their work is done now
         ticket.unlink(missing_ok=True)
     if result.written or result.failed:
@@ -85,10 +87,12 @@ def _capture_all(
         captured = capture(context, backlog, waiting, progress)
         result.written += captured.written
         result.size += captured.size
-        result.markers += captured.markers
+        result.passed_over += captured.passed_over
         result.failed |= captured.failed
         safe |= {each.live.id for each in waiting} - captured.failed.keys()
         changing = captured.changing
     context.manifest.release(backlog.claude, held.keys() - live)
-    context.manifest.set_failures({}, safe)
+    if ended is None:  # the user is here to be told, and that is all that can be done
+        result.gone |= context.manifest.failures().keys() - live
+    context.manifest.set_failures({}, safe | result.gone)
     return changing

@@ -66,8 +66,7 @@ def parse_moment(text: str, *, end_of_day: bool = False) -> float:
         return (day + timedelta(days=1, microseconds=-1) if end_of_day else day).timestamp()
     except (ValueError, OverflowError):
         raise UsageError(
-            f"{text!r} is not a date.",
-            "Give one with the year first, such as 2026-03-31, or an age such as 7d.",
+            f"{text!r} is not a date.", "Give one with the year first, such as 2026-03-31, or an age such as 7d."
         ) from None
 
 

@@ -104,7 +104,7 @@ def test_recipients_never_come_from_the_label(machine, tmp_path):
     assert machine.snapshots()[0].read_bytes().count(b"-> X25519") == 1
 
 
-@pytest.mark.parametrize("saved", ["sheet", "file", "windows", "pasted"])
+@pytest.mark.parametrize("saved", ["sheet", "file", "windows", "pasted", "folded"])
 def test_a_new_machine_adopts_the_archive(machine, tmp_path, saved):
     live = machine.session()
     machine.run("sync")
@@ -114,6 +114,7 @@ def test_a_new_machine_adopts_the_archive(machine, tmp_path, saved):
         "sheet": sheet,
         "file": (machine.config / "identity.txt").read_text(),
         "windows": "\ufeff" + sheet.replace("\n", "\r\n"),
+        "folded": f"{secret[:40]}\n  {secret[40:]}\n",
         "pasted": f' "{secret.lower()}" ',
     }
     (key := tmp_path / "key.txt").write_bytes(texts[saved].encode())

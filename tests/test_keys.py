@@ -26,7 +26,7 @@ def test_capture_goes_on_behind_a_passphrase_and_reading_needs_it(machine):
     machine.hook(session=live)
     assert machine.hook("SessionStart") == ""
     machine.run("status"), machine.run("key", "show")
-    assert "by name only" in machine.run("verify").out
+    assert "not decrypted" in machine.run("verify").out
     assert "passphrase" in machine.run("list", status=1).err
     assert "does not open" in machine.run("list", status=1, env={"CLAUDE_ARCHIVE_PASSPHRASE": "wrong"}).err
     assert live.id[:8] in machine.run("search", "quokka", env=PHRASE).out

@@ -222,3 +222,15 @@ def test_a_project_path_stays_text_in_the_printed_command(machine):
     live = Live(machine.claude, project).say("hi")
     machine.run("sync")
     assert shlex.split(machine.run("restore", live.id).out)[:3] == ["cd", str(project), "&&"]
+
+
+def test_a_moved_session_belongs_to_its_new_project_once_resumed_there(machine, swept):
+    target = machine.home / "new"
+    machine.run("restore", swept[0].id, "--to", target)
+    Live(machine.claude, target, swept[0].id).say("resumed here")
+    machine.configure('exclude = ["~/new"]')
+    machine.run("sync")
+    assert b"resumed here" not in machine.stored()
+    machine.configure("")
+    machine.run("sync")
+    assert machine.ids("--project", target) == [swept[0].id]

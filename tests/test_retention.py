@@ -133,3 +133,15 @@ def test_forget_removes_every_copy_and_no_scan_brings_it_back(machine, three, pr
     machine.run("import", live.path)
     assert b"wombat" not in machine.stored() and machine.ids() == ids(three[:2]) and live.path.exists()
     machine.run("status")
+
+
+def test_undo_brings_back_an_older_snapshot_if_the_trash_has_lost_the_newer(machine, three):
+    live = three[2].say("later", days_ago=399)
+    machine.run("sync")
+    live.sweep()
+    machine.run("prune", "--older-than", "1y", "--yes")
+    max((machine.archive / "trash").rglob("*.age")).unlink()
+    machine.run("prune", "--undo")
+    machine.days_ahead = 2
+    machine.run("sync")
+    assert machine.ids() == ids(three)

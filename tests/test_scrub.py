@@ -65,3 +65,19 @@ def test_the_allow_list_keeps_a_value(machine):
     machine.session(f"{made_up_key(1)} and {made_up_key(2)}")
     machine.run("sync")
     assert made_up_key(1).encode() in machine.stored() and made_up_key(2).encode() not in machine.stored()
+
+
+@pytest.mark.parametrize("first", ["clean", VALUE])
+def test_a_pruned_session_is_redacted_in_the_trash_and_can_still_come_back(machine, first):
+    live = machine.session(first, days_ago=99)
+    machine.run("sync")
+    live.say(f"later {VALUE}", days_ago=98)
+    machine.run("sync")
+    machine.run("prune", "--older-than", "90d", "--yes")
+    live.sweep()
+    machine.run("redact", "--value", "-", "--yes", stdin=VALUE.encode())
+    assert VALUE.encode() not in machine.stored() and machine.ids() == []
+    machine.run("prune", "--undo")
+    machine.days_ahead = 2
+    machine.run("sync"), machine.run("status"), machine.run("restore", live.id)
+    assert b"later [REDACTED:value]" in live.path.read_bytes()

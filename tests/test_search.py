@@ -43,6 +43,8 @@ def test_it_looks_in_all_that_a_person_saw_and_labels_it(machine):
         ("STRASSE", "straße"),
         ("ΟΔΟΣ", "οδος"),
         ("the \ufb01le", "FILE"),
+        ("cafe\u0301.txt", "CAFÉ"),
+        ("İstanbul", "istanbul"),
         ("CAFÉ → ok", "café"),
         ("日本語のテキスト", "語のテ"),
         ("a.*b (c) [d] \\e", ".*B (c) [D] \\"),

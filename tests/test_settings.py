@@ -66,6 +66,10 @@ def test_variables_override_the_file(load, monkeypatch):
     monkeypatch.setenv("CLAUDE_ARCHIVE_DIR", "")
     expected = Settings(exclude=("/a", "/b"), keep=7 * 86400, rules={"mine": "x+"})
     assert load('keep = "1y"') == load("") == expected
+    monkeypatch.setenv("CLAUDE_ARCHIVE_MIROR", "s3:b")
+    with pytest.raises(ArchiveError, match="mean CLAUDE_ARCHIVE_MIRROR"):
+        load("")
+    monkeypatch.delenv("CLAUDE_ARCHIVE_MIROR")
     monkeypatch.setenv("CLAUDE_ARCHIVE_KEEP", "0")
     with pytest.raises(ArchiveError, match="CLAUDE_ARCHIVE_KEEP"):
         load("")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from archive.claude.layout import project_of
 from archive.claude.records import Record, batches
 from archive.claude.summary import Summary
 from archive.claude.turns import Call, Result, Text
@@ -33,9 +34,10 @@ def moment(timestamp: str) -> float | None:
 
 class Facts:
     def __init__(self) -> None:
-        self._project = self._custom_title = self._ai_title = self._opening = self._any_prompt = ""
+        self._custom_title = self._ai_title = self._opening = self._any_prompt = ""
         self._summaries: dict[str, str] = {}  # by the uuid of the last record that each describes
         self._span: list[float] = []
+        self._folders: dict[str | None, None] = {}
         self._branches: dict[str | None, None] = {}
         self._read: dict[str, None] = {}
         self._changed: dict[str, None] = {}
@@ -49,7 +51,7 @@ class Facts:
         self._span = [min(times), max(times)] if times else []
         if agent:
             return
-        self._project = self._project or next((record.cwd for record in batch if record.cwd), "")
+        self._folders.update({record.cwd: None for record in batch})
         self._branches.update({record.git_branch: None for record in batch})
         for record in [record for record in batch if not record.message and not record.data]:
             self._custom_title = record.custom_title or self._custom_title
@@ -85,7 +87,7 @@ class Facts:
         elif not result.failed:
             (self._changed if tool in _CHANGING else self._read)[subject] = None
 
-    def summary(self, custom_title: str, transcript: Content) -> Summary:
+    def summary(self, custom_title: str, path: str, transcript: Content) -> Summary:
         for call in list(self._open):  # with no result on record, it may well have run
             self.result(Result("", "", call, ""))
         opening = self._opening or self._any_prompt[:_PROMPT_LENGTH]
@@ -94,10 +96,10 @@ class Facts:
         return Summary(
             title=" ".join((title or (plan[1] if plan else opening)).split())[:_TITLE_LENGTH],
             first_prompt=opening,
-            project=self._project,
+            project=project_of(path, list(filter(None, self._folders))),
             started=min(self._span, default=None),
             ended=max(self._span, default=None),
-            branches=list(filter(None, self._branches)),
+            branches=[each for each in self._branches if each and each != "HEAD"],  # as recorded outside a repository
             read=list(filter(None, self._read)),
             changed=list(self._changed),
             commits=[(commit, subject.strip()) for commit, subject in self._commits.items()],

@@ -37,7 +37,7 @@ def index(files: Files, emit: Callable[[Passage], None]) -> Summary:
             continue
         if text:
             emit(Passage(role, turn.timestamp, turn.agent, text))
-    return facts.summary(reader.side.custom_title(), files.get(reader.side.transcript, ()))
+    return facts.summary(reader.side.custom_title(), reader.side.transcript, files.get(reader.side.transcript, ()))
 
 
 def _strings(values: Iterable[Any]) -> Iterator[str]:

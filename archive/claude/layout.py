@@ -38,6 +38,13 @@ def folder_name(project: str) -> str:
     return f"{name[:200]}-{digits}"
 
 
+def project_of(transcript: str, folders: list[str]) -> str:
+    """Of the folders that a session worked in, the one that its transcript lies under; else the first."""
+    if len(folders) > 1:  # it may have been moved since it began
+        return next((each for each in folders if f"/{folder_name(each)}/" in transcript), folders[0])
+    return "".join(folders)
+
+
 def transcript_path(folder: str, session: str) -> str:
     return f"projects/{folder}/{session}.jsonl"
 

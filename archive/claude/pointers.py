@@ -17,13 +17,7 @@ def _in_json(text: str) -> bytes:
 
 
 def repoint(
-    records: Iterable[bytes],
-    session: str,
-    paths: Iterable[str],
-    old_dir: str,
-    new_dir: str,
-    *,
-    anywhere: bool,
+    records: Iterable[bytes], session: str, paths: Iterable[str], old_dir: str, new_dir: str, *, anywhere: bool
 ) -> Iterator[bytes]:
     """Make pointers to `paths`, the session's files at their new places, lead under `new_dir`.
 

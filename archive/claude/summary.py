@@ -8,7 +8,7 @@ class Summary(msgspec.Struct, frozen=True):
 
     title: str = ""  # one line
     first_prompt: str = ""
-    project: str = ""  # the folder that Claude Code was started in
+    project: str = ""  # the folder that Claude Code was started in, or that the session moved to
     started: float | None = None  # seconds since the epoch
     ended: float | None = None
     branches: list[str] = []

@@ -107,6 +107,7 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return error.exit_code
     except click.Abort:
+        click.echo(err=True)
         return 130
     except Exception as error:
         from archive.cli.output import complain

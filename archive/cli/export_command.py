@@ -41,7 +41,7 @@ def command(selection: Selection, form: str | None, output: str | None, keys: Se
     form = form or ("bundle" if keys else suffix if suffix in FORMATS else "md")
     if keys and form != "bundle":
         raise UsageError(f"Only a bundle is encrypted, not {form}.", "Use --format bundle, or leave out --recipient.")
-    recipients = [age.Recipient.parse(key) for key in keys]
+    recipients: list[age.Recipient | age.Passphrase] = [age.Recipient.parse(key) for key in keys]
     context = options.open_context()
     sessions, status = options.required(context, selection)
     if not sessions:
@@ -53,7 +53,9 @@ def command(selection: Selection, form: str | None, output: str | None, keys: Se
     if path and form != "bundle" and (path.is_dir() or str(output).endswith("/") or (several and suffix != form)):
         with progress("Exporting") as update:
             failures = export.into_folder(context, sessions, form, path, force=force, progress=update)
-        _tell(len(sessions) - len(failures), path / export.INDEX if form == "html" else path)
+        _tell(len(sessions) - len(failures), path)
+        if form == "html":
+            say(f"Begin at {pretty(path / export.INDEX)}.")
         return report(failures) or status
     if form == "html" and len(sessions) > 1:
         raise UsageError(f"{len(sessions)} sessions make as many pages.", "Name a folder for them with -o.")

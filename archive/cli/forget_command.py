@@ -23,7 +23,7 @@ def command(selection: Selection, yes: bool) -> int:
     catalog, folder = context.catalog, context.folder
     live = {session for session, _, _ in find_transcripts(context.places.claude)}
     elsewhere = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
-    sessions = options.required_ids(context, selection, {*elsewhere, *context.manifest.failures(), *live})
+    sessions = options.required_ids(context, selection, {*elsewhere, *live})
     archived = [each for each in sessions if each in catalog.sessions]
     shown = select(context, Selection(archived))[0] if archived and context.can_read() else []
     if shown:

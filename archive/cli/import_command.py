@@ -26,9 +26,8 @@ def command(path: str, as_json: bool) -> int:
         kept_out = f"; {len(result.kept_out):,} left out" if result.kept_out else ""
         print(f"Imported {count(len(result.added), 'session')}{known}{kept_out}.")
     for session in sorted(result.kept_out):
-        say(
-            f"{session} {'was forgotten' if session in context.catalog.marks.forgotten else 'is in an excluded project'}."
-        )
+        why = "was forgotten" if session in context.catalog.marks.forgotten else "is in an excluded project"
+        say(f"{session} {why}.")
     if len(result.added) == 1:
         say(f"To carry on with it: archive restore {min(result.added)[:8]} --to PROJECT_FOLDER")
     return report(result.failed) | follow(context)

@@ -16,7 +16,7 @@ reencrypt_option = click.option("--reencrypt", "again", is_flag=True, help="Also
 
 @click.group(epilog=options.epilog("key backup -o key-sheet.txt", "key add age1... --reencrypt"))
 def command() -> None:
-    """The identity reads the archive, and its public key is what snapshots are encrypted to."""
+    """The key, or identity, reads the archive. Its public half is what snapshots are encrypted to."""
 
 
 @command.command(epilog=options.epilog("key show"))
@@ -47,18 +47,20 @@ def backup(output: str | None) -> None:
 
 
 @command.command(epilog=options.epilog("key passphrase", "key passphrase --remove"))
-@click.option("--remove", is_flag=True, help="Keep the identity unprotected again.")
+@click.option("--remove", is_flag=True, help="Keep the key unprotected again.")
 def passphrase(remove: bool) -> None:
-    """Protect the identity with a passphrase. Capture goes on without it."""
+    """Protect the key with a passphrase. Capture goes on without it."""
     context = options.open_context()
     if context.settings.identity_command:
         raise ArchiveError("The identity comes from identity_command.", "Its password manager protects it.")
     context.unlock()
-    chosen = None if remove else options.new_passphrase("the identity's passphrase")
+    if not remove and not context.keys.is_backed_up:
+        say("The key is not backed up, so a forgotten passphrase would lose everything. Run `archive key backup`.")
+    chosen = None if remove else options.new_passphrase("the key's passphrase")
     context.keys.save_recipients(context.recipients)  # capture can no longer derive them
     context.keys.save_identities(context.keys.identities, chosen)
     say(
-        "The identity has no passphrase now."
+        "The key has no passphrase now."
         if remove
         else "Reading the archive now takes the passphrase. Capture does not."
     )
@@ -72,6 +74,9 @@ def add(key: str, again: bool) -> int:
     recipient, context = age.Recipient.parse(key), options.open_context()
     if again:
         context.unlock()
+    if recipient in context.recipients and str(recipient) in context.label.keys and not again:
+        say("That key is in use already.")
+        return 0
     keyring.add_recipient(context, recipient)
     say("That key opens new snapshots." + " It cannot open older ones until they are re-encrypted." * (not again))
     return _offer(context, again)

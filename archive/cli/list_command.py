@@ -4,11 +4,14 @@ import click
 
 from archive.claude.live import find_transcripts
 from archive.cli import options
-from archive.cli.output import iso, local_time, print_json, print_table, say
+from archive.cli.output import columns, iso, local_time, print_json, print_table, say
 from archive.context import Context
 from archive.places import pretty
 from archive.selection import Selection, Session
 from archive.units import show_size
+
+WIDE = 100
+_ROOM_NEEDED = {"SIZE": 80, "STATE": 70, "PROJECT": 55}  # a narrow terminal keeps the title before these
 
 
 @click.command(epilog=options.epilog("list", "list --project . --since 30d", "list --file src/app.py --json"))
@@ -42,18 +45,20 @@ def short_ids(context: Context) -> dict[str, str]:
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
     live, pinned, short = _live(context), context.catalog.marks.pinned, short_ids(context)
-    rows = (
-        (
-            local_time(each.ended),
-            short[each.id],
-            show_size(each.meta.size),
-            ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
-            pretty(each.summary.project),
-            each.summary.title,
-        )
+    room = columns() or WIDE
+    rows = [
+        {
+            "LAST ACTIVE": local_time(each.ended)[: None if room >= WIDE else 10],
+            "ID": short[each.id],
+            "SIZE": show_size(each.meta.size),
+            "STATE": ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
+            "PROJECT": pretty(each.summary.project),
+            "TITLE": each.summary.title,
+        }
         for each in sessions
-    )
-    print_table(("LAST ACTIVE", "ID", "SIZE", "STATE", "PROJECT", "TITLE"), rows, right=["SIZE"])
+    ]
+    head = [title for title in rows[0] if room >= _ROOM_NEEDED.get(title, 0)]
+    print_table(head, ([row[title] for title in head] for row in rows), right=["SIZE"])
 
 
 def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:

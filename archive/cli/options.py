@@ -13,8 +13,8 @@ from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.places import Places
 from archive.selection import Selection, Session, select, select_ids
+from archive.settings import PASSPHRASE_VARIABLE
 from archive.store import age
-from archive.store.keys import PASSPHRASE_VARIABLE
 from archive.units import parse_moment
 
 Command = Callable[..., Any]
@@ -122,7 +122,7 @@ def required(context: Context, selection: Selection) -> tuple[list[Session], int
     """As `selected`, for a command that must be told which sessions and must find some."""
     _insist(selection)
     sessions, status = selected(context, selection)
-    if not sessions and not status and selection.has_filter:
+    if not sessions and not status and (selection.has_filter or selection.ids):
         raise _NO_MATCH
     return sessions, status
 

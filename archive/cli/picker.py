@@ -45,10 +45,7 @@ def pick(sessions: Sequence[Session]) -> Session:
             ("reverse", f"> {_row(each)}\n") if number == cursor else ("", f"  {_row(each)}\n")
             for number, each in enumerate(matches[top : top + ROWS], top)
         ]
-        return [
-            *shown,
-            ("italic", f"{len(matches)} of {len(sessions)}. Type to narrow, ↑↓, Enter, Esc to leave."),
-        ]
+        return [*shown, ("italic", f"{len(matches)} of {len(sessions)}. Type to narrow, ↑↓, Enter, Esc to leave.")]
 
     @keys.add("up")
     @keys.add("down")

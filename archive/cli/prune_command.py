@@ -49,7 +49,12 @@ def command(
     if as_json:
         print_json([{"id": each.session, "ended": iso(each.ended), "stored_bytes": each.size} for each in chosen])
     if not chosen:
-        say("Nothing to prune." if age or size else "Nothing was pruned: give a rule, --older-than or --max-size.")
+        pins = " Pinned sessions stay." * any(each.pinned for each in sessions)
+        say(
+            f"Nothing to prune.{pins}"
+            if age or size
+            else "Nothing was pruned: give a rule, --older-than or --max-size."
+        )
         return 0
     if not as_json:
         _preview(context, chosen)

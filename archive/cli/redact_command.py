@@ -52,6 +52,8 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
         f"Rewrote {count(changed, 'session')}."
         + " Claude Code's own files are unchanged, and a key that leaked must be rotated." * bool(changed)
     )
+    if secret and (selection.ids or selection.has_filter):
+        say("The value goes from later captures too. Other stored sessions keep it until `archive redact --yes`.")
     return report(failures) | follow(context)
 
 
@@ -65,8 +67,7 @@ def _sessions(context: Context, selection: Selection) -> set[str]:
 def _read_secret(value: str) -> str:
     if value != "-":
         raise UsageError(
-            "A secret on the command line stays in the shell's history.",
-            "Use `--value -`, and give it on stdin.",
+            "A secret on the command line stays in the shell's history.", "Use `--value -`, and give it on stdin."
         )
     if options.is_interactive():
         secret = options.ask_secret("The secret").strip()
@@ -74,8 +75,7 @@ def _read_secret(value: str) -> str:
         secret = sys.stdin.buffer.read(LONGEST + 1).decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
     if not SHORTEST <= len(secret) < LONGEST or "\ufffd" in secret:
         raise UsageError(
-            f"A value is UTF-8 text of {SHORTEST} to {LONGEST:,} characters.",
-            "Give the whole secret on stdin.",
+            f"A value is UTF-8 text of {SHORTEST} to {LONGEST:,} characters.", "Give the whole secret on stdin."
         )
     return secret
 
@@ -91,11 +91,7 @@ def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
         print_json([{"id": session, "markers": each.removed, more: each.pending} for session, each in found.items()])
         return
     for title, unit, counts in (
-        (
-            "Removed earlier",
-            "MARKERS",
-            {session: each.removed for session, each in found.items() if each.removed},
-        ),
+        ("Removed earlier", "MARKERS", {session: each.removed for session, each in found.items() if each.removed}),
         (
             "Removed now" if done else "Today's rules would remove",
             "VALUES",
@@ -106,5 +102,3 @@ def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
         if counts:
             print_table(("ID", unit), ((session[:8], _kinds(each)) for session, each in counts.items()))
             print()
-    if trashed := sum(len(each.trash) for each in found.values()):
-        print(f"{count(trashed, 'pruned snapshot')} with such a value {'went' if done else 'would go'} from the trash.")

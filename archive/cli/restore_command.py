@@ -16,8 +16,9 @@ from archive.restore import restore
 from archive.selection import Selection, Session
 from archive.store.catalog import REPAIR
 from archive.units import count
+from archive.unpack import summary_of
 
-MOST_COMMANDS = 10
+MOST_COMMANDS = 3
 
 
 @click.command(
@@ -52,6 +53,8 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     _tell(context, done, target)
     if resume and done:
         _resume(done[0][0], _project(done[0][0], target))
+    if not done and not status:
+        say("The archive is empty so far.")
     if len(done) <= MOST_COMMANDS:
         for session, _ in done:
             project = _project(session, target)
@@ -76,12 +79,10 @@ def _tell(context: Context, done: list[tuple[Session, Restored]], target: Path |
         if others := outcome.diverging:
             say(f"Snapshots of {session.id} differ. This has {count(session.meta.records, 'record')}. For another:")
             for other, meta in others:
-                say(f"  archive restore {session.id} --snapshot {other.hash} --force  # has {meta.records:,}")
-    restored, live = (
-        sum(outcome.placed for _, outcome in done),
-        sum(not outcome.placed for _, outcome in done),
-    )
-    if restored or not live:
+                say(f"  with {count(meta.records, 'record')}, in {pretty(summary_of(meta).project) or 'no project'}:")
+                say(f"    archive restore {session.id} --snapshot {other.hash} --force")
+    restored, live = (sum(outcome.placed for _, outcome in done), sum(not outcome.placed for _, outcome in done))
+    if restored:
         say(f"Restored {count(restored, 'session')} to {pretty(context.places.claude)}.")
     if live:
         say(f"{count(live, 'session')} {'was' if live == 1 else 'were'} still live, and stayed in place.")

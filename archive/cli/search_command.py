@@ -73,7 +73,9 @@ def _print_json(found: Iterable[tuple[Session, Iterable[Hit]]]) -> bool:
 def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str, str], most: int | None) -> bool:
     room, gap = columns(), ""
     for session, hits in found:
-        about = one_line(f"{local_time(session.ended)}  {pretty(session.summary.project)}: {session.summary.title}")
+        project = one_line(pretty(session.summary.project))
+        project = fit(project, room // 4, keep_end=True) if room else project
+        about = f"{local_time(session.ended)}  {project}  {one_line(session.summary.title)}"
         about = fit(about, room - len(short[session.id]) - 2) if room else about
         print(f"{gap}{paint(short[session.id], fg='yellow', bold=True)}  {paint(about, bold=True)}")
         gap, number = "\n", 0
@@ -81,7 +83,7 @@ def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str,
             if not most or number <= most:
                 sys.stdout.write(_line(hit, room))
         if most and number > most:
-            print(paint(f"  and {number - most:,} more; add --session {short[session.id]} to see them", dim=True))
+            print(paint(f"  and {number - most:,} more; search with --session {short[session.id]} for all", dim=True))
     return bool(gap)
 
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from collections.abc import Iterator
 
@@ -25,6 +26,7 @@ def command(selection: Selection, full: bool) -> int:
             yield from render(session.id, summary_of(meta), files, colour=colour, full=full)
 
     if sessions and sys.stdout.isatty():
+        os.environ["LESS"] = os.environ.get("LESS", "-FX") + " -R"  # colours, and as git has it by default
         click.echo_via_pager(text(), color=colour)
     else:
         sys.stdout.writelines(text())

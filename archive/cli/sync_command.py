@@ -1,15 +1,18 @@
 import click
 
 from archive import health
+from archive.claude.live import find_transcripts
 from archive.cli import options
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, progress, report
+from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.places import pretty
 from archive.sync import Synced, merge_pending, sync
 from archive.units import count, show_size
 from archive.unmerged import unmerged
+
+_RETRY = "It is untouched. Mend that, and run `archive sync` again."
 
 
 @click.command(epilog=options.epilog("sync", failure="a session could not be archived"))
@@ -42,9 +45,16 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
     with progress("Archiving") as update:
         result = sync(context, progress=update)
     health.update_notice(context)
-    retry = "Its live files are untouched, and the next run tries again."
+    if result.passed_over:
+        number = count(result.passed_over, "side file")
+        say(f"Left out as a link or unreadable: {number}. {pretty(context.places.log_file)} has the names.")
+    paths = {session: path for session, _, path in find_transcripts(context.places.claude)} if result.failed else {}
     failures: list[Exception] = [
-        *(ArchiveError(f"Session {session} was not archived. {why}", retry) for session, why in result.failed.items()),
+        *(
+            ArchiveError(f"{pretty(paths.get(each, each))} was not archived. {why}", _RETRY)
+            for each, why in result.failed.items()
+        ),
+        *(ArchiveError(f"Session {each} failed before, and is no longer here to try again.") for each in result.gone),
         *(ArchiveError(f"{pretty(folder)} may not be read.", "Mend its permissions.") for folder in result.unreadable),
     ]
     try:

@@ -3,6 +3,7 @@ import click
 from archive import notice
 from archive.claude.hooks import remove_hooks
 from archive.cli import options
+from archive.cli.output import say
 from archive.errors import ArchiveError
 from archive.places import Places, pretty
 from archive.settings import load_settings
@@ -20,3 +21,4 @@ def command() -> None:
     except ArchiveError:  # broken settings are no reason to keep anyone from leaving
         archive = ""
     print(f"The archive stays{archive}, and its key in {pretty(places.config)}.")
+    say("Another Claude Code folder keeps its hooks until this is run with its CLAUDE_CONFIG_DIR.")

@@ -13,6 +13,8 @@ from archive.sync import merge_pending
 from archive.units import count, show_size
 from archive.verify import reinstate, verify
 
+_LOST = "It is lost. Other snapshots of the session remain, but may lack its last turns."
+
 
 @click.command(epilog=options.epilog("verify", "verify --repair", failure="something is damaged or missing"))
 @click.option("--repair", is_flag=True, help="Mend from the mirror or the live files.")
@@ -35,27 +37,29 @@ def command(repair: bool, as_json: bool) -> int:
             merge_pending(context)
     health.update_notice(context)
     left = faults.keys() - mended
+    status = int(bool(left) or _LOST in mended.values())
     if as_json:
         rows = [
             {"id": each.session, "snapshot": each.name, "fault": faults.get(each), "repair": mended.get(each)}
             for each in sorted({*faults, *mended})
         ]
-        print_json({"ok": not left, "whole": len(verdicts.whole), "decrypted": context.can_read(), "faults": rows})
-        return int(bool(left))
+        print_json({"ok": not status, "whole": len(verdicts.whole), "decrypted": context.can_read(), "faults": rows})
+        return status
     for each in sorted({*faults, *mended}):
         state = "damaged" if each in verdicts.faults else "missing"
         print(f"Session {each.session}: {state}, {each.name}. {mended.get(each, '')}".rstrip())
-    how = "read to the end" if context.can_read() else "checked by name only, for want of the key"
-    whole, size = len(verdicts.whole) + len(verdicts.foreign), show_size(verdicts.size)
-    print(f"{count(whole, 'snapshot')} whole, {len(left) or 'none'} damaged or missing ({size} {how}).")
+    how = "read to the end" if context.can_read() else "hashed but not decrypted, for want of the key"
+    whole, size = len(context.catalog.sound - {each.hash for each in left}), show_size(verdicts.size)
+    unsound = f"{len(left) or 'none'}{' now' * bool(mended)} damaged or missing"
+    print(f"{count(whole, 'snapshot')} whole, {unsound} ({size} {how}).")
     if verdicts.foreign:
-        say(f"{count(len(verdicts.foreign), 'snapshot')} for another key could be checked by name only.")
+        say(f"{count(len(verdicts.foreign), 'snapshot')} for another key could be hashed but not decrypted.")
     if left and repair:
         say("There was nothing to mend those from, so they are left as they are.")
         say("Copy them back from a backup, or give them up with `archive forget ID`.")
     elif left:
         say("Run `archive verify --repair`.")
-    return int(bool(left))
+    return status
 
 
 def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
@@ -67,5 +71,5 @@ def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str
     return (
         dict.fromkeys(repaired.from_mirror, "Mended from the mirror.")
         | dict.fromkeys(repaired.from_live, "Mended: the session is in a newer snapshot.")
-        | dict.fromkeys(repaired.set_aside, "Set aside. Other snapshots of it remain, but may lack its last turns.")
+        | dict.fromkeys(repaired.set_aside, _LOST)
     )

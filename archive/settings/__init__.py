@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from archive.errors import ArchiveError
 from archive.places import pretty, xdg_folder
 
 PREFIX = "CLAUDE_ARCHIVE_"
+PASSPHRASE_VARIABLE = f"{PREFIX}PASSPHRASE"
 
 
 def default_dir() -> Path:
@@ -39,7 +40,8 @@ def read_text(file: Path) -> str:
 def load_settings(file: Path) -> Settings:
     text = read_text(file)
     in_file = any(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
-    if not in_file and not any(os.environ.get(PREFIX + each.name.upper()) for each in fields(Settings)):
+    variables = [name for name, value in os.environ.items() if name.startswith(PREFIX) and value]
+    if not in_file and set(variables) <= {PASSPHRASE_VARIABLE}:
         return Settings()  # nothing to validate, and pydantic takes longer to import than most commands to run
     from archive.settings.schema import validate
 

@@ -107,6 +107,9 @@ def validate(text: str, file: Path) -> Settings:
         guess = difflib.get_close_matches(key.lower(), Schema.model_fields, 1)
         hint = f"Did you mean `{guess[0]}`?" if guess else f"The settings are {', '.join(Schema.model_fields)}."
         raise ArchiveError(f"{pretty(file)} has an unknown setting, {key!r}.", hint)
+    for key in {name.removeprefix(PREFIX).lower() for name in os.environ if name.startswith(PREFIX)}:
+        if key not in Schema.model_fields and (guess := difflib.get_close_matches(key, Schema.model_fields, 1, 0.75)):
+            raise ArchiveError(f"{PREFIX}{key.upper()} is no setting.", f"Did you mean {PREFIX}{guess[0].upper()}?")
     try:
         return Settings(**dict(Schema(**given)))
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from archive.errors import ArchiveError, DamagedError, WrongKeyError
@@ -103,7 +103,8 @@ class Catalog:
                         pass
                 except ArchiveError as error:
                     unreadable[snapshot] = error
-        self._manifest.describe(fresh)
+        with suppress(ArchiveError):  # a full disk
+            self._manifest.describe(fresh)
         metas |= fresh
         sessions: dict[str, list[Described]] = defaultdict(list)
         for snapshot in wanted:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,6 +37,11 @@ class Database:
 
         if work:
             self._run(transact)
+
+    def try_change(self, *steps: tuple[str, Iterable[Sequence[object]]]) -> None:
+        """For what only saves time later: a full disk must not keep anyone from reading, or from making room."""
+        with suppress(ArchiveError):
+            self.change(*steps)
 
     def close(self) -> None:
         if self._connection:

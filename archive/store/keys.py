@@ -3,6 +3,7 @@ and a local key for digests."""
 
 import io
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +14,12 @@ from archive.durable import remove_leftovers, write_file
 from archive.errors import ArchiveError, DamagedError, LockedError, UsageError, WrongKeyError
 from archive.lock import lock
 from archive.places import pretty
+from archive.settings import PASSPHRASE_VARIABLE
 from archive.store import age
 from archive.store.seal import KEY_SIZE
 
-PASSPHRASE_VARIABLE = "CLAUDE_ARCHIVE_PASSPHRASE"
-RECOVER = "Put back the copy that you backed up, with `archive install --identity FILE`."
+_ADOPT = "`archive install --identity FILE`."
+RECOVER = f"Put back the copy that you backed up, with {_ADOPT}"
 
 Ask = Callable[[str], str]  # shows a question and returns what was typed
 
@@ -49,10 +51,14 @@ def parse_identities(data: bytes, source: str, ask: Ask | None) -> tuple[list[ag
             passphrase = get_passphrase(source, ask)
             data = b"".join(age.decrypt(io.BytesIO(data), [passphrase]))
         lines = _key_lines(data)
-        secrets = [line for line in lines if "AGE-SECRET-KEY-" in line.upper()]
-        return [age.Identity.parse(line) for line in secrets or lines[:1] or [""]], passphrase
+        # A key that was printed or pasted may be folded. With none found, the likeliest line tells what is wrong.
+        secrets = re.findall("AGE-SECRET-KEY-1[0-9A-Z]{58}", "".join("".join(lines).upper().split()))
+        likeliest = max(lines, key=lambda line: "AGE" in line.upper(), default="")
+        return [age.Identity.parse(each) for each in secrets or [likeliest]], passphrase
     except WrongKeyError:
-        raise WrongKeyError(f"That passphrase does not open {source}.", "Try again.") from None
+        raise WrongKeyError(
+            f"That passphrase does not open {source}.", f"Try again, or use the key sheet: {_ADOPT}"
+        ) from None
     except (UsageError, DamagedError) as error:
         raise WrongKeyError(f"There is no usable key in {source}. {error.cause}", RECOVER) from None
 

@@ -82,14 +82,16 @@ class Manifest:
         return {name: Row(verified or 0, bool(damaged), records) for name, verified, damaged, records in found}
 
     def add(self, names: Iterable[str]) -> None:
-        self.database.change(("INSERT OR IGNORE INTO snapshots VALUES (?, 0, 0, NULL)", zip(names)))
+        self.database.try_change(("INSERT OR IGNORE INTO snapshots VALUES (?, 0, 0, NULL)", zip(names)))
 
     def drop(self, names: list[str]) -> None:
-        self.database.change(*((f"DELETE FROM {table} WHERE name = ?", zip(names)) for table in ("snapshots", "metas")))
+        self.database.try_change(
+            *((f"DELETE FROM {table} WHERE name = ?", zip(names)) for table in ("snapshots", "metas"))
+        )
 
     def set_verified(self, verdicts: Mapping[str, bool], time: float) -> None:
         rows = ((time, not whole, name) for name, whole in verdicts.items())
-        self.database.change(("UPDATE snapshots SET verified = ?, damaged = ? WHERE name = ?", rows))
+        self.database.try_change(("UPDATE snapshots SET verified = ?, damaged = ? WHERE name = ?", rows))
 
     def describe(self, metas: Mapping[str, Meta], verified: float = 0) -> None:
         if not metas:
@@ -183,7 +185,7 @@ class Manifest:
         return str(found[0][0]) if found else ""
 
     def note(self, facts: Mapping[str, float | str]) -> None:
-        self.database.change(("REPLACE INTO facts VALUES (?, ?)", facts.items()))
+        self.database.try_change(("REPLACE INTO facts VALUES (?, ?)", facts.items()))
 
 
 def known_sessions(state: Path) -> list[str]:

@@ -66,14 +66,15 @@ class Marks:
 
     def unpin(self, session: str) -> list[str]:
         """Prunes that the pin overruled must not take effect now."""
-        overruled = [Snapshot("", session, old) for old, each in self._overruled.items() if each.session == session]
-        return [*map(self.unprune, overruled), f"{session}.unpinned.{self._rounds[session] + 1}"]
+        return [*self.unprune({session}), f"{session}.unpinned.{self._rounds[session] + 1}"]
 
     def prune(self, snapshot: Snapshot, records: int, time: int) -> str:
         return f"{snapshot.session}.pruned.{snapshot.hash}.{self._rounds[snapshot.hash] + 1}.{records}.{time}"
 
-    def unprune(self, snapshot: Snapshot) -> str:
-        return f"{snapshot.session}.unpruned.{snapshot.hash}.{self._rounds[snapshot.hash] + 1}"
+    def unprune(self, sessions: Container[str]) -> list[str]:
+        """For all of their snapshots: one that is gone and stayed pruned would hide those that it replaced."""
+        pruned = {old: each.session for old, each in (self.pruned | self._overruled).items()}
+        return [f"{each}.unpruned.{old}.{self._rounds[old] + 1}" for old, each in pruned.items() if each in sessions]
 
     def successors(self, old: str) -> Iterator[str]:
         """The hashes of the snapshots that replaced this one, of those that replaced them, and so on."""

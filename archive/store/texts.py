@@ -54,10 +54,7 @@ class Texts:
                 size = 0
 
         durable.make_folder(self._folder)
-        with (
-            durable.removed_on_failure(path),
-            open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file,
-        ):
+        with durable.removed_on_failure(path), open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(key)
             yield emit
             put(msgspec.msgpack.encode(waiting))

@@ -185,3 +185,11 @@ def test_first_tries_do_what_was_meant_or_say_why_not(machine):
     assert "Plug in" in machine.run("mirror", machine.home / "no/drive", status=1).err
     machine.run("forget", "404", "--yes")
     assert "forgotten" in machine.run("restore", "404", status=1).err
+
+
+@pytest.mark.skipif(not shutil.which("less"), reason="needs less")
+def test_the_pager_shows_colours_and_lets_a_short_session_go(machine):
+    live = machine.session("quokka")
+    machine.run("sync")
+    status, screen = on_a_terminal(machine, "show", live.id)
+    assert status == 0 and "quokka" in screen and "\x1b[1m" in screen and "ESC" not in screen

@@ -197,7 +197,7 @@ def test_any_marks_mean_the_same_in_any_order_and_can_be_taken_back(names):
     assert (found.pinned, found.pruned, found.forgotten) == (again.pinned, again.pruned, again.forgotten)
     assert "s" in Marks([*names, found.pin("s")]).pinned
     assert "s" not in Marks([*names, *found.unpin("s")]).pinned
-    assert snapshot.hash not in Marks([*names, found.unprune(snapshot)]).pruned
+    assert snapshot.hash not in Marks([*names, *found.unprune({name.partition(".")[0] for name in names})]).pruned
 
 
 @given(st.lists(st.builds("s.replaced.{}.{}".format, hashes, hashes), max_size=6), st.sets(hashes, min_size=1))
