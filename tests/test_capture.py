@@ -384,3 +384,26 @@ def test_many_sessions_are_spread_over_processes_and_all_arrive(machine):
     ids = {machine.session(f"number {number}").id for number in range(150)}
     machine.run("sync")
     assert set(machine.ids()) == ids
+
+
+def test_a_swept_side_file_outlives_a_lost_manifest_and_further_growth(machine):
+    live = machine.session()
+    side = live.side("tool-results/a.txt", "swept soon")
+    machine.run("sync")
+    side.unlink()
+    machine.lose_manifest()
+    machine.run("sync")
+    live.say("more")
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    assert len(machine.snapshots()) == 1 and b"swept soon" in machine.stored()
+
+
+def test_a_subagent_that_was_overwritten_keeps_both_of_its_histories(machine):
+    live = machine.session()
+    for text in ("first history", "second history"):
+        live.side("subagents/agent-a1.jsonl", Live(machine.home, f"/{text}").say(text).path.read_bytes())
+        machine.run("sync")
+    machine.days_ahead = 2
+    machine.run("sync")
+    assert b"first history" in machine.stored() and b"second history" in machine.stored()

@@ -5,9 +5,10 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 
 import pytest
-from kit import Machine, made_up_key, tree
+from kit import Live, Machine, made_up_key, tree
 
 from archive.lock import lock
 
@@ -144,3 +145,21 @@ def test_the_hook_finds_the_archive_without_the_variables_of_the_shell(fresh):
     fresh.run("install", env=elsewhere)
     fresh.hook(session=fresh.session())
     assert len(list(elsewhere["XDG_DATA_HOME"].rglob("*.age"))) == 1
+
+
+def test_a_request_that_comes_while_the_worker_is_busy_is_not_lost(machine):
+    other, queue = Live(machine.home / "work", "/work/shop").say("at work"), machine.state / "queue"
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    with lock(machine.state / "write.lock"):
+        machine.hook(wait=False)
+        wait_until(lambda: (machine.state / "worker.lock").exists() and not os.listdir(queue))
+        machine.hook(wait=False, env={"CLAUDE_CONFIG_DIR": str(other.claude)})
+        wait_until(lambda: len(list(machine.state.glob("ticket-*"))) == 1)
+    machine.wait_for_workers()
+    assert machine.ids() == [other.id]

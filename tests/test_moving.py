@@ -1,5 +1,6 @@
 """Export and import."""
 
+import hashlib
 import io
 import json
 import shutil
@@ -160,3 +161,20 @@ def test_what_is_no_transcript_gets_a_message(machine, name):
     (machine.home / "notes.txt").write_text("hello")
     (machine.home / "empty").mkdir()
     assert "Name a bundle" in machine.run("import", name, status=1).err
+
+
+@pytest.mark.parametrize("path", ["CLAUDE.md", "../.bashrc", "projects/-work-shop/another.jsonl"])
+def test_a_forged_snapshot_in_the_archive_is_no_more_trusted_than_a_bundle(machine, live, path):
+    (snapshot,) = machine.snapshots()
+    files = machine.opened(snapshot)
+    meta = json.loads(files["meta.json"])
+    last = meta["files"][-1]
+    files[path], last["path"] = files.pop(last["path"]), path
+    forged = repack(files | {"meta.json": json.dumps(meta).encode()}, machine.run("key", "show").out.strip())
+    snapshot.unlink()
+    name = f"{snapshot.name.rpartition('-')[0]}-{hashlib.sha256(forged).hexdigest()[:16]}.tar.zst.age"
+    snapshot.with_name(name).write_bytes(forged)
+    shutil.rmtree(machine.claude)
+    machine.lose_manifest()
+    assert "outside its session" in machine.run("restore", live.id, status=1).err
+    assert tree(machine.claude) == {} and not (machine.home / ".bashrc").exists()

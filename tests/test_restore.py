@@ -8,6 +8,7 @@ import pytest
 from kit import Live, Machine, made_up_key, tree
 
 from archive.claude.layout import folder_name
+from archive.placing import Placer
 
 
 @pytest.fixture
@@ -234,3 +235,16 @@ def test_a_moved_session_belongs_to_its_new_project_once_resumed_there(machine, 
     machine.configure("")
     machine.run("sync")
     assert machine.ids("--project", target) == [swept[0].id]
+
+
+def test_a_live_transcript_that_grows_meanwhile_is_not_replaced(machine):
+    live = machine.session().say("third")
+    machine.run("sync")
+    live.path.write_bytes(live.path.read_bytes().partition(b"\n")[0] + b"\n")
+
+    def type_at_the_last_moment():
+        place = Placer._place
+        Placer._place = lambda *arguments: (live.say("just typed"), place(*arguments))
+
+    assert "changed" in machine.run("restore", live.id, status=1, before=type_at_the_last_moment).err
+    assert b"just typed" in live.path.read_bytes()

@@ -145,3 +145,9 @@ def test_undo_brings_back_an_older_snapshot_if_the_trash_has_lost_the_newer(mach
     machine.days_ahead = 2
     machine.run("sync")
     assert machine.ids() == ids(three)
+
+
+def test_a_pinned_session_is_not_previewed_and_the_others_make_room_for_it(machine, three):
+    machine.run("pin", three[2].id)
+    room = sum(path.stat().st_size for path in machine.snapshots()) - 1
+    assert [each["id"] for each in machine.run("prune", "--max-size", f"{room}B", "--json").json] == [three[1].id]
