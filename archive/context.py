@@ -10,7 +10,7 @@ from archive.errors import ArchiveError, WrongKeyError
 from archive.lock import lock
 from archive.places import Places, pretty
 from archive.redact.fingerprint import builtin_rules
-from archive.settings import load_settings
+from archive.settings.load import load_settings
 from archive.store import age
 from archive.store.catalog import Catalog
 from archive.store.folder import DAMAGED, KEPT, TRASH, Folder

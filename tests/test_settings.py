@@ -4,8 +4,9 @@ from dataclasses import fields
 import pytest
 
 from archive.errors import ArchiveError
-from archive.settings import Settings, load_settings
+from archive.settings import Settings
 from archive.settings.file import TEMPLATE, save_setting
+from archive.settings.load import load_settings
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def load(home):
     ],
 )
 def test_files_are_read_as_meant(load, home, text):
-    assert load(text) == Settings(home / "box", (f"{home}/x",), 90 * 86400, 2 * 10**9)
+    assert load(text) == load(text) == Settings(home / "box", (f"{home}/x",), 90 * 86400, 2 * 10**9)
 
 
 def test_binary_sizes_and_for_ever(load):

@@ -6,7 +6,7 @@ from archive.cli import options
 from archive.cli.output import say
 from archive.errors import ArchiveError
 from archive.places import Places, pretty
-from archive.settings import load_settings
+from archive.settings.load import load_settings
 
 
 @click.command(epilog=options.epilog("uninstall"))

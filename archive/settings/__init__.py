@@ -26,23 +26,3 @@ class Settings:
     identity_command: str = ""
     allow: tuple[str, ...] = ()
     rules: Mapping[str, str] = field(default_factory=dict)
-
-
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig")
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise ArchiveError(f"{pretty(file)} is not UTF-8 text.", "Save it again as UTF-8.") from None
-
-
-def load_settings(file: Path) -> Settings:
-    text = read_text(file)
-    in_file = any(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
-    variables = [name for name, value in os.environ.items() if name.startswith(PREFIX) and value]
-    if not in_file and set(variables) <= {PASSPHRASE_VARIABLE}:
-        return Settings()  # nothing to validate, and pydantic takes longer to import than most commands to run
-    from archive.settings.schema import validate
-
-    return validate(text, file)

@@ -1,10 +1,11 @@
-"""Write `config.toml` on the user's behalf, keeping what they wrote."""
+"""Read `config.toml`, and write it on the user's behalf, keeping what they wrote."""
 
 import re
 from pathlib import Path
 
 from archive.durable import write_file
-from archive.settings import read_text
+from archive.errors import ArchiveError
+from archive.places import pretty
 
 TEMPLATE = """\
 # Settings of claude-code-archive. All are optional; remove a # to use one.
@@ -21,6 +22,15 @@ TEMPLATE = """\
 # [rules]
 # acme-token = 'acme_[0-9a-f]{32}'
 """
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise ArchiveError(f"{pretty(file)} is not UTF-8 text.", "Save it again as UTF-8.") from None
 
 
 def create_settings(file: Path) -> None:

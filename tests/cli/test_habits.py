@@ -59,6 +59,7 @@ def test_help_version_and_a_typo(fresh):
 
 def test_help_and_everyday_commands_import_nothing_heavy(machine):
     live = machine.session()
+    machine.configure('keep = "9y"\nexclude = ["~/x"]')
     machine.run("sync")
     for arguments in (["--help"], ["list"], ["sync"], ["show", live.id], ["restore", live.id]):
         done = subprocess.run(
