@@ -15,6 +15,8 @@ from archive.errors import ArchiveError, explain
 from archive.places import pretty
 from archive.render.safe import one_line, printable
 
+WIDEST = 50  # one long path must not push a whole column aside
+
 _REMEDIES = {
     errno.ENOSPC: "Make room, and run this again.",
     errno.EDQUOT: "Make room, and run this again.",
@@ -99,7 +101,7 @@ def fit(text: str, room: int, *, keep_end: bool = False) -> str:
 def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[str] = ()) -> None:
     """A terminal that is too narrow takes its toll on the project and the last column."""
     table = [list(head), *([one_line(cell) for cell in row] for row in rows)]
-    widths = [max(map(width, column)) for column in zip(*table, strict=True)]
+    widths = [min(max(map(width, column)), WIDEST) for column in zip(*table, strict=True)]
     if room := columns():
         if "PROJECT" in head:
             at = head.index("PROJECT")

@@ -1,12 +1,10 @@
 """The user's settings: `config.toml`, overridden by `CLAUDE_ARCHIVE_*` variables."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from archive.errors import ArchiveError
-from archive.places import pretty, xdg_folder
+from archive.places import xdg_folder
 
 PREFIX = "CLAUDE_ARCHIVE_"
 PASSPHRASE_VARIABLE = f"{PREFIX}PASSPHRASE"
