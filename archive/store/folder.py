@@ -15,7 +15,6 @@ from archive.units import DAY
 
 # The shelves that a snapshot can lie on, each with dated folders of its own.
 KEPT, TRASH, DAMAGED = "", "trash", "damaged"
-SHELVES = (KEPT, TRASH, DAMAGED)
 MARKS = "marks"
 
 
