@@ -11,6 +11,7 @@ from archive.redact.rule import SECRET, Finding, Rule, Trigger, any_of, found, r
 from archive.redact.tables import in_column
 
 _NAME = ascii_letters + digits + "_-"
+_OF_A_THING = r'(?:checksum/|(?:resource|data) "|"\w+::\w+::)\Z'  # what follows names a resource or its type
 
 
 def _under_name(text: str, at: int) -> Iterator[Finding]:
@@ -18,6 +19,8 @@ def _under_name(text: str, at: int) -> Iterator[Finding]:
     if not match or not (held := holds(_with_qualifier(text, match))):
         return
     name = match.span(1)
+    if text.endswith(("/", '"', ":"), 0, name[0]) and regex(_OF_A_THING).search(text, max(name[0] - 60, 0), name[0]):
+        return
     kind = SECRET if SECRET in match[1].lower() else held.kind
     if span := said_before(text, name, held):
         yield found(text, span, kind)
@@ -38,13 +41,15 @@ def _with_qualifier(text: str, name: re.Match[str]) -> str:
 
 
 # The gates. Most mentions of a key or a pass have nothing after them that could be one, as the raw bytes show.
-_SOME_LINK = any_of(r"\\+[nt]", r"[\\\"'`\[\]*:=>(,|?\s-]", "[Vv]alue|</key>|<string>", r"\d{1,6}(?:\\t|\xe2\x86\x92)")
+_SOME_LINK = any_of(
+    r"\\+[nt]", r"[\\\"'`\[\]*:=>(,|?\s-]", r"[Vv]alue|</key>|<string>|\xe2\x94\x82", r"\d{1,6}(?:\\t|\xe2\x86\x92)"
+)
 _IDENTIFIER = any_of(
     r"[a-z_]{3,20}+(?:[A-Z][a-z]{2,20}+)++\W", r"[a-z]{1,12}+[_-][a-z_-]{1,80}+\W", "(?:[A-Z][a-z]{3,12}){2}"
 )
 _TOKEN_FOLLOWS = rf'[\w-]{{0,30}}+{_SOME_LINK}{{1,60}}+(?!{_IDENTIFIER})[^\s"\\(]{{12}}'
 _PASSWORD_FOLLOWS = r"[\w-]{0,30}+[\\\"'\]*`]{0,20}+" + any_of(
-    r"\s{0,80}[:=>(,|?](?! Test)",
+    r"\s{0,80}(?:[:=>(,|?](?! Test)|\xe2\x94\x82|->)",
     r"\s{1,80}(?:is|for|was|to|or|\{|value|\w{1,20}-\w{1,20}-|\S{0,40}[\d\"'])",
     r"s |[tn]|u001b",
 )
@@ -75,7 +80,7 @@ _LISTS = ("=", ":\n", ":\r", ":\\", ':"', '": [', '\\": [')  # "tokens" alone is
 RULES = (
     Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name),
     Rule(
-        [*_words("secret", *_ENDINGS), *_words("pass pwd", *_SIGNS, "_", ">"), *_words("pw psk senha", *_SIGNS)],
+        [*_words("secret", *_ENDINGS), *_words("pass pwd", *_SIGNS, *"_>`*,\t"), *_words("pw psk senha", *_SIGNS)],
         _under_name,
         gate=_may_hold_password,
     ),
@@ -83,8 +88,9 @@ RULES = (
         [
             *_words("token key", *_ENDINGS),
             *_words("tokens keys", *_LISTS),
-            *_words("auth creds jwt salt pepper bearer secrets _pat", *_SIGNS),
-            *_words("credential authorization auth("),
+            *_words("auth creds jwt salt pepper bearer secrets _pat -pat", *_SIGNS),
+            *(Trigger("Pat" + sign) for sign in _SIGNS),
+            *_words("apikey credential authorization auth( otp_seed mfa_seed wallet_seed"),
             *_words("secret", " "),
         ],
         _under_name,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from archive.redact.names import Holds
 from archive.redact.rule import COOKIE, Finding, Rule, Trigger, followed_by, found, match_around, regex
+from archive.redact.spans import GUTTER, LINE_END
 from archive.redact.values import Place, is_secret
 
 
@@ -29,6 +30,7 @@ _ARGUMENT = rf"(?:'([^'\n\0]{{1,200}})'|\"([^\"\n\0]{{1,200}})\"|((?!-){_WORD}{{
 _STRING = r"(?:'([^'\n\0]{1,200})'|\"([^\"\n\0]{1,200})\")"
 _SAME_COMMAND = r"(?:(?! \| | && |; )[^\n\0]|(?:\n|\0,\0)(?=[^\n\0]{0,40} -)){0,240}?"
 _ECHO = rf"(?:echo|printf)(?: -[ne]| ['\"]%s\s?['\"])? {_ARGUMENT} ?\| ?"
+_CREDENTIAL = r"((?>[\w+/=.~|:%-]{8,8192}(?<![.:])))(?!\.\.|[({\[*\xe2])"  # whole, and neither cut short nor a call
 _SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|clearance|li_at)"
 
 
@@ -53,11 +55,15 @@ CONTEXTS = (
     Context(_at("&sig=", "?sig=", "-Signature="), r"(?:.sig|-Signature)=([\w%+/=-]{20,400})", Holds.TOKEN),
     Context(_at("?code=", "&code=", "?appid=", "&appid="), r".\w+=([\w%+/=.-]{30,600})", Holds.TOKEN),
     # headers
-    Context(_at("bearer ", caseless=True), r"(?i)bearer +([\w+/=.~|:%-]{8,8192}(?<![.:]))(?![({\[*\xe2])", Holds.TOKEN),
+    Context(
+        _at("bearer ", caseless=True),
+        rf"(?i)bearer +{_CREDENTIAL}",
+        Holds.TOKEN,
+    ),
     Context(
         _at("authorization", caseless=True),
         r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
-        r"(?!aws4|digest)[a-z][\w-]{1,20} (?:\w+=\"?(?=\w))?([\w+/=.~|:%-]{8,8192}(?<![.:]))",
+        rf"(?!aws4|digest)[a-z][\w-]{{1,20}} (?:\w+=\"?(?=\w))?{_CREDENTIAL}",
         Holds.TOKEN,
     ),
     # commands
@@ -83,6 +89,7 @@ CONTEXTS = (
         "cqlsh ",
         "cypher-shell ",
         "twine upload",
+        "-keychain ",
     ),
     _option("-a ", "redis-cli", "valkey-cli"),
     _option("-P ?", "sqlcmd", "mosquitto_", "zip ", "ipmitool ", "bcp "),
@@ -96,9 +103,11 @@ CONTEXTS = (
         "add-generic-password",
         "add-internet-password",
     ),
-    _option("<<< ?", "sudo -S", "-stdin"),
+    _option("<<< ?", "sudo -S", "-stdin", "vncpasswd "),
     _option(r"-u [\w.@-]+,", "lftp "),
-    _option("/p:", "freerdp "),
+    _option("/p[: ]", "freerdp ", "signtool "),
+    _option("-[AX] ", "snmpwalk ", "snmpget "),
+    _option("-t ", "doctl auth "),
     _option("-N ", "ssh-keygen "),
     _option("-k ", "openssl enc ", "openssl aes-", "nuget push "),
     _option("(?:-b|--body|--value|--secret-string)[ =]", "gh secret set ", "keyvault secret set ", "secretsmanager "),
@@ -106,6 +115,7 @@ CONTEXTS = (
     Context(_at("htpasswd -"), rf"htpasswd (?=-\w*b|-\w+ -\w*b)(?:-\w+ )+(?:\S*[./]\S* )?[\w.@-]+ {_ARGUMENT}"),
     Context(_at("rabbitmqctl "), rf"rabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
     Context(_at("net user "), rf"net user \S+ (?!/){_ARGUMENT}", place=Place.PROSE),
+    Context(_at("wpa_passphrase "), rf"wpa_passphrase \S+ {_ARGUMENT}", place=Place.PROSE),
     Context(_at("mc alias set "), rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
     Context(
         _at("vault login ", "vault operator unseal ", "add-authtoken ", "cargo login "),
@@ -137,9 +147,10 @@ CONTEXTS = (
             "Credential(",
             "Credentials(",
             "authenticate(",
+            ".auth(",
             "getConnection(",
         ),
-        rf"[\w =]+\((?:[^,()\n\0]{{1,120}}, ?){{1,2}}{_STRING}\)",
+        rf"[\w =.]+\((?:[^,()\n\0]{{1,120}}, ?){{1,2}}{_STRING}\)",
         place=Place.PROSE,
     ),
     Context(
@@ -147,7 +158,16 @@ CONTEXTS = (
         rf"[\w.]+\((?:\{{[^{{}}\0]{{0,160}}\}}|[^,()\n\0]{{1,80}}), ?{_STRING}",
         place=Place.PROSE,
     ),
+    Context(
+        _at("bcrypt.hash", "bcrypt.compare", "bcrypt.checkpw", "password_hash(", "btoa("),
+        r"""(?:btoa\(["'][\w.@-]+:|(?!btoa)[\w.]+\(b?["'])([^\s"'\0]{1,200})["']""",
+        place=Place.PROSE,
+    ),
+    Context(_at("assword:"), rf"assword: ?[\"']\s*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
+    Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.PROSE),
     # credential files
+    Context(_at('{"username', '{\\"username'), r'\{"username": ?"[\w.-]+", ?"key": ?"(\w+)"\}', Holds.KEY),
+    Context(_at(":587 ", ":465 "), rf"(?<=[\]a-z]):\d+ +[\w.@+-]+:({_WORD}+){LINE_END}", place=Place.PROSE),
     Context(
         _at(":5432:", ":5433:", ":6432:", ":*:"), rf":(?:\d+|\*):[\w*-]+:[\w.*@-]+:({_WORD}{{1,200}})(?![^\r\n\0\"'`])"
     ),
@@ -176,7 +196,7 @@ CONTEXTS = (
     ),
     Context(
         _at("cred", "user/pass", "username/pass", "login", "log in ", "sign in ", "logged in ", caseless=True),
-        r"(?i)(?:cred(?:ential)?s|user\w*/pass\w*|login|(?:log|logged|sign) in)(?: [a-z]+){0,4}:? "
+        r"(?i)(?:cred(?:ential)?s|user\w*/pass\w*|login|(?:log|logged|sign) in)(?: (?!fail|error|denied)[a-z]+){0,4}:? "
         rf"[`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
         place=Place.PROSE,
         gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",

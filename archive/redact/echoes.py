@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from archive.redact.layers import from_base64, in_base64
+from archive.redact.layers import base64_reading, in_base64
 from archive.redact.matcher import LONGEST_MATCH, Matcher
 from archive.redact.records import Edit
 from archive.redact.rule import Trigger, as_bytes, as_text, regex
@@ -45,10 +45,8 @@ def readings(value: str) -> Iterator[str]:
     """What the value stands for if it is encoded, as a password is in a URL or under Basic authentication."""
     if "%" in value:
         yield regex(r"%([0-9A-Fa-f]{2})").sub(lambda escape: chr(int(escape[1], 16)), value)
-    elif len(value) % 4 == 0 and regex(r"[A-Za-z\d+/]{8,400}={0,2}").fullmatch(value):
-        plain = regex(r"(?:[\w.@-]*:)?([!-~]+)\n?").fullmatch(as_text(from_base64(as_bytes(value))))
-        if plain:
-            yield plain[1]
+    elif (plain := base64_reading(value)) and " " not in plain:
+        yield plain
 
 
 def _spellings(value: str, *, every: bool) -> list[str]:

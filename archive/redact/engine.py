@@ -3,6 +3,9 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import BytesIO
+from itertools import chain, groupby
+from operator import attrgetter
 from zlib import crc32
 
 from archive.errors import ArchiveError
@@ -152,23 +155,25 @@ class Redaction:
         if not self._echoes:
             self._echoes = Echoes(self._named | self._spreading)
         offset = window.offset
-        edits = [Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found)]
-        edits = sorted(outside_markers(window.data, {*edits, *self._echoes.in_window(window)}))
-        allowed = harmless(window.data, edits) if is_json(name) else edits
+        found = (Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found))
+        edits = outside_markers(window.data, chain(found, self._echoes.in_window(window)))
+        allowed = harmless(window.data, edits) if is_json(name) else sorted(edits)
         return [Edit(e.start + offset, e.end + offset, e.secret, e.quoted) for e in _widest(allowed)]
 
     def _spliced(self, window: Window, edits: list[Edit], done: int) -> tuple[bytes, int]:
         """The window's own bytes with the edits made, and how far into the file that reaches."""
-        view, pieces = memoryview(window.data), list[bytes | memoryview]()
+        view, output = memoryview(window.data), BytesIO()
         at = max(done - window.offset, window.start)
         for edit in edits:
             if (start := edit.start - window.offset) >= at:
                 text = marker(self._kinds[edit.secret])
-                pieces += [view[at:start], b'"%b"' % text if edit.quoted else text]
+                output.write(view[at:start])
+                output.write(b'"%b"' % text if edit.quoted else text)
             at = max(at, edit.end - window.offset)
-        if not pieces:
+        if not edits:
             return window.data[at : window.end], window.offset + at
-        return b"".join([*pieces, view[at : window.end]]), window.offset + at
+        output.write(view[at : window.end])
+        return output.getvalue(), window.offset + at
 
 
 def _within(window: Window, edits: list[Edit]) -> list[Edit]:
@@ -177,9 +182,10 @@ def _within(window: Window, edits: list[Edit]) -> list[Edit]:
 
 
 def _widest(edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Without those that lie inside another."""
+    """Of edits in order, those that lie inside no other."""
     end = 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.secret)):
+    for _, at_one_place in groupby(edits, attrgetter("start")):
+        edit = max(at_one_place, key=attrgetter("end"))
         if edit.end > end:
             end = edit.end
             yield edit

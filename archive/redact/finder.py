@@ -64,13 +64,12 @@ class Finder:
 
     def _inside(self, opened: Opened, depth: int) -> list[Finding]:
         plain = opened.data.replace(EDGE, b'"')
-        text, lower = as_text(opened.data), plain.lower()
+        text = as_text(opened.data)
         findings: list[Finding] = []
         done: dict[object, range] = {}
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
-            literal = as_bytes(trigger.literal)
-            at = lower.rfind(literal.lower(), 0, end) if trigger.caseless else plain.rfind(literal, 0, end)
+            at = plain.rfind(as_bytes(trigger.literal), 0, end) if trigger.tail else end - len(trigger.literal)
             if at in done.get(rule.find, ()):
                 continue
             for result in rule.find(text, at):

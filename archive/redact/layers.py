@@ -1,13 +1,12 @@
 """Wrappings that hide a secret from the triggers: colour codes, percent-encoding and base64."""
 
-import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from string import ascii_letters, digits
 
 from archive.redact.decoding import Decoded
-from archive.redact.rule import Rule, Trigger, Wrapped, as_bytes, as_text, followed_by, regex, run_start
+from archive.redact.rule import Rule, Trigger, Wrapped, as_bytes, as_text, followed_by, raw_regex, regex, run_start
 
 _BASE64 = ascii_letters + digits + "+/_-"
 _STANDARD = bytes.maketrans(b"-_", b"+/")
@@ -18,8 +17,10 @@ _REACH = 16 << 10
 TELLING_WORDS = (
     *("PASS", "pass", "Pass", "SECRET", "ecret", "TOKEN", "oken", "_KEY", "_key", "-key", "iKey", "tKey", "Pwd="),
     *("PRIVATE", "earer ", "Basic ", 'auth"', "s://", "l://", "p://", "b://", "v://"),
+    *("-Key", "ookie", "mysql", " -u ", " -p ", " -P ", "login", "auth=", "pwd:"),
     # Anchors of three bytes are too short in base64 without the byte before them.
-    *("=sk-", " sk-", '"sk-', "=hf_", "=SG.", *(f"{digit}:AA" for digit in digits)),
+    *(before + anchor for before in '= "' for anchor in ("sk-", "hf_", "SG.", "re_", "eyJ")),
+    *(f"{digit}:AA" for digit in digits),
 )
 
 # Decoding takes escaped slashes and colour codes out and looks again, so it is enough to draw attention to them.
@@ -29,9 +30,8 @@ COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), g
 
 def _percent_encoded(text: str, at: int) -> Iterator[Wrapped]:
     start = run_start(text, at, _BASE64 + "%.~!*$=:@", _REACH)
-    if run := regex(r"[\w%.~!*$=:@+/()-]+").match(text, start, at + _REACH):
-        escapes = re.compile(rb"(%[0-9A-Fa-f]{2})")
-        opened = Decoded(as_bytes(run[0]), escapes, lambda escape: bytes([int(escape[1:], 16)]))
+    if run := regex(r"[\w%.~!*$=:@+/()-]{12,}").match(text, start, at + _REACH):
+        opened = Decoded(as_bytes(run[0]), raw_regex("(%[0-9A-Fa-f]{2})"), lambda escape: bytes([int(escape[1:], 16)]))
         yield Wrapped(*run.span(), opened)
 
 
@@ -42,7 +42,7 @@ class _Base64:
     """A run of base64, which may be broken into lines."""
 
     def __init__(self, run: bytes) -> None:
-        self._joined = Decoded(run, re.compile(rb"(\s+)"), lambda _: b"")
+        self._joined = Decoded(run, raw_regex(r"(\s+)"), lambda _: b"")
         self.data = from_base64(self._joined.data)
 
     def raw_span(self, start: int, end: int) -> tuple[int, int]:
@@ -54,6 +54,14 @@ def from_base64(run: bytes) -> bytes:
     """Either alphabet, padded or not, and cut off anywhere."""
     body = run.translate(_STANDARD, b"=")
     return a2b_base64(body[: len(body) - (len(body) % 4 == 1)] + b"==")
+
+
+def base64_reading(value: str) -> str | None:
+    """The value that this is the base64 of, without the user's name that Basic authentication puts first."""
+    if len(value) % 4 or not regex(r"[A-Za-z\d+/]{8,400}={0,2}").fullmatch(value):
+        return None
+    plain = regex(r"(?:[\w.@-]*:)?([ -~]+)\n?").fullmatch(as_text(from_base64(as_bytes(value))))
+    return plain[1] if plain else None
 
 
 def in_base64(data: bytes, phase: int) -> bytes:
@@ -72,9 +80,14 @@ def base64_rules(anchors: Iterable[str]) -> Iterator[Rule]:
 
 def _encodes_text(raw: bytes, end: int) -> bool:
     """Whether the run goes on as base64 of text does. An image holds every short trigger by chance."""
-    run = regex(r"[\w+/-]{16,}").search(as_text(raw[max(end - 12, 0) : end + 16]))
+    return _is_text_in_base64(raw[max(end - 12, 0) : end + 16])
+
+
+@lru_cache(1024)
+def _is_text_in_base64(sample: bytes) -> bool:
+    run = regex(r"[\w+/-]{16,}").search(as_text(sample))
     return run is not None and any(
-        len(from_base64(as_bytes(run[0][skip:])).translate(None, _PRINTABLE)) <= 1 for skip in range(4)
+        len(from_base64(as_bytes(run[0][skip:])).translate(None, _PRINTABLE)) <= 2 for skip in range(4)
     )
 
 

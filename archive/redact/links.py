@@ -14,14 +14,15 @@ _STRING = rf"(?=[a-zA-Z@]?{QUOTE})"
 # What may stand between a name and its value. The first that fits is taken.
 _LINKS = {
     # name: NAME, value: …
-    "pair": rf"{QUOTE}?,?(?: ?{QUOTE}[Tt]ype{QUOTE}: ?{QUOTE}\w+{QUOTE},)?(?:{NEXT_LINE}|[ \t]*)"
+    "pair": rf"{QUOTE}?,?(?: ?{QUOTE}[Tt]ype{QUOTE}: ?{QUOTE}\w+{QUOTE},)?"
+    rf"(?:(?:{NEXT_LINE}(?:sync|type|secure|masked|sensitive): \w+)?{NEXT_LINE}|[ \t]*)"
     rf"{QUOTE}?(?:ParameterValue|[Vv]alue|content(?==)){QUOTE}? ?[:=] ?",
     # --name NAME --value …
     "option": rf"{QUOTE}? --value[ =]",
     # variable "NAME" { default = "…" }
     "default": rf'" \{{[^{{}}]{{0,160}}?\bdefault *= *{_STRING}',
     # NAME: str = "…"
-    "typed": rf"(?:\??: ?[\w\[\]<>&'|?. ]{{3,24}}?(?: get\(\))?| string|\[\d*\])"
+    "typed": rf"(?:\??: ?[\w\[\]<>&'|?. ]{{3,24}}?(?: get\(\))?| string|\[\d*\]| \{{ get;[^{{}}]{{0,16}}\}})"
     rf" ?= ?(?:Field\((?:default=)?)?{_STRING}",
     # The value is on the next line.
     "below": rf"{_CLOSE} ?"
@@ -48,15 +49,17 @@ _LINKS = {
     )
     + r"\s{0,80}(?:<!\[CDATA\[)?(?=[^<>\0]{1,8192}+>?</)",
     # An option, a row of a table, or just the next word.
-    "column": rf"{_CLOSE}(?:[ \t]*(?:\||\.{{4,}}|->)[ \t]*| - |[ \t]+)",
+    "column": rf"{_CLOSE}(?:[ \t]*(?:\||\.{{4,}}|->)[ \t]*| - |,(?=[^\s,\0]++{LINE_END})|[ \t]+)",
 }
 _LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
 
 # After these, a name and a value with only space between them are a setting.
 _SETS = any_of(
-    r"(?<![^\s\"'\0])(?:--?|(?:ENV|ARG|#define|setx?|setenv|set -[gxU]+|config(?:ure)? set) [\w./:@-]*)\Z",
+    r"(?<![^\s\"'\0])(?:--?|(?:ENV|ARG|SetEnv|#define|setx?|setenv|set -[gxU]+|config(?:ure)? set) [\w./:@-]*)\Z",
     r"login \S+\s+(?:\d+\t\s*|[+-] *)?\Z",  # .netrc
 )
+_LOOKS_UP = r"(?i)_?(?:access|delete|fetch|find|get|load|lookup|read|require|resolve)"  # by a name
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+"
 _PAIRS = r"(?i)(?:auth|creds|credentials)\Z"  # names of a user and a password together
 
 
@@ -72,6 +75,8 @@ def linked_value(text: str, name: Span, held: Holds) -> Span | None:
         return None
     if in_query and label == "key":
         held = Holds.TOKEN
+    elif label == "PWD" and before.endswith(";"):  # in a connection string, not the shell's
+        held = Holds.PASSWORD
     elif link.lastgroup == "column" and not before.endswith("-"):
         held = in_prose(text, name, held)
     place = Place.BARE if in_query else _place(link, label, before, span, quoted=quoted is not None)
@@ -85,7 +90,10 @@ def linked_value(text: str, name: Span, held: Holds) -> Span | None:
 
 def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
     if link.lastgroup == "argument" and link[0][1:2] == ",":  # it may be the next in a list of names
-        return not regex(rf"(?:\(\s*{QUOTE}[\w.#\[=]*|--)\Z").search(before)
+        is_pair = regex(rf"\[{QUOTE}\Z").search(before) and regex(r"[^\s,]+\]").match(link.string, link.end())
+        return not (is_pair or regex(rf'(?:\(\s*{QUOTE}[\w.#\[=]*|--|"String", ")\Z').search(before))
+    if link[0] == "(":
+        return bool(regex(_LOOKS_UP).match(label))
     in_arn = label == "secret" and before.endswith(":")
     is_file = before.endswith("/") and link.string[link.end() : link.end() + 1].isdigit()
     is_type = regex(r"[A-Za-z]::\Z").search(before) is not None
@@ -94,9 +102,11 @@ def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
 
 def _place(link: re.Match[str], label: str, before: str, span: Span, *, quoted: bool) -> Place:
     how, value = link.lastgroup, link.string[span[0] : span[1]]
+    if label == "secret" and before.endswith("--") and regex(r"[a-z]+[_-][a-z]+").fullmatch(value):
+        return Place.CODE  # containers mount a secret by its name
     if how == "column":
         is_setting = label in ("requirepass", "masterauth") or regex(_SETS).search(before)
-        if not is_setting or (regex("[A-Z]?[a-z]+|[A-Z]+").fullmatch(value) and not quoted):
+        if not is_setting or (regex(_WORD).fullmatch(value) and not quoted):
             return Place.PROSE
     if how in ("argument", "below", "compared"):
         return Place.PROSE
@@ -106,4 +116,8 @@ def _place(link: re.Match[str], label: str, before: str, span: Span, *, quoted: 
     is_json_number = value.isdigit() and link[0][0] in '"\0'
     if how in ("column", "pair", "option") or is_variable or is_json_number:
         return Place.BARE
-    return Place.SETTING if link[0] == ": " and regex(LINE_END).match(link.string, span[1]) else Place.CODE
+    return (
+        Place.SETTING
+        if link[0].rstrip(" ") == ":" != link[0] and regex(LINE_END).match(link.string, span[1])
+        else Place.CODE
+    )

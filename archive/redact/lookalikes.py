@@ -7,25 +7,28 @@ from archive.redact.rule import any_of, regex
 _MASKED = any_of(
     r"\x02|REDACTED",
     r"\*{3}|\.\.\.|#####|\xe2\x80[\xa2\xa6]|\xe2\x97\x8f",  # the last are a bullet, an ellipsis and a disc
-    r"xxxxx|XXXXX|0000000000",
-    r"(?i:example|12345678|abcdefg|abcd1234|abcdef012|abcdef123|abc123def|a1b2c3d4|asdfasdf|deadbeef)",
+    r"xxxx|XXXX|0000000000",
+    r"(?i:example|12345678|abcdefg|abcd1234|abcdef012|abcdef123|abc123def|abc-def|a1b2c3d4|asdfasdf|deadbeef)",
 )
 _HOLDS_A_REFERENCE = any_of(
     r"[$#%]\{[\w!#][^}]*\}|\{\{.*\}\}|\{[\w.]*\}|%\(\w+\)|<[\w -]{3,}>",
     r"(?:\{\{|\$\([a-z<]+|\$\{[A-Z_]+)\Z",  # cut at a space
-    r"(?:a-z|A-Z).*\]|0-9\]|[(\[]\?[=:!]|\\[dws][+*{]",  # a regular expression
+    r"(?:a-z|A-Z).*\]|0-9\]|[(\[]\?[=:!]|\\[dws][+*{]|\A\.[*+]/",  # a regular expression
     r"[a-z]{3}=[\"']|[a-z]\{[a-z-]{3,}:",  # the next attribute, or CSS
 )
 _IS_A_REFERENCE = any_of(
     r"<.*>|\[.*\]|\(.*\)|\{.*\}|[{\[][\"'].*",
-    r"%\w+%|@\w+@|__\w+__|%[sdvq](?:\W.*)?",
+    r"%\w+(?:\(.*\))?%|@[\w.]+@|@[A-Z]?[a-z]+(?:\.[A-Za-z]+)+|\\+\(.*\)|![A-Z_]+!|<[?%].*|__\w+__|%[sdvq](?:\W.*)?",
     r"[\\$]*[$@][A-Z_][A-Z_\d]*|\$env:\w+|\$[{(][a-zA-Z{<].*|(?:env|file|var)\(.*",
+    r"\$[a-z]{2,}(?:_[a-z]+|[A-Z][a-z]{2,})+\d?|\$[a-z_]+:\$[a-z_]+|(?:id|name|type)=\w.*",
 )
 _BEGINS_AS_SOMETHING_ELSE = any_of(
     r"[a-z][a-z\d+]{1,15}://|arn:|vault:|[A-Za-z]:\\|\.{1,2}/|~/",  # where a secret is kept
-    r"ENC[\[(]|encrypted:|(?:sha\d+|SHA256|md5)[:-]|pbkdf2|scrypt:|(?i:scram-sha-)|\{S?SHA\d*\}",
+    r"ENC[\[(]|encrypted:|(?:sha\d+|SHA256|md5)[:-]|pbkdf2|scrypt:|(?i:scram-sha-)|\{(?:S?SHA\d*|cipher|bcrypt)\}",
+    r"Ag[A-D][\w+/]{100}",  # sealed for Kubernetes
     r"\$(?:\d[abxy]?|y|argon2\w*|apr1|pbkdf2[\w-]*)\$",  # crypt
     r"(?:\w+:)?(?:[\da-fA-F]{2}:){5}",  # a fingerprint
+    r"[\da-f]{7,40}\.\.[\da-f]{7}",  # commits
     r"-----|(?:ssh|ecdsa)-|AAAA[BCE]\d[NV]|MFkwEwYH|MII[BC]IjAN|MCowBQYD|age1",  # public keys
     r"pk[_.-]|phc_|pub_|sb_publishable_",  # keys made to be published
     r"toolu_|msg_|req_",
@@ -58,7 +61,9 @@ def is_code(value: str) -> bool:
         return True
     if not (start := regex(_EXPRESSION).match(value)):
         return False
-    if regex(r"[A-Za-z]+(?:\.[A-Za-z]+){0,3}\.?\d{2,4}[!?*#@$]?").fullmatch(value):  # as people make passwords
+    if regex(r"[A-Za-z]+(?:\.[A-Za-z]+|\([a-z]+\)){0,3}\.?\d{2,4}[!?*#@$]?").fullmatch(
+        value
+    ):  # as people make passwords
         return bool(regex(r"(?i)(?:int|float|sha|base|byte)\d").search(value))
     if regex(r"[(\[<{]").search(value):
         return wordiness(value) > 0.4 or wordiness(start[0]) > 0.7 or not regex(r"\d.*\d").search(value)
@@ -72,7 +77,10 @@ def _is_placeholder(value: str) -> bool:
         return True
     if regex(r"\$[A-Za-z_]+\d?").fullmatch(value):
         return wordiness(value) > 0.8
-    return not vocabulary.STAND_INS.isdisjoint(words(value)) and wordiness(value) > 0.4
+    if vocabulary.STAND_INS.isdisjoint(words(value)):
+        return False
+    # Chance spells a short word now and then, but not between two separators.
+    return wordiness(value) > 0.4 or not vocabulary.STAND_INS.isdisjoint(regex(r"[_.-]").split(value.lower()))
 
 
 def _is_path(value: str) -> bool:

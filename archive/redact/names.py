@@ -20,6 +20,9 @@ class Holds(Enum):
         return PASSWORD if self in (Holds.PASSWORD, Holds.PERHAPS_PASSWORD) else TOKEN
 
 
+# As in isPassword, or in tlsSecret, which names an object in Kubernetes.
+_NOT_THE_VALUE = ("cert", "credentials", "existing", "has", "hashed", "is", "password", "pull", "tls")
+
 # Names written with nothing between their words, as PGPASSWORD and authtoken are.
 _RUN_TOGETHER = (
     r"(?:(\w+?)(passw(?:or)?d|passphrase|secret|token|apikey)"
@@ -56,9 +59,13 @@ def _doubted(held: Holds, name: str) -> Holds:
 def _by_last_word(name: str, parts: list[str]) -> Holds | None:
     *rest, last = parts
     qualifier = rest[-1] if rest else ""
+    if last == "pass" and qualifier in vocabulary.HARMLESS_PASSES:
+        return None
     if last in vocabulary.PASSWORD_WORDS:
-        is_another_thing = name in ("PWD", "PASS") or qualifier in ("existing", "hashed", "has", "is", "pull")
+        is_another_thing = name in ("PWD", "PASS") or qualifier in _NOT_THE_VALUE
         return Holds.PERHAPS_KEY if is_another_thing else Holds.PASSWORD
+    if last == "seed" and qualifier in ("totp", "otp", "mfa", "wallet"):
+        return Holds.KEY
     if last in vocabulary.TOKEN_WORDS:
         is_harmless = qualifier in vocabulary.HARMLESS_TOKENS or rest[:1] == ["next"] or rest[-2:] == ["public", "key"]
         return None if is_harmless and last == "token" else Holds.TOKEN

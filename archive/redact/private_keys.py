@@ -45,6 +45,8 @@ def _by_armour(text: str, at: int) -> Iterator[Finding]:
     elif "BEGIN" in label or armour[0].startswith("Private-"):
         headers = regex(_HEADERS).match(text, armour.end())
         lines = _lines_from(text, headers.end() if headers else armour.end())
+        if lines and "PRIVATE" in armour[0] and regex("[0-9a-f]+").fullmatch(text, *lines[0]):
+            return  # a hash, in code that names the armour
     else:
         return
     yield from _findings(text, lines)

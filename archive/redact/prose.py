@@ -2,23 +2,33 @@
 
 from collections.abc import Iterator
 
-from archive.redact.lookalikes import is_hash
+from archive.redact.lookalikes import is_code, is_hash
 from archive.redact.names import Holds
+from archive.redact.randomness import looks_random
 from archive.redact.rule import PASSWORD, Finding, Rule, Trigger, any_of, as_text, found, regex
 from archive.redact.spans import GUTTER, Span, bare_value, quoted_value
-from archive.redact.values import Place, is_secret
+from archive.redact.values import Place, is_joined_words, is_secret
 from archive.redact.vocabulary import ABOUT
 
 # Words that announce the secret, and words after which it may merely come.
-_LINKS = ("is", "was", "to", "be", "now", "it's", "try", "ist", "=")
-_LEADS = (*_LINKS, "are", "use", "using", "its", "as", "reads", "of", "says", "-", "=>")
+_LINKS = ("is", "was", "to", "be", "now", "it's", "try", "enter", "ist", "lautet", "holds", "=")
+_LEADS = (*_LINKS, "are", "use", "using", "its", "as", "reads", "of", "says", "value", "-", "=>", ",")
 
+# After "the password hash" or "the key id", the sentence is about something else.
+_OTHER_MATTERS = {word for word in ABOUT if not word.endswith("ed")} - {"at", "reset", "last", "input", "field"}
+
+# Without such a verb, "to" says where the password went.
+_CHANGES = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|switch|default|equal|revert)[^\n\0]*\Z"
 _ASIDE = r"[a-z]+ly|just|still|also|set"
 # The end of a sentence or of a string, a marker, or another name, which will have its own turn.
 _ENDS_THE_MATTER = r"[.;]\Z|[\"'][,}\]]|\x02|passw|token\W*\Z"
 _ALONE_BELOW = rf"(?<=:)[ \t]*(?:(?:\r?\n|\0,\0){GUTTER}(?:```\w*)?){{1,3}}+(?=[^\s\0]++(?![^\r\n\0]))"
 _NEXT_WORD = any_of(r"[ \t]++(?![\r\n])", _ALONE_BELOW) + r"(?:\*\*|\()?([^\s\0]{1,256})"
-_JOINS = r" (?:as|in as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z"
+_JOINS = any_of(
+    r" (?:as|in as|is|for|was|\(that's) (?:the|my|our|a|your|its|his|her)(?: [\w-]+){0,2} \Z",
+    r" (?:when|if|at) [a-z ]{0,24}(?:for|the) \Z",  # when it asks for one
+    r" (?:as|in|into|for) `?\Z",  # before a variable's name
+)
 _PREVIOUS_WORD = r"(?<![^\s\0\"'`:])[+-]?([^\s\0\"'`:]{6,200})[\"'`]?\Z"
 _AFTER_USER = r"(?i)(?:user(?:name)?|login):? \S+ (?:and )?\Z"
 
@@ -39,11 +49,19 @@ def said_after(text: str, name: Span, held: Holds) -> Span | None:
     for distance in range(10):
         if not (word := regex(_NEXT_WORD).match(text, at)):
             break
+        if not distance and word[0].lower().strip(" :") in _OTHER_MATTERS:
+            break
         announced = previous in _LINKS or _introduces(previous)
         if len(word[1]) >= 6 and (announced or previous in _LEADS):
             start, end = quoted_value(text, word.start(1)) or bare_value(text, word.start(1)) or (0, 0)
             value = text[start:end].removesuffix("**")
-            if _fits(value, held, direct=announced and (distance <= 4 or previous not in ("to", "be"))):
+            is_expression = text.endswith((":", "="), 0, at) and (is_code(value) or is_joined_words(value))
+            is_recipient = previous == "to" and not regex(_CHANGES).search(text, max(name[0] - 60, 0), at)
+            if is_recipient and not looks_random(value):
+                break
+            if not is_expression and _fits(
+                value, held, direct=announced and (distance <= 4 or previous not in ("to", "be"))
+            ):
                 return start, start + len(value)
         if regex(_ENDS_THE_MATTER).search(word[1]):
             break
@@ -64,6 +82,8 @@ def said_before(text: str, name: Span, held: Holds) -> Span | None:
     """As in "use X as the password"."""
     at, held = name[0], in_prose(text, name, held)
     if not (joins := regex(_JOINS).search(text, max(at - 60, 0), at)):
+        return None
+    if joins[0].count(" ") == 2 and not regex(r"[A-Z\d]+_\w+|[A-Z]{8,}").fullmatch(text, *name):
         return None
     word = regex(_PREVIOUS_WORD).search(text, max(joins.start() - 210, 0), joins.start())
     return word.span(1) if word and _fits(word[1], held, direct=held is Holds.PASSWORD) else None

@@ -14,6 +14,8 @@ _FOLLOWERS = """
     s:acehiklmnopqstuwy t:acehilmoprstuwy u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:elmnpst z:aeio
 """
 _PAIRS = {(entry[0], follower) for entry in _FOLLOWERS.split() for follower in entry[2:]}
+_PART = r"(?=[A-Za-z][a-z]{0,3}[aeiouy]|[AEIOUaeiou])[A-Za-z][a-z]{2,11}+"
+_IDENTIFIER = rf"[&*$@]?{_PART}(?:(?:[_.-]|(?=[A-Z])){_PART})++(?:'s)?"  # whether or not we know its words
 _RAGGED = r"[A-Z](?=[A-Z][a-z](?![a-z]{2}))|[a-z](?=[A-Z](?![a-z]{2})(?![A-Z]{2}))|\d(?=[a-z])|\d(?=[A-Z]{2})"
 
 
@@ -42,6 +44,8 @@ def looks_random(text: str) -> bool:
         return False
     if regex(r"(?:0x)?[0-9a-f-]{12,}|[0-9A-F-]{12,}").fullmatch(text):
         return len(set(text)) > 6
+    if regex(_IDENTIFIER).fullmatch(text):
+        return False
     if regex(r"[a-z\d]{1,10}(?:[._-][a-z\d]{1,10}){2,}").fullmatch(text) and wordiness(text) > 0.4:
         return False
     if len(set(text)) <= min(len(text) // 3, 9):

@@ -46,11 +46,13 @@ def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
         opening = data.rfind(b"[REDACTED:", max(at - 80, 0), at + 9)
         return opening >= 0 and (marker := MARKER.match(data, opening)) is not None and at < marker.end()
 
+    if b"[REDACTED:" not in data:
+        return iter(edits)
     return (edit for edit in edits if not (inside(edit.start) or inside(edit.end)))
 
 
-def harmless(data: bytes, edits: list[Edit]) -> Iterator[Edit]:
-    """What may be done of `edits`, which are in order, to JSON lines."""
+def harmless(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """What may be done of `edits` to JSON lines, in order."""
     end = -1
 
     def line_end(edit: Edit) -> int:
@@ -60,15 +62,14 @@ def harmless(data: bytes, edits: list[Edit]) -> Iterator[Edit]:
         return end
 
     for last, in_line in groupby(sorted(_within_lines(data, edits)), line_end):
-        wanted = list(in_line)
-        first = data.rfind(b"\n", 0, wanted[0].start) + 1
+        first = data.rfind(b"\n", 0, last) + 1
         line = data[first:last]
-        allowed = list(_in_line(line, (Edit(e.start - first, e.end - first, e.secret) for e in wanted)))
+        allowed = list(_in_line(line, (Edit(e.start - first, e.end - first, e.secret) for e in in_line)))
         _verify(line, allowed)
         yield from (Edit(first + e.start, first + e.end, e.secret, e.quoted) for e in allowed)
 
 
-def _within_lines(data: bytes, edits: list[Edit]) -> Iterator[Edit]:
+def _within_lines(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
     for edit in edits:
         start = edit.start
         for part in data[start : edit.end].split(b"\n"):
@@ -113,16 +114,16 @@ def _cuts_escape(bare: str, at: int) -> bool:
 
 
 def _verify(line: bytes, edits: list[Edit]) -> None:
-    pieces, done = [], 0
+    edited, done = bytearray(), 0
     for edit in edits:
         if edit.start >= done:
-            pieces += [line[done : edit.start], b'"_"' if edit.quoted else b"_"]
+            edited += line[done : edit.start] + (b'"_"' if edit.quoted else b"_")
         done = max(done, edit.end)
-    if edits and (ids := _ids(line)) is not None and _ids(b"".join([*pieces, line[done:]])) != ids:
+    if edits and (ids := _ids(line)) is not None and _ids(edited + line[done:]) != ids:
         raise ArchiveError("Removing a secret would have damaged a record.", "Please report this fault.")
 
 
-def _ids(line: bytes) -> list[object] | None:
+def _ids(line: bytes | bytearray) -> list[object] | None:
     """None for a line that is not JSON."""
     try:
         record = json.loads(line)

@@ -20,7 +20,7 @@ _REST_OF_TOKEN = r"[\w+/.~%-]{0,8192}+={0,2}"
 
 _WRAPPER = r"(?:Some|SecretStr|(?:aws\.)?String(?:::from)?|\[\]byte|Buffer\.from|str|bytes\.fromhex|Fernet)\("
 _QUOTED = (
-    rf"(?:{_WRAPPER})?[brufLN@]?(\"\"\"|``|'''|{QUOTE})"
+    rf"(?:{_WRAPPER})?[brufLN@]?(\"\"\"?|``|'''|{QUOTE})"
     rf"([^\n\0]{{1,{_ANY_CHARACTERS}}}?|[^\s\0]{{{_ANY_CHARACTERS}}}{_REST_OF_TOKEN})\1(?![\w#$%^+=~@-])"
 )
 # A quote that is followed by more of the word is part of the value.

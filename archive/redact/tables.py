@@ -17,7 +17,7 @@ def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
     if not regex(r"[\"`*]* *(?:[,|)\r\n\0]|\Z)").match(text, name[1]):
         return
     before = regex(r'[\n\0]|": ?"').split(text[max(name[0] - 100, 0) : name[0]])[-1]
-    after = regex(r"[^\n\0]{0,300}").match(text, name[1])
+    after = regex(r"[^\r\n\0]{0,300}").match(text, name[1])
     if not after:
         return
     if insert := regex(r"(?i)insert into \S+ ?\(([^()]*)\Z").search(before):
@@ -36,7 +36,7 @@ def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
 def _rows(text: str, at: int, separator: str, separators: int) -> Iterator[list[re.Match[str]]]:
     cell = regex(rf" *([\"`]?)([^{separator}\r\n\0]*?)\1 *(?:[{separator}]|\r?\Z)")
     for _ in range(_ROWS if separators else 0):
-        if not (line := regex(r"(?:\n|\0,\0)((?:(?!\"\})[^\n\0]){1,600})").match(text, at)):
+        if not (line := regex(r"\r?(?:\n|\0,\0)((?:(?!\"\})[^\n\0]){1,600})").match(text, at)):
             return
         at = line.end()
         if line[1].count(separator) == separators:

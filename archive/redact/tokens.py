@@ -6,7 +6,7 @@ from functools import cache, partial
 from archive.redact.families import FAMILIES, Family
 from archive.redact.layers import from_base64
 from archive.redact.lookalikes import is_masked
-from archive.redact.randomness import looks_random
+from archive.redact.randomness import looks_random, wordiness
 from archive.redact.rule import Finding, Rule, Trigger, as_bytes, followed_by, found, regex
 from archive.redact.spans import NEXT_LINE, Span
 
@@ -14,15 +14,14 @@ _LONGEST = 8192
 
 
 def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Finding]:
-    body = regex(family.body).match(text, at + len(anchor), at + _LONGEST)
-    if not body:
-        return
     start = at
     if family.head:
         if not (head := regex(rf"(?:{family.head})\Z").search(text, max(at - 100, 0), at)):
             return
         start = head.start()
     elif anchor[0].isalnum() and regex(r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])").match(text, at):
+        return
+    if not (body := regex(family.body).match(text, at + len(anchor), at + _LONGEST)):
         return
     secret = body[body.lastindex] if body.lastindex else text[start:at] + body[0]
     if _is_real(secret):
@@ -41,10 +40,11 @@ def _usual_length(family: Family) -> int:
 def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
     """The lines that make up just what a token lacks, as when a terminal has wrapped it."""
     spans = []
-    while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]+)").match(text, at)):
+    while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]++)(?![=:(]|\.\w| [=:])").match(text, at)):
         spans.append(line.span(1))
         at, missing = line.end(), missing - len(line[1])
-    return [] if missing else spans
+    is_words = wordiness("".join(text[start:end] for start, end in spans)) > 0.8
+    return [] if missing or is_words else spans
 
 
 def _is_real(secret: str) -> bool:
@@ -67,7 +67,7 @@ def _jwt(text: str, at: int) -> Iterator[Finding]:
 def _rule(family: Family, anchor: str) -> Rule:
     trigger = Trigger(anchor, _CONFIRMED_EARLY.get(anchor, ""))
     # Short anchors are common inside words. A body that an escape interrupts gets a closer look.
-    gate = followed_by(rf"{family.body}|[\w-]*+\\+(?:/|u00[23])")
+    gate = followed_by(rf"{family.body}|[\w-]{{0,128}}+\\+(?:/|u00[23])")
     return Rule([trigger], partial(_of_family, family, anchor), gate=None if trigger.tail else gate)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from re import _parser as syntax  # type: ignore[attr-defined]
 from string import ascii_letters, digits
@@ -40,12 +41,21 @@ def named_value(value: str) -> Rule:
 
 
 class AllowList:
+    """Each entry is a value, and also a pattern if it can be read as one.
+
+    A mistyped pattern thus keeps less than was meant, never more. One that would keep every secret is an error.
+    """
+
     def __init__(self, entries: Sequence[str]) -> None:
-        self._patterns = [_checked(entry, f"The pattern `{entry}` in the allow list") for entry in entries]
+        self._values = frozenset(entries)
+        self._patterns = []
+        for entry in entries:
+            with suppress(re.error, OverflowError):
+                self._patterns.append(_not_empty(re.compile(entry), f"The pattern `{entry}` in the allow list"))
 
     def __contains__(self, value: str) -> bool:
-        text = _characters(value) if self._patterns else ""
-        return any(text == entry.pattern or entry.fullmatch(text) for entry in self._patterns)
+        text = _characters(value) if self._values else ""
+        return text in self._values or any(pattern.fullmatch(text) for pattern in self._patterns)
 
 
 def _checked(pattern: str, subject: str) -> re.Pattern[str]:
@@ -56,9 +66,13 @@ def _checked(pattern: str, subject: str) -> re.Pattern[str]:
             f"{subject} is not a regular expression: {error}.",
             "Correct it, with a backslash before each sign that stands for itself.",
         ) from None
-    if not syntax.parse(pattern).getwidth()[0]:
+    return _not_empty(compiled, subject)
+
+
+def _not_empty(pattern: re.Pattern[str], subject: str) -> re.Pattern[str]:
+    if not syntax.parse(pattern.pattern).getwidth()[0]:
         raise ArchiveError(f"{subject} matches the empty string.", "Make it ask for at least one character.")
-    return compiled
+    return pattern
 
 
 def _characters(text: str) -> str:

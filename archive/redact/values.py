@@ -4,6 +4,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from archive.redact import vocabulary
+from archive.redact.layers import base64_reading
 from archive.redact.lookalikes import is_code, is_hash, is_lookalike, is_masked
 from archive.redact.names import Holds
 from archive.redact.randomness import looks_random, repeats, wordiness, words
@@ -22,6 +23,7 @@ class Place(Enum):
         return self in (Place.BARE, Place.QUOTED)
 
 
+_COMMON = vocabulary.ORDINARY | vocabulary.ABOUT | vocabulary.STAND_INS
 _TELLING = 200  # a value is judged by this many characters
 _STANDARDS = (
     "aes argon base bcrypt bip chacha cve ed erc es fido float hs http i int ipv iso md oauth oidc p pbkdf pkcs "
@@ -29,6 +31,7 @@ _STANDARDS = (
 )
 _NO_PASSWORD = any_of(
     r"(?i:(?:my|new|old|wrong|bad)?[_-]?(?:pass(?:w[o0]rd)?|secret|abc|token)[_-]?(?:\d|123\d*|456)!?)",  # stock
+    r"hunter2|keyboard|[A-Z]{2,6}-\d{1,5}|[\w-]+-[a-z]{3,}(?:(?<!e)ed|ally|only)",  # a joke, a ticket, a description
     rf"(?i:{'|'.join(_STANDARDS.split())})[-#]?\d[\w-]{{0,9}}",
     r"\d{1,4}(?:-[a-z]+)+|\d{1,4}[a-z]{2,9}",  # a measure
     r"[\w.]*(?:Secret|Password|Token|_secret|_password)[A-Za-z_]*|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",  # a name
@@ -36,7 +39,10 @@ _NO_PASSWORD = any_of(
     r"[a-z]{3,9}(?:ed|ing|able|less|tion|al|ly)|[a-z]+\|[a-z].*",  # a state, or the rules of a form
     r"[\W_]*[A-Za-z\d]?[\W_]*",
 )
-_NO_PASSWORD_IN_CODE = r".{0,6}|[A-Za-z_]{3,}=[\w-]+|_\w+|-.*|[^A-Za-z]+"
+_NO_PASSWORD_IN_CODE = (
+    r".{0,6}|(?![A-Z][a-z]+=[A-Z])[A-Za-z_]{3,}=[\w/.-]+|_\w+|-.*|[^A-Za-z]+|[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+\d"
+)
+_JOINED_WORDS = r"[a-z]{3,}(?:[._][a-z]{3,}){2,}|(?!\w*(?:ed|ly|ing|[ai]ble|ions?|al|ive|ous|ity|nt)\Z)[a-z]{14,}"
 _NEXT_THING = r"(?:[a-z_]{4,}|id)=[^=]|--|[)}\]\\]"  # in a log line, a command or code
 _COMPOSED = r"[:#]|\.[a-z]{2,4}\Z|[0-9a-f]{12}|\A[a-z]{3,}/"  # as the keys of caches and buckets are
 
@@ -46,13 +52,13 @@ def is_secret(value: str, held: Holds, place: Place) -> bool:
     if len(value) < 5 or (len(value) > _TELLING and is_masked(value[-80:])):
         return False
     value = value[:_TELLING]
-    if is_lookalike(value):
+    if is_lookalike(value) or _encodes_stand_in(value):
         return False
     if place is Place.PROSE and regex(_NEXT_THING).match(value):
         return False
     if " " in value:
         return held is Holds.PASSWORD and _is_passphrase(value)
-    if place is Place.SETTING and held is Holds.PASSWORD and _is_joined_words(value):
+    if held is Holds.PASSWORD and place is not Place.CODE and is_joined_words(value) and _is_chosen(value):
         return True
     if place is not Place.QUOTED and is_code(value) and not (place is Place.BARE and looks_random(value)):
         return False
@@ -72,6 +78,14 @@ def spreads(value: str) -> bool:
         return len(value) >= 10 and looks_random(value)
     is_words = regex(r"[A-Za-z_. -]+").fullmatch(value) and not looks_random(value)
     return len(value) >= (12 if is_words else 7)
+
+
+def _encodes_stand_in(value: str) -> bool:
+    """As examples of Basic authentication and of Kubernetes' secrets do."""
+    plain = len(value) <= 64 and base64_reading(value)
+    if not plain or not regex(r"[A-Za-z_ <>-]{4,}\d{0,3}").fullmatch(plain) or wordiness(plain) < 0.7:
+        return False
+    return plain == "open sesame" or not is_secret(plain, Holds.PASSWORD, Place.QUOTED)
 
 
 def _is_token(value: str, held: Holds, place: Place) -> bool:
@@ -119,9 +133,9 @@ def _is_no_identifier(value: str) -> bool:
     if regex(_NO_PASSWORD_IN_CODE).fullmatch(value):
         return False
     if regex(r"[\w-]+").fullmatch(value):
-        rest = regex(r"(?i)(?:sha|base|aes|rsa|utf|int|oauth|md|_v)\d+").sub("", value)
+        rest = regex(r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:sha|base|aes|rsa|utf|u?int|oauth|md)\d+|_v\d+").sub("", value)
         return sum(map(str.isdigit, rest)) >= (1 if _is_chosen(value) else 2)
-    has_signs = regex(r"[A-Za-z][!@#$%^&*+]+[A-Za-z]|[a-z][A-Z].*[!@#$%]").search(value)
+    has_signs = regex(r"[A-Za-z][!@#$%^&*+]+[A-Za-z]|[a-z\x80-\xff][A-Z].*[!@#$%*]").search(value)
     return bool(regex(r"\d").search(value) or (has_signs and _is_chosen(value)))
 
 
@@ -130,19 +144,24 @@ def _is_passphrase(value: str) -> bool:
     return bool(regex(shapes).fullmatch(value)) and _is_chosen(value)
 
 
-def _is_joined_words(value: str) -> bool:
-    return bool(regex(r"[a-z]{3,}(?:[._][a-z]{3,}){2,}|[a-z]{16,}").fullmatch(value)) and _is_chosen(value)
+def is_joined_words(value: str) -> bool:
+    """Whether it is a passphrase in a shape that a variable could have too."""
+    return bool(regex(_JOINED_WORDS).fullmatch(value)) and wordiness(value) > 0.6
 
 
 def _is_chosen(value: str) -> bool:
     """Whether none of its words is one that code and configuration are full of."""
-    return vocabulary.ORDINARY.isdisjoint(words(value)) and not regex(r"(?i)passw|secret|token").search(value)
+    return _COMMON.isdisjoint(words(value)) and not regex(r"(?i)passw|secret|token").search(value)
 
 
 def _only_describes(value: str) -> bool:
-    """As test-pass-99 and db-password-2 do."""
+    """As test-pass-99, at-least-32-characters and MySecurePassword123 do."""
     parts = words(value)
-    if any(part.startswith("test") for part in parts):
+    if any(part.startswith("test") for part in parts) or sum(part in _COMMON for part in parts) >= 4:
         return True
-    is_plain = regex(r"[a-z]+\d?(?:[_-](?:[a-z]+\d?|\d\d?))+").fullmatch(value)
-    return bool(is_plain) and all(part.isdigit() or part in vocabulary.ORDINARY for part in parts)
+    if not all(len(part) <= 2 or part.startswith(("123", "128", "256", "512")) for part in parts if part.isdigit()):
+        return False
+    common = [part in _COMMON for part in parts if not part.isdigit()]
+    if regex(r"[a-z\d]+(?:[_#-][a-z\d]+)+").fullmatch(value):
+        return sum(common) * 2 > len(common)
+    return len(common) > 1 and all(common) and bool(regex(r"(?i)password|secret|change").search(value))

@@ -26,10 +26,11 @@ SECRET_KEYS = _set("""
 
 # Words that make a key public, or no credential at all.
 HARMLESS_KEYS = _set("""
-    anon bucket by cache commit composite content correlation cursor dedup dedupe file first foreign gpg has host
-    idempotence idempotency index is issue item kms last lease lock lookup map marker max min next object page
-    partition pgp prev project pub public publishable query range request row shard site socket sort start trace
-    translation unique
+    anon asset batch bucket build by cache column commit composite content correlation cursor dedup dedupe dict entity
+    entry etag field file first foreign form gpg group has host hot idem idempotence idempotency image index is issue
+    item job kms last lease locale lock lookup map marker max meta min next object order page parent partition pgp pk
+    prefs prev project pub public publishable query range record ref request resource row setting shard site socket
+    sort start state tag task theme trace translation unique workflow
 """)
 
 # The same for a token.
@@ -39,17 +40,25 @@ HARMLESS_TOKENS = _set("""
     public request resume sequence skip starting sync update xsrf
 """)
 
+# The same for a pass.
+HARMLESS_PASSES = _set("""
+    all backward band boarding build by compile compiler first forward high last lint low multi one optimization render
+    second shadow single tests third two
+""")
+
 # Words after which a name is about a secret and does not hold it.
 ABOUT = _set("""
-    address age alg algo algorithm alias arn at attr audience bits budget bytes cache changed char chars checksum
-    class cmd code column command config confirmed cost count created date description digest dir directory domain
-    duration email enabled encoding endpoint env error expiration expires expiry field file filename fingerprint
-    form format func handler hash header help helper hint host id identifier ids index input issuer kind label last
-    len length lifetime limit link list location manager max message method min mode model name names namespace
-    owner page param path pattern placeholder policy port prefix prompt provider pub public ref reference regex
-    region required reset ring rotation rounds rule rules schema scheme scope scopes selector sha size source state
-    status stdin store strategy strength style suffix template thumbprint time timeout timestamp title ttl type
-    updated uri url usage used user username uuid valid validator var variable version
+    address age alg algo algorithm alias arn at attr audience backend bits budget bytes cache caption category changed
+    char chars checksum class cmd code column command complexity config confirmed cost count counter created date
+    description digest dir directory domain duration email enabled encoding endpoint entropy env error event example
+    expiration expire expires expiry field file filename fingerprint form format func handler hash hasher header help
+    helper hint host icon id identifier ids index input interval issuer job kind label last len length level lib
+    library lifetime limit link list location manager mask max message method min mode model module mount name names
+    namespace owner page param parser path pattern placeholder policy port prefix prompt property provider pub public
+    query ref reference regex region required requirements reset resource revision ring rotation rounds route rule
+    rules schema scheme scope scopes screen section selector sha size slot source state status stdin store strategy
+    strength style suffix tag template thumbprint ticket time timeout timestamp title ttl type updated uri url usage
+    used user username uuid valid validation validator var variable version view window
 """)
 
 # Words at the end of a name that do not change what it holds.
@@ -61,28 +70,32 @@ NEUTRAL = _set("""
 
 # Words that people write where a secret is to go.
 STAND_INS = _set("""
-    changeit changeme changethis dummy example fake fixme foobar goes here insert masked mock omitted paste
-    placeholder redacted removed replace replaceme sample tbd todo xxx your yourpassword
+    changeit changeme changethis dummy example fake fixme foobar goes here insert masked mock mypass omitted paste
+    placeholder redacted removed replace replaceme sample tbd todo xxx your yourkey yourpass yourpassword yoursecret
+    yourtoken
 """)
 
 # Words of prose, code and configuration. A value made of words that holds one of these was not chosen
 # as a secret; it names one, or describes it.
 ORDINARY = _set("""
-    a access account admin again all always an and any api app are args argument as ask async at auth authentication
-    auto available await bad bar base based basic bcrypt be bearer before below bool boolean brute buffer but by
-    bytes can change changed char characters chars check client command config configuration confirm connection cred
-    credential credentials creds current data database date db default demo dev development disabled do email empty
+    a access account actual admin after again all always an and any api app are args argument as ask async at auth
+    authentication auto available await aws azure bad bar base based basic bcrypt be bearer before below bit blank
+    bool boolean brute buffer but by byte bytes can change changed char characters chars check choose chosen client
+    command config configuration confirm connection console copy cred credential credentials creds current dashboard
+    data database date db default define demo deploy dev development disabled do docs edit elsewhere email empty
     enabled encoded encrypted encryption enter env environment error existing expired external factor fail failed
-    false field file foo for forgot form from function generated get given guest has hash hashed header hidden id if
-    in include incorrect inherit input int integer invalid ipsum is it key keychain keyring keys length less local
-    localhost login long manager mariadb me minio minioadmin missing mongo my mysql name need needed never new nil
-    no non none not nothing null number object of off ok old omit on one only option optional options or origin
-    other out param parameter params pass passed passphrase passwd password passwords plain plaintext please policy
-    postgres postgresql private production prompt protected provided pw pwd rabbitmq random read redis ref request
-    require required reset response root same secret secrets secure see self server service session set settings
-    short should some something specified stdin store stored str string strong test testing text that the this time
-    tls to token tokens too true type undefined unknown unset unused up use used user username valid value var
-    varchar variable vault void weak when will with write wrong yes you
+    false fetched field file fill foo for forgot form from function gcp generate generated get given goes good guest
+    has hash hashed header here hex hidden how id if in include incorrect inherit injected input int integer invalid
+    ipsum is it its key keychain keyring keys later least left length less loaded local localhost locally login long
+    management manager manually mariadb me minio minioadmin missing mongo must my mysql name need needed never new nil
+    no non none not nothing null number object of off ok old omit on one only openssl option optional options or
+    origin other our out override own param parameter params pass passed passphrase passwd password passwords per pick
+    plain plaintext please policy postgres postgresql private production prompt protected provided pulled put pw pwd
+    rabbitmq rand random read real really redis ref request require required reset response root runtime same secret
+    secrets secure see self server service session set settings setup short should some something specified sso stdin
+    store stored str string strong supply take test testing text that the their this time tls to token tokens too true
+    type undefined unique unknown unset unused up update use used user username valid value var varchar variable vault
+    very via void weak what when where will with without write wrong yes you
 """)
 
 # Words that are too short, or have too few vowels, to be told by their letters.

@@ -109,6 +109,8 @@ def hostile():
     lines = {
         "triggers, repeated": ((12.5, 25, 50), lambda size: unit * (size // len(unit))),
         "triggers, shuffled": ((0.5, 1, 2), lambda size: "".join(rng.choices(TRIGGERS, k=size // 7))[:size]),
+        "one short prefix": ((2, 4, 8), lambda size: "re_" * (size // 3)),
+        "one secret, repeated": ((2, 4, 8), lambda size: "password=Walrus1987 " * (size // 20)),
         "distinct secrets": (
             (1, 2, 4),
             lambda size: "".join(f"PASSWORD={rng.randbytes(15).hex()} " for _ in range(size // 40)),

@@ -42,3 +42,8 @@ def jwt(claims, rng):
 def test_a_jwt_goes_but_the_one_in_every_tutorial_stays(redactor, rng):
     real, tutorial = jwt({"sub": "jo"}, rng), jwt({"sub": "1234567890"}, rng)
     assert redacted(redactor, {"a": f"{real} {tutorial}".encode()})["a"] == f"[REDACTED:jwt] {tutorial}".encode()
+
+
+def test_the_line_after_a_short_token_stays_though_it_is_as_long_as_what_seems_missing(redactor, rng):
+    data = fill("A=sk-<h32>\nWALRUS_KAYAK_DIR=/var", rng).encode()
+    assert redacted(redactor, {"a": data})["a"] == b"A=[REDACTED:api-key]\nWALRUS_KAYAK_DIR=/var"

@@ -38,13 +38,18 @@ def test_an_allowed_value_stays(rng):
     assert result["a"] == data + b"[REDACTED:github-token]"
 
 
+@pytest.mark.parametrize("value", ["Walrus[1987", "*Walrus1987", "Wal(rus+1987"])
+def test_an_allowed_value_need_not_be_a_valid_pattern(value):
+    result = redacted(Redactor(allow=[value]), {"a": f"PASSWORD='{value}'\nPASSWORD='{value}x'".encode()})
+    assert result["a"] == f"PASSWORD='{value}'\nPASSWORD='[REDACTED:password]'".encode()
+
+
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
         ({"rules": {"mine": "acme-(\\d"}}, "acme-(\\d"),
         ({"rules": {"mine": "(acme)?"}}, "(acme)?"),
         ({"rules": {"my rule]": "acme"}}, "my rule]"),
-        ({"allow": ["[oops"]}, "[oops"),
         ({"allow": [".*"]}, ".*"),
     ],
 )
