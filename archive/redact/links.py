@@ -91,7 +91,8 @@ def linked_value(text: str, name: Span, held: Holds) -> Span | None:
 def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
     if link.lastgroup == "argument" and link[0][1:2] == ",":  # it may be the next in a list of names
         is_pair = regex(rf"\[{QUOTE}\Z").search(before) and regex(r"[^\s,]+\]").match(link.string, link.end())
-        return not (is_pair or regex(rf'(?:\(\s*{QUOTE}[\w.#\[=]*|--|"String", ")\Z').search(before))
+        is_variable = label.isupper() or label.islower()
+        return not ((is_pair and is_variable) or regex(rf'(?:\(\s*{QUOTE}[\w.#\[=]*|--|"String", ")\Z').search(before))
     if link[0] == "(":
         return bool(regex(_LOOKS_UP).match(label))
     in_arn = label == "secret" and before.endswith(":")

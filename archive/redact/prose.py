@@ -45,7 +45,9 @@ def said_after(text: str, name: Span, held: Holds) -> Span | None:
     at, held = name[1], in_prose(text, name, held)
     if closer := regex(r"(?:'s|[\"'`*)]{0,2})[:,?]?(?:\*\*)?").match(text, at):
         at = closer.end()
-    previous = "," if text.endswith(",", 0, at) else ":"
+    previous = ":"
+    if text.endswith(",", 0, at):  # after a quote or a bracket, it is a list that goes on
+        previous = "," if at == name[1] + 1 else ""
     for distance in range(10):
         if not (word := regex(_NEXT_WORD).match(text, at)):
             break
