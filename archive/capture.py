@@ -137,7 +137,7 @@ class _Capturer:
         packed = self._packer.pack(live.id, redacted, origin, self._known.get(live.id, ()))
         whole, held_files = len(packed.meta.files) == len(files), growth.held_files(redacted.files, redacted.changed)
         held = Held(packed.snapshot, whole, time.time(), stamp, slugs, held_files)
-        if pruned := self._still_pruned(packed):
+        if not (packed.meta.records and growth.has_new_transcript()) and (pruned := self._still_pruned(packed)):
             return _Outcome(replace(held, snapshot=pruned, whole=False))
         superseded = [
             old.snapshot

@@ -37,6 +37,12 @@ class Growth:
             for role, length in self._lengths.items()
         )
 
+    def has_new_transcript(self) -> bool:
+        """Whether it is known to differ from what was held. It is the first of the files."""
+        role, length = next(iter(self._lengths.items()))
+        seen = [held.files[role] for held in self._earlier if role in held.files]
+        return bool(seen) and not any(old.length == length and self._begins_with(role, old) for old in seen)
+
     def has_only_grown(self, held: Held) -> bool:
         """Whether a snapshot of the live files would lack nothing that the held one has."""
         return held.whole and all(
@@ -62,7 +68,7 @@ class Growth:
             role, length = layout.role(path), self._lengths[digest]
             versions = stored[role], self._files[path]
             hidden = _find_spans(*versions) if may_forget and role in changed and lines_agree(path, *versions) else []
-            must_extend = layout.is_records(path) or role in changed
+            must_extend = layout.only_grows(path) or role in changed
             remembered[digest] = HeldFile(length, self._digests[digest][length], must_extend, hidden)
         return remembered
 

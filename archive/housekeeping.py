@@ -14,11 +14,11 @@ VERIFY_EVERY = 30 * DAY
 VERIFY_SLICE = 64 << 20  # or a thirtieth of the archive, if that is more
 
 
-def keep_house(context: Context) -> None:
-    """Needs the write lock."""
+def keep_house(context: Context) -> list[str]:
+    """Needs the write lock. Returns the sessions that it pruned."""
     now, manifest = time.time(), context.manifest
     if abs(now - manifest.number("housekept")) < DAY:
-        return
+        return []
     steady = steady_time(context, now)
     retired = retire(context, context.catalog.present, settled=DAY)
     emptied = retention.empty_trash(context, min(now, steady))
@@ -28,6 +28,7 @@ def keep_house(context: Context) -> None:
     if retired or emptied or pruned or faults:
         damaged = [snapshot.name for snapshot in faults]
         context.log("housekeeping", retired=len(retired), emptied=len(emptied), pruned=pruned, damaged=damaged)
+    return pruned
 
 
 def _apply_retention(context: Context, now: float) -> list[str]:

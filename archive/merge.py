@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from archive import pack
 from archive.claude import layout
 from archive.claude.compare import Relation, compare
+from archive.claude.live import LiveSession, find_sessions
+from archive.claude.reading import read_files
 from archive.content import Files
 from archive.context import Context
 from archive.errors import DamagedError
@@ -30,6 +32,7 @@ def merge(context: Context, sessions: Sequence[str]) -> None:
     merged: list[pack.Packed] = []
     replaced: list[str] = []
     leaky: list[Snapshot] = []
+    live = {each.id: each for each in find_sessions(context.places.claude) if each.id in described}
     tried = set(sessions)
     for session, heads in described.items():
         try:
@@ -37,7 +40,7 @@ def merge(context: Context, sessions: Sequence[str]) -> None:
             loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
             for group in _groups(heads, loaded):
                 if len(group) > 1:
-                    merged.append(packed := _join(context, packer, group, loaded))
+                    merged.append(packed := _join(context, packer, group, loaded, live.get(session)))
                     replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
                     leaky += [old for old, meta in group if meta.redacted != packed.meta.redacted]
         except Exception as error:  # nothing is lost by snapshots that stay apart, and the next run tries again
@@ -76,14 +79,23 @@ def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> boo
             role = layout.role(path)
             if layout.is_history(path) and role not in first and folder_of(head.meta) != folder_of(group[0].meta):
                 return False
-            if layout.is_records(path) and joined[role] is not content:
+            if layout.only_grows(path) and joined[role] is not content:
                 relation = compare(joined[role], content, same_but_for_markers)
                 if relation in (Relation.EMPTIER, Relation.DIVERGED):
                     return False
     return True
 
 
-def _join(context: Context, packer: pack.Packer, group: list[Described], loaded: dict[Snapshot, Files]) -> pack.Packed:
+def _join(
+    context: Context,
+    packer: pack.Packer,
+    group: list[Described],
+    loaded: dict[Snapshot, Files],
+    live: LiveSession | None,
+) -> pack.Packed:
     origin = pack.Origin.of(group[0].meta)._replace(captured=max(head.meta.captured for head in group))
-    redacted = pack.redact_again(context, gather(group, loaded), [loaded[head.snapshot] for head in group])
+    sources = [loaded[head.snapshot] for head in group]
+    # Only markers tell of a secret that the live files could give away.
+    plain = read_files(live.files, []) if live and any(head.meta.redacted for head in group) else {}
+    redacted = pack.redact_again(context, gather(group, loaded), sources, plain)
     return packer.pack(group[0].meta.id, redacted, origin, group)

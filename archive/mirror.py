@@ -20,6 +20,7 @@ class Mirrored(NamedTuple):
     copied: int
     deleted: int
     held: int
+    only_there: int
 
 
 class Listing(NamedTuple):
@@ -105,4 +106,5 @@ def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
         if marks.is_removed(each) or (each not in sizes and marks.is_superseded(each, arrived))
     ]
     remote.delete(each.name for each in doomed)
-    return Mirrored(len(sending), len(doomed), len({*there.snapshots, *sending} - {*doomed}))
+    held = {*there.snapshots, *sending} - {*doomed}
+    return Mirrored(len(sending), len(doomed), len(held), len(held - sizes.keys()))

@@ -94,12 +94,13 @@ def redact(redaction: "Redaction", files: Files) -> Redacted:
     return result._replace(files=clean)
 
 
-def redact_again(context: Context, files: Files, sources: Iterable[Files]) -> Redacted:
+def redact_again(context: Context, files: Files, sources: Iterable[Files], live: Files) -> Redacted:
     """Redact files that were drawn from the snapshots `sources`.
 
-    The file that gave a password away may be gone, so what any of them hid must stay hidden.
+    The file that gave a password away may be gone, so what any of them hid must stay hidden. And
+    what the `live` files give away must go from a side file that was swept before they did.
     """
-    redaction = scan(context, files)
+    redaction = scan(context, files, {f"live/{path}": content for path, content in live.items()})
     by_role = {layout.role(path): content for path, content in files.items()}
     for source in sources:
         for path, content in source.items():

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from archive import notice
 from archive.backlog import Backlog
 from archive.claude.live import find_sessions
 from archive.context import Context
 from archive.housekeeping import keep_house
-from archive.notice import abandoned_tickets
 from archive.store.names import Snapshot
 from archive.unmerged import unmerged
 
@@ -21,7 +21,8 @@ ROUNDS = 3  # for sessions whose files moved or shrank while they were read
 
 @dataclass
 class Synced:
-    live: int = 0
+    live: set[str] = field(default_factory=set)
+    pruned: list[str] = field(default_factory=list)  # by the retention in the settings
     written: list[Snapshot] = field(default_factory=list)
     size: int = 0
     passed_over: int = 0  # side files that are links, or may not be read
@@ -32,16 +33,20 @@ class Synced:
 
 def sync(context: Context, ended: Collection[str] | None = None, progress: "Progress | None" = None) -> Synced:
     """A hook gives the sessions that just `ended`, and its run passes over others that can wait."""
-    result, abandoned = Synced(), abandoned_tickets(context.places.state)
+    result, abandoned = Synced(), notice.abandoned_tickets(context.places.state)
     context.recipients  # noqa: B018 (the wrong key is refused even when nothing has changed)
     context.check_rules()
+    # The run that failed may have been told of a session's end, so after one nothing is left to wait.
+    patient = ended is not None and not abandoned and not notice.posted(context.places.state)
     with context.writing():
-        changing = _capture_all(context, result, ended, progress)
+        changing = _capture_all(context, result, ended if patient else None, progress)
         for _ in range(ROUNDS - 1):
-            changing = changing and _capture_all(context, result, ended, None, changing)
+            changing = changing and _capture_all(context, result, None, None, changing)
         result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
-        keep_house(context)  # before anything else that a full disk would stop, for it may make room
-        context.manifest.set_failures(result.failed, ())
+        result.pruned = keep_house(context)  # it may make room, so it comes before all that a full disk stops
+        if ended is None:  # the user is here to be told, and that is all that can be done
+            result.gone = context.manifest.failures().keys() - result.live
+        context.manifest.set_failures(result.failed, result.gone)
         facts = {"scanned": time.time(), "unreadable": len(result.unreadable)}
         context.manifest.note(facts | ({"captured": time.time()} if result.written else {}))
         merge_pending(context)
@@ -78,8 +83,7 @@ def _capture_all(
     behind = backlog.waiting(sessions, held)
     waiting = [each for each in behind if ended is None or each.live.id in ended or not each.can_wait]
     waiting = [each for each in waiting if not only or each.live.id in only]
-    live = {each.id for each in sessions}
-    result.live = len(live)
+    live = result.live = {each.id for each in sessions}
     safe, changing = live - {each.live.id for each in behind}, set[str]()
     if waiting:
         from archive.capture import capture  # a run with nothing to do is spared the imports
@@ -92,7 +96,5 @@ def _capture_all(
         safe |= {each.live.id for each in waiting} - captured.failed.keys()
         changing = captured.changing
     context.manifest.release(backlog.claude, held.keys() - live)
-    if ended is None:  # the user is here to be told, and that is all that can be done
-        result.gone |= context.manifest.failures().keys() - live
-    context.manifest.set_failures({}, safe | result.gone)
+    context.manifest.set_failures({}, safe)
     return changing

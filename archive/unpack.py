@@ -49,14 +49,19 @@ def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: str = KEPT) 
 
 
 def choose(heads: Sequence[Described]) -> list[tuple[Described, Entry]]:
-    """The first snapshot's transcript; each other file of records at its fullest, and the rest at their newest."""
+    """The first snapshot's transcript; each other file that only grows at its fullest, and the rest at their newest."""
     chosen: dict[str, tuple[Described, Entry]] = {}
     for head in sorted(heads, key=recency):
         for entry in head.meta.files[1:]:
             _, rival = chosen.get(layout.role(entry.path), (head, entry))
-            if (entry.records, bool(entry.size)) >= (rival.records, bool(rival.size)):
+            if _fullness(entry) >= _fullness(rival):
                 chosen[layout.role(entry.path)] = head, entry
     return [(heads[0], heads[0].meta.files[0]), *chosen.values()]
+
+
+def _fullness(entry: Entry) -> tuple[int, int]:
+    by_size = layout.only_grows(entry.path) and not layout.is_records(entry.path)
+    return entry.records, entry.size if by_size else bool(entry.size)
 
 
 def gather(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> Files:
@@ -80,7 +85,7 @@ def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]
     from archive import pack  # redaction and the reader are slow to import, and seldom needed here
     from archive.claude.index import index
 
-    redacted = pack.redact_again(context, gather(heads, loaded), loaded.values())
+    redacted = pack.redact_again(context, gather(heads, loaded), loaded.values(), {})
     summary = index(redacted.files, lambda _: None)
     return pack.describe(context, meta.id, redacted, summary, pack.Origin.of(meta)), redacted.files
 

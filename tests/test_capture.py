@@ -407,3 +407,28 @@ def test_a_subagent_that_was_overwritten_keeps_both_of_its_histories(machine):
     machine.days_ahead = 2
     machine.run("sync")
     assert b"first history" in machine.stored() and b"second history" in machine.stored()
+
+
+@pytest.mark.parametrize("name", ["tool-results/a.txt", "file-history/aa@v1"])
+@pytest.mark.parametrize("left", [b"", b"line one\nli", b"other"])
+def test_a_side_file_that_is_cut_short_does_not_replace_the_whole_one(machine, name, left):
+    live = machine.session()
+    side = live.side(name, "line one\nline two\n")
+    machine.run("sync")
+    side.write_bytes(left)
+    live.say("more")
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    live.sweep()
+    machine.run("restore", live.id)
+    assert side.read_text() == "line one\nline two\n" and b"more" in live.path.read_bytes()
+
+
+def test_a_password_that_is_given_away_later_goes_from_a_side_file_that_was_swept_before(machine):
+    live = machine.session()
+    side = live.side("tool-results/log.txt", f"logged in with {PASSWORD}\n")
+    machine.run("sync")
+    side.unlink()
+    live.say(f"DB_PASSWORD={PASSWORD}")
+    machine.run("sync")
+    assert b"logged in with [REDACTED:" in machine.stored() and PASSWORD.encode() not in machine.stored()

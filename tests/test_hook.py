@@ -75,6 +75,8 @@ def test_a_project_cannot_smuggle_in_code_or_settings(machine):
 
 def test_an_unplugged_drive_is_told_at_the_next_start_and_retried(machine):
     live = machine.session()
+    machine.run("sync")
+    live.say("the last turn")
     away = machine.archive.rename(machine.home / "away")
     machine.hook(session=live)
     assert not machine.archive.exists()
@@ -82,7 +84,7 @@ def test_an_unplugged_drive_is_told_at_the_next_start_and_retried(machine):
     assert machine.hook("SessionEnd") == ""
     away.rename(machine.archive)
     machine.hook()
-    assert machine.ids() == [live.id]
+    assert b"the last turn" in machine.stored()
     assert machine.hook("SessionStart") == ""
 
 

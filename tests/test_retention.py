@@ -151,3 +151,13 @@ def test_a_pinned_session_is_not_previewed_and_the_others_make_room_for_it(machi
     machine.run("pin", three[2].id)
     room = sum(path.stat().st_size for path in machine.snapshots()) - 1
     assert [each["id"] for each in machine.run("prune", "--max-size", f"{room}B", "--json").json] == [three[1].id]
+
+
+def test_a_pruned_session_that_is_blanked_returns_with_its_first_new_turn(machine, three):
+    machine.run("prune", "--older-than", "1y", "--yes")
+    three[2].path.write_bytes(b"")
+    machine.run("sync")
+    assert machine.ids() == ids(three[:2])
+    three[2].say("new work", days_ago=2)
+    machine.run("sync")
+    assert three[2].id in machine.ids() and b"new work" in machine.stored()

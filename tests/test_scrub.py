@@ -81,3 +81,10 @@ def test_a_pruned_session_is_redacted_in_the_trash_and_can_still_come_back(machi
     machine.days_ahead = 2
     machine.run("sync"), machine.run("status"), machine.run("restore", live.id)
     assert b"later [REDACTED:value]" in live.path.read_bytes()
+
+
+def test_the_group_that_matches_is_the_secret(machine):
+    machine.configure("[rules]\nmine = 'pin (\\d+)|word (\\w+)'")
+    machine.session("the word quokka")
+    machine.run("sync")
+    assert b"the word [REDACTED:mine]" in machine.stored()

@@ -64,8 +64,12 @@ def role(path: str) -> str:
 
 
 def is_records(path: str) -> bool:
-    """Whether the file holds records, and so only ever grows."""
     return path.startswith("projects/") and path.endswith(".jsonl")
+
+
+def only_grows(path: str) -> bool:
+    """Claude Code never rewrites such a file, so a shorter one is a damaged one."""
+    return is_records(path) or is_history(path) or "/tool-results/" in path
 
 
 def is_history(path: str) -> bool:
@@ -85,6 +89,7 @@ def is_session(paths: list[str], session: str) -> bool:
     folders = {path[:cut] for path in paths for cut in _slashes(path)}
     return (
         len(set(paths) - folders) == len(paths)
+        and all(len(name.encode()) <= 255 for path in paths for name in path.split("/"))
         and all("\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/")) for path in paths)
         and all(path.startswith(places) or re.fullmatch(r"plans/[^/]+\.md", path) for path in paths[1:])
     )

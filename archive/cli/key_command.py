@@ -9,6 +9,7 @@ from archive.errors import ArchiveError
 from archive.export import check_free
 from archive.places import absolute, pretty
 from archive.store import age
+from archive.store.folder import DAMAGED
 from archive.units import count
 
 reencrypt_option = click.option("--reencrypt", "again", is_flag=True, help="Also re-encrypt older snapshots.")
@@ -91,7 +92,7 @@ def remove(key: str, again: bool) -> int:
     if again:
         context.unlock()
     keyring.remove_recipient(context, recipient)
-    say("That key opens no new snapshot, but any copy that was made before.")
+    say("That key opens no new snapshot. Copies that were made elsewhere stay open to it.")
     if not again:
         say("It also opens the older snapshots, until they are re-encrypted.")
     return _offer(context, again)
@@ -110,4 +111,7 @@ def _offer(context: Context, again: bool) -> int:
     with progress("Re-encrypting") as update:
         number, failures = keyring.reencrypt(context, update)
     print(f"Re-encrypted {count(number, 'snapshot')}.")
+    if damaged := context.folder.snapshots(DAMAGED):
+        where = pretty(context.folder.root / DAMAGED)
+        say(f"That leaves {count(len(damaged), 'damaged snapshot')} in {where}, which the old keys may open in part.")
     return report(failures) | follow(context)

@@ -50,6 +50,8 @@ def command(remote: str | None, as_json: bool) -> int:
     else:
         changes = f"{result.copied:,} copied, {result.deleted:,} deleted"
         print(printable(f"{address} holds {count(result.held, 'snapshot')}: {changes}."))
+    if result.only_there:
+        say(f"It has {count(result.only_there, 'snapshot')} more than the archive. Run `archive verify --repair`.")
     if not context.keys.is_backed_up:
         say("The mirror is of no use without the key, which is not backed up. Run `archive key backup`.")
     return 0

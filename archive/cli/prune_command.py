@@ -60,6 +60,8 @@ def command(
         _preview(context, chosen)
     total = f"{count(len(chosen), 'session')} ({show_size(sum(each.size for each in chosen))})"
     say(f"This moves {total} to the trash, which keeps them for a week.")
+    if context.settings.mirror:
+        say("They leave the mirror at once.")
     if dry_run or not options.confirmed("Prune them?", yes):
         return 0
     with context.writing():

@@ -25,7 +25,7 @@ SHORTEST, LONGEST = 4, 64 << 10
 def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -> int:
     """Report what was removed, and what today's rules would remove from older snapshots.
 
-    With --yes, rewrite those snapshots and delete every other copy that holds such a value. This
+    With --yes, rewrite those snapshots and delete their older and damaged copies. This
     cannot be undone. No value is ever printed. A named value also goes from all later captures.
     """
     context = options.open_context()

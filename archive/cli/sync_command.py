@@ -25,14 +25,14 @@ def command(as_json: bool) -> int:
         print_json(
             {
                 "archived": sorted({each.session for each in result.written}),
-                "live": result.live,
+                "live": len(result.live),
                 "failed": result.failed,
             }
         )
     elif result.written:
         print(f"Archived {count(len(result.written), 'session')} ({show_size(result.size)}).")
     elif not status:
-        print(f"Nothing new in {count(result.live, 'live session')}.")
+        print(f"Nothing new in {count(len(result.live), 'live session')}.")
     if context.ask and context.keys.is_locked and unmerged(context):
         context.unlock()
         with context.writing():
@@ -45,6 +45,8 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
     with progress("Archiving") as update:
         result = sync(context, progress=update)
     health.update_notice(context)
+    if result.pruned:
+        say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
     if result.passed_over:
         number = count(result.passed_over, "side file")
         say(f"Left out as a link or unreadable: {number}. {pretty(context.places.log_file)} has the names.")

@@ -68,6 +68,8 @@ def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str
     repaired = repair(context, list(faults))
     if repaired.mirror_error:
         complain(repaired.mirror_error)
+    if repaired.from_mirror and context.values:
+        say("What came from the mirror may hold a secret that you have named since. Run `archive redact --yes`.")
     return (
         dict.fromkeys(repaired.from_mirror, "Mended from the mirror.")
         | dict.fromkeys(repaired.from_live, "Mended: the session is in a newer snapshot.")

@@ -119,14 +119,15 @@ def _verify(line: bytes, edits: list[Edit]) -> None:
         if edit.start >= done:
             edited += line[done : edit.start] + (b'"_"' if edit.quoted else b"_")
         done = max(done, edit.end)
-    if edits and (ids := _ids(line)) is not None and _ids(edited + line[done:]) != ids:
+    edited += memoryview(line)[done:]
+    if edits and (ids := _ids(line)) is not None and _ids(edited) != ids:
         raise ArchiveError("Removing a secret would have damaged a record.", "Please report this fault.")
 
 
 def _ids(line: bytes | bytearray) -> list[object] | None:
     """None for a line that is not JSON."""
     try:
-        record = json.loads(line)
+        record = json.loads(line.decode("latin-1"))  # as UTF-8, one emoji would make it four times the size
     except (ValueError, RecursionError):
         return None
     fields = record if isinstance(record, dict) else {}

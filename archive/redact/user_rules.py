@@ -84,7 +84,7 @@ def _matches(kind: str, pattern: re.Pattern[str], text: str, _at: int) -> Iterat
     for string in text.split("\0"):
         characters, passed, end = _characters(string), 0, offset
         for match in pattern.finditer(characters):
-            first, last = match.span(1 if pattern.groups else 0)
+            first, last = match.span(_secret_group(match))
             if passed <= first < last and characters[first] != "\2":
                 start = end + len(characters[passed:first].encode(errors="surrogateescape"))
                 end, passed = start + len(characters[first:last].encode(errors="surrogateescape")), last
@@ -138,3 +138,9 @@ def _members(items: Any) -> frozenset[int]:
         else:
             return frozenset()
     return frozenset(members)
+
+
+def _secret_group(match: re.Match[str]) -> int:
+    """The first group that took part, or the whole match if the pattern has none."""
+    groups = match.groups()
+    return next((number for number, text in enumerate(groups, 1) if text is not None), int(bool(groups)))

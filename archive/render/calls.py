@@ -86,9 +86,7 @@ def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
             yield Part(rest.pop("prompt"), "markdown")
         case "TodoWrite", {"todos": list(todos)} if all(isinstance(todo, dict) for todo in todos):
             del rest["todos"]
-            yield Part(
-                "\n".join(f"{_TICKS.get(str(t.get('status')), '[ ]')} {t.get('content')}" for t in todos)
-            )
+            yield Part("\n".join(f"{_TICKS.get(str(t.get('status')), '[ ]')} {t.get('content')}" for t in todos))
         case "AskUserQuestion", {"questions": list(questions)}:
             with suppress(msgspec.ValidationError):
                 yield Part("\n\n".join(map(_asked, msgspec.convert(questions, list[_Question]))))

@@ -144,9 +144,7 @@ def _text(turn: Text) -> str:
             return f'<p class="notice">{escaped(turn.text)}</p>\n'
         case "plan" | "summary":
             shown = " open" * (turn.kind == "plan")
-            return (
-                f'<details class="aside"{shown}><summary>{label}</summary>{_prose(turn.text, "")}</details>\n'
-            )
+            return f'<details class="aside"{shown}><summary>{label}</summary>{_prose(turn.text, "")}</details>\n'
         case "thinking":  # one line of it until it is opened
             return f'<details class="row thinking">{_summary(label, turn.text)}</details>\n'
     shown = " open" * (len(turn.text) < _SHORT_OUTPUT)
@@ -178,10 +176,6 @@ def _outcome(summary: Summary) -> str:
     counts = {"file": len(summary.changed), "commit": len(summary.commits)}
     if not (told := ", ".join(wording.count(number, noun) for noun, number in counts.items() if number)):
         return ""
-    paths = "".join(
-        f"<li>{escaped(wording.relative(path, summary.project))}</li>" for path in summary.changed
-    )
+    paths = "".join(f"<li>{escaped(wording.relative(path, summary.project))}</li>" for path in summary.changed)
     body = f'{page.commits(summary.commits)}<ul class="paths">{paths}</ul>'
-    return (
-        f'<details class="row outcome">{_summary("Changes", told)}<div class="body">{body}</div></details>\n'
-    )
+    return f'<details class="row outcome">{_summary("Changes", told)}<div class="body">{body}</div></details>\n'

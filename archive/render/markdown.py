@@ -95,9 +95,7 @@ def _inert(text: str) -> bool:
 
 
 def _inert_token(token: Token) -> bool:
-    if (
-        token.type in ("html_block", "html_inline", "image") or token.level > 15
-    ):  # deeper, the parser gives up
+    if token.type in ("html_block", "html_inline", "image") or token.level > 15:  # deeper, the parser gives up
         return False
     if token.type == "link_open":
         return is_web_link(str(token.attrs["href"]))

@@ -14,9 +14,7 @@ CLOSING = "</body>\n</html>\n"
 def opening(title: str, facts: list[tuple[str, str]], kind: str) -> str:
     """All up to the end of the header. `kind` is the body's class."""
     style, digest = _style()
-    policy = (
-        f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    )
+    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
     listed = "".join(f"<div><dt>{name}</dt><dd>{escaped(value)}</dd></div>" for name, value in facts)
     return f"""<!doctype html>
 <html lang="en">
@@ -34,9 +32,7 @@ def opening(title: str, facts: list[tuple[str, str]], kind: str) -> str:
 
 
 def commits(made: list[tuple[str, str]]) -> str:
-    rows = "".join(
-        f"<li><code>{escaped(commit[:8])}</code> {escaped(subject)}</li>" for commit, subject in made
-    )
+    rows = "".join(f"<li><code>{escaped(commit[:8])}</code> {escaped(subject)}</li>" for commit, subject in made)
     return rows and f'<ul class="commits">{rows}</ul>'
 
 

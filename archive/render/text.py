@@ -29,9 +29,7 @@ def render(
 class _View:
     def __init__(self, project: str, colour: bool, full: bool) -> None:
         self._project, self._colour, self._full = project, colour, full
-        self._bar = (
-            self._painted("│", _DIM) + "   " if colour else "    "
-        )  # a file's text can be copied as it is
+        self._bar = self._painted("│", _DIM) + "   " if colour else "    "  # a file's text can be copied as it is
 
     def entries(self, entries: Iterable[Entry], margin: str, speaker: str = "") -> Iterator[str]:
         for entry in entries:

@@ -88,9 +88,7 @@ def everywhere(words):
 def test_text_stays_text_in_a_terminal(words):
     files = everywhere(words)
     assert not UNPRINTABLE.search(rendered(text, files) + rendered(json_view, files))
-    assert not UNPRINTABLE.search(
-        re.sub(r"\x1b\[(0|1|2|27|7|31|32|1;3[56])m", "", rendered(text, files, colour=True))
-    )
+    assert not UNPRINTABLE.search(re.sub(r"\x1b\[(0|1|2|27|7|31|32|1;3[56])m", "", rendered(text, files, colour=True)))
 
 
 @given(hostile)
@@ -120,9 +118,7 @@ WORDS = """user assistant progress system attachment queue-operation summary loc
     enqueue remove text image tool_use tool_result 0001-01-01T00:00+23:00"""
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(WORDS.split()) | hostile,
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4),
     max_leaves=6,
 )
 tools = st.sampled_from(["Task", "Edit", "MultiEdit", "TodoWrite", "Bash", "ExitPlanMode", "AskUserQuestion"])

@@ -31,9 +31,7 @@ def browser(tmp_path_factory):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, env={"HOME": str(tmp_path_factory.mktemp("home"))}
-        )
+        yield playwright.chromium.launch(executable_path=program, env={"HOME": str(tmp_path_factory.mktemp("home"))})
 
 
 @pytest.fixture
