@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ from archive.store.names import Snapshot
 from archive.units import DAY
 from archive.unpack import summary_of, transcript_of
 
-COMMIT_EVERY = 512
+COMMIT_SESSIONS, COMMIT_BYTES = 512, 64 << 20
 
 Progress = Callable[[int, int], None]  # bytes done, and in all
 
@@ -57,19 +56,22 @@ def capture(context: Context, backlog: Backlog, waiting: list[Waiting], progress
         if progress:
             progress(done, total)
         outcomes = in_parallel(_Capturer(context, backlog, waiting), waiting, lambda each: each.live.size)
-        for _ in range(0, len(waiting), COMMIT_EVERY):
-            batch = []
-            for each, outcome in islice(outcomes, COMMIT_EVERY):
-                if isinstance(outcome, ChangedError):
-                    result.changing.add(each.live.id)
-                elif isinstance(outcome, Exception):
-                    result.failed[each.live.id] = explain(outcome)
-                    context.log("capture failed", session=each.live.id, trace=outcome.__notes__)
-                else:
-                    batch.append((each, outcome))
-                if progress:
-                    progress(done := done + each.live.size, total)
-            _record(context, backlog, batch, result)
+        batch, recorded = [], 0
+        for each, outcome in outcomes:
+            if isinstance(outcome, ChangedError):
+                result.changing.add(each.live.id)
+            elif isinstance(outcome, Exception):
+                result.failed[each.live.id] = explain(outcome)
+                context.log("capture failed", session=each.live.id, trace=outcome.__notes__)
+            else:
+                batch.append((each, outcome))
+            done += each.live.size
+            if progress:
+                progress(done, total)
+            if len(batch) == COMMIT_SESSIONS or done - recorded > COMMIT_BYTES:  # while the others work on
+                _record(context, backlog, batch, result)
+                batch, recorded = [], done
+        _record(context, backlog, batch, result)
     return result
 
 
@@ -78,10 +80,10 @@ def _record(context: Context, backlog: Backlog, batch: list[tuple[Waiting, _Outc
     replaced = [marks.replaced(old, outcome.held.snapshot) for _, outcome in batch for old in outcome.superseded]
     pack.commit(context, packed, replaced)
     context.manifest.hold(backlog.claude, [(backlog.digest(each.live.folder), outcome.held) for each, outcome in batch])
-    for new in packed:
-        if new.staged:
-            result.written.append(new.snapshot)
-            result.size += new.meta.size
+    if new := [each for each in packed if each.staged]:
+        result.written += [each.snapshot for each in new]
+        result.size += sum(each.meta.size for each in new)
+        context.log("archived", sessions=[each.meta.id for each in new])
     for each, outcome in batch:
         if outcome.passed_over:
             result.passed_over += len(outcome.passed_over)
@@ -107,7 +109,9 @@ class _Capturer:
         self._packer = pack.Packer(context)
         self._known: dict[str, list[Described]] = {}
         if context.can_read():
-            heads = [head for each in waiting for head in self._catalog.heads(each.live.id)]
+            # Many that are held already were only touched, and their snapshots would fill the memory.
+            unsure = waiting if len(waiting) <= COMMIT_SESSIONS else [each for each in waiting if not each.held]
+            heads = [head for each in unsure for head in self._catalog.heads(each.live.id)]
             self._known, _ = self._catalog.describe(head for head in heads if head.hash in self._catalog.sound)
         self._pruned: dict[str, list[tuple[str, Pruning]]] = {}
         for old, pruning in self._catalog.marks.pruned.items():

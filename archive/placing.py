@@ -107,7 +107,7 @@ class Placer:
         if unpack.is_current(context, session.heads):
             source = unpack.stream_files(context, session.heads[0].snapshot)
         else:
-            source = unpack.assemble(context, session.heads)[1].items()
+            source = unpack.redact_anew(context, session.heads).files.items()
         for path, content in source:
             if layout.role(path) in paths:
                 if layout.is_records(path) and len(paths) > 1 and (relocated or claude_dir != meta.claude_dir):

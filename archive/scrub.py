@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from archive import pack
 from archive.context import Context
 from archive.errors import ArchiveError
@@ -57,6 +59,10 @@ def scrub(
         if progress:
             progress(done, len(sessions))
     if act:
+        # What was found clean needs no second pass when it is restored.
+        clean = [head for session, each in findings.items() if not each.pending for head in described.get(session, ())]
+        stale = [head for head in clean if head.meta.rules != context.rules]
+        context.manifest.describe({old.name: replace(meta, rules=context.rules) for old, meta in stale})
         _replace(context, findings)
     return findings, failures
 

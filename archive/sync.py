@@ -52,13 +52,6 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: "Prog
         merge_pending(context)
     for ticket in abandoned:  # their work is done now
         ticket.unlink(missing_ok=True)
-    if result.written or result.failed:
-        context.log(
-            "sync",
-            sessions=[each.session for each in result.written[:50]],
-            written=len(result.written),
-            failed=len(result.failed),
-        )
     return result
 
 

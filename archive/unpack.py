@@ -1,6 +1,7 @@
 """From snapshots back to a session's files. A snapshot is untrusted input until it is read to its end."""
 
 from collections.abc import Generator, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,6 +15,9 @@ from archive.store.folder import KEPT
 from archive.store.meta import Entry, Meta
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
+
+if TYPE_CHECKING:
+    from archive.pack import Redacted
 
 _decode_summary = msgspec.json.Decoder(Summary).decode
 
@@ -75,18 +79,24 @@ def is_current(context: Context, heads: Sequence[Described]) -> bool:
     return heads[0].meta.rules == context.rules and all(head is heads[0] for head, _ in choose(heads))
 
 
+def redact_anew(context: Context, heads: Sequence[Described]) -> "Redacted":
+    from archive import pack  # redaction and the reader are slow to import, and seldom needed here
+
+    spool, sources = Spool(context.places.state), dict.fromkeys(head.snapshot for head, _ in choose(heads))
+    loaded = {snapshot: load(context, snapshot, spool) for snapshot in sources}
+    return pack.redact_again(context, gather(heads, loaded), loaded.values(), {})
+
+
 def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]:
     """A session as it leaves the archive: whole, and through today's rules."""
-    spool, meta = Spool(context.places.state), heads[0].meta
-    sources = dict.fromkeys(head.snapshot for head, _ in choose(heads))
-    loaded = {snapshot: load(context, snapshot, spool) for snapshot in sources}
+    snapshot, meta = heads[0]
     if is_current(context, heads):
-        return meta, loaded[heads[0].snapshot]
-    from archive import pack  # redaction and the reader are slow to import, and seldom needed here
+        return meta, load(context, snapshot, Spool(context.places.state))
+    from archive import pack
     from archive.claude.index import index
 
-    redacted = pack.redact_again(context, gather(heads, loaded), loaded.values(), {})
-    summary = index(redacted.files, lambda _: None)
+    redacted = redact_anew(context, heads)
+    summary = summary_of(meta) if redacted.entries == meta.files else index(redacted.files, lambda _: None)
     return pack.describe(context, meta.id, redacted, summary, pack.Origin.of(meta)), redacted.files
 
 

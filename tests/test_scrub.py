@@ -88,3 +88,13 @@ def test_the_group_that_matches_is_the_secret(machine):
     machine.session("the word quokka")
     machine.run("sync")
     assert b"the word [REDACTED:mine]" in machine.stored()
+
+
+def test_a_snapshot_that_was_found_clean_still_meets_the_next_rule(machine):
+    live = machine.session("quokka")
+    machine.run("sync")
+    machine.run("redact", "--value", "-", "--yes", stdin=VALUE.encode())
+    live.sweep()
+    machine.configure("[rules]\nanimal = 'quok+a'")
+    machine.run("restore", live.id)
+    assert b"quokka" not in live.path.read_bytes()

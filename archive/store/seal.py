@@ -17,7 +17,7 @@ class Seal:
 
     def __init__(self, key: bytes) -> None:
         self._cipher = AESGCM(key)
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._compressor = zstandard.ZstdCompressor(level=-1)
         self._decompressor = zstandard.ZstdDecompressor()
 
     def close(self, data: bytes, label: str) -> bytes:

@@ -85,10 +85,11 @@ _ARCHIVE = {
     "prune --dry-run": Job("archive prune --older-than 1d --dry-run"),
     "restore one": Job("archive restore $ID", _AWAY, _ONE_BACK, one_session=True),
     "restore --all": Job("archive restore --all", _AWAY, _ALL_BACK),
+    "restore --all, after a change of rules": Job("CLAUDE_ARCHIVE_ALLOW=new archive restore --all", _AWAY, _ALL_BACK),
+    "pin": Job("archive pin $ID", after="archive pin --undo $ID", one_session=True),
     "prune": Job("archive prune --older-than 1d --yes", after="archive prune --undo"),
     "prune --undo": Job("archive prune --undo", before="archive prune --older-than 1d --yes"),
     "sync, one more turn": Job("archive sync", _GROW),
-    "pin": Job("archive pin $ID", after="archive pin --undo $ID", one_session=True),
     "forget": Job(
         "archive forget $ID --yes",
         before="cp -a .local kept",
