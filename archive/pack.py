@@ -16,7 +16,7 @@ from archive.claude.index import index
 from archive.claude.summary import Summary
 from archive.content import Content, Files, blocks, lines
 from archive.context import Context
-from archive.redact.markers import MARKER, same_but_for_markers
+from archive.redact.markers import MARKER, kinds_in, same_but_for_markers
 from archive.store import stream
 from archive.store.catalog import Described
 from archive.store.folder import Staged
@@ -120,8 +120,7 @@ def _measure(path: str, content: Content, markers: Counter[str]) -> Entry:
         size += len(block)
         if has_records:
             records += count_records(block)
-        if (first := block.find(b"[REDACTED:")) >= 0:
-            markers.update(kind.decode() for kind in MARKER.findall(block, first))
+        markers.update(kinds_in(block))
     return Entry(path, size, digest.hexdigest(), records)
 
 
