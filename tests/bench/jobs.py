@@ -80,7 +80,7 @@ _ARCHIVE = {
     "import a held session": Job('archive import "$TRANSCRIPT"', one_session=True),
     "verify": Job("archive verify"),
     "redact": Job("archive redact"),
-    "redact --value": Job("echo not-in-any-session | archive redact --value - --yes"),
+    "redact --value": Job("echo not-in-any-session-$$ | archive redact --value - --yes"),
     "mirror": Job("archive mirror out", _CLEAN, after="rm .config/*/config.toml"),
     "prune --dry-run": Job("archive prune --older-than 1d --dry-run"),
     "restore one": Job("archive restore $ID", _AWAY, _ONE_BACK, one_session=True),
