@@ -114,6 +114,7 @@ def test_ctrl_c_ends_with_130_and_leaves_nothing_behind(machine):
     from archive import pack
 
     def interrupt():
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background is born ignoring it
         pack.commit = lambda *_: os.kill(os.getpid(), signal.SIGINT)
 
     machine.session()
