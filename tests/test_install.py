@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -39,7 +40,7 @@ def test_hooks_that_are_switched_off_bring_the_cron_line(fresh):
     fresh.claude.mkdir()
     (fresh.claude / "settings.json").write_text('{"disableAllHooks": true, "cleanupPeriodDays": 7}')
     for told in (fresh.run("install").err, (status := fresh.run("status", status=1)).out):
-        assert "disableAllHooks" in told and "0 * * * * " in told and "archive sync" in told
+        assert "disableAllHooks" in told and re.search(r"0 \* \* \* \* .*archive'? sync", told)
     assert "7 days" in status.out
 
 

@@ -29,7 +29,7 @@ class Machine:
         self.bin.mkdir()
         for name in ("archive", "hook", "tests"):
             shutil.copytree(CHECKOUT / name, self.source / name, ignore=shutil.ignore_patterns("__pycache__"))
-        for name in ("pyproject.toml", "install.sh", "README.md"):
+        for name in ("pyproject.toml", "install.sh", "README.md", "CHANGELOG.md"):
             shutil.copy(CHECKOUT / name, self.source)
         for name in ("cat", "dirname", "git", "ln", "mkdir", "mv", "readlink", "rm", "sed", "uname"):
             self.offer(name, shutil.which(name))

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import select
+import shlex
 import shutil
 import signal
 import struct
@@ -103,7 +104,7 @@ def test_a_closed_pipe_and_a_plain_locale_bring_no_traceback(machine):
     live.reply("héllo\n" * 50_000)
     machine.run("sync")
     for command in ("list", "search llo", f"export {live.id}", f"show {live.id} --full"):
-        line = f"set -o pipefail; {PROGRAM} {command} | head -c 1"
+        line = f"set -o pipefail; {shlex.quote(PROGRAM)} {command} | head -c 1"
         done = subprocess.run(
             ["bash", "-c", line], env=machine.env | {"LC_ALL": "C", "PYTHONUTF8": "0"}, capture_output=True
         )
@@ -171,7 +172,9 @@ def test_completion(machine, shell):
 def test_output_that_cannot_be_written_brings_no_traceback(machine, redirection, status):
     if "full" in redirection and not os.path.exists("/dev/full"):
         pytest.skip("needs /dev/full")
-    done = subprocess.run(f"{PROGRAM} status {redirection}", shell=True, env=machine.env, capture_output=True)
+    done = subprocess.run(
+        f"{shlex.quote(PROGRAM)} status {redirection}", shell=True, env=machine.env, capture_output=True
+    )
     assert done.returncode == status and done.stderr.count(b"\n") == 2 * status
 
 
