@@ -119,7 +119,7 @@ class Placer:
     def _stage(self, path: str, content: Iterable[bytes]) -> _Staged:
         hasher, file = self.context.keys.hasher(), durable.temporary_name(self.staging)
         durable.create(file, (chunk for chunk in content if hasher.update(chunk)))
-        return _Staged(path, file, HeldFile(file.stat().st_size, hasher.digest(16), layout.is_records(path)))
+        return _Staged(path, file, HeldFile(file.stat().st_size, hasher.digest(16), layout.only_grows(path)))
 
     def _existing(self, path: str) -> LiveFile | None:
         for name in {path, layout.role(path)} if layout.is_history(path) else {path}:

@@ -248,3 +248,15 @@ def test_a_live_transcript_that_grows_meanwhile_is_not_replaced(machine):
 
     assert "changed" in machine.run("restore", live.id, status=1, before=type_at_the_last_moment).err
     assert b"just typed" in live.path.read_bytes()
+
+
+def test_a_restored_side_file_that_is_cut_short_does_not_replace_the_whole_one(machine, swept):
+    live, _ = swept
+    machine.run("restore", live.id)
+    side = live.side("tool-results/big.txt", "long")
+    live.say("more")
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    live.sweep()
+    machine.run("restore", live.id)
+    assert side.read_text() == "long output"
