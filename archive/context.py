@@ -68,11 +68,15 @@ class Context:
         if not any(str(each.recipient) in keys for each in self.keys.identities):
             raise WrongKeyError(f"This machine's key is not the archive's, which is {' or '.join(keys)}.", RECOVER)
 
+    def check_key(self) -> None:
+        """As `unlock`, but an identity that would have to be asked for is left alone."""
+        if not self.keys.is_locked:
+            self.unlock()
+
     def can_read(self) -> bool:
         """Whether the identity is to be had without troubling anyone."""
         try:
-            if not self.keys.is_locked:
-                self.unlock()
+            self.check_key()
         except ArchiveError:
             return False
         return not self.keys.is_locked

@@ -63,9 +63,9 @@ def removed_on_failure(path: Path) -> Iterator[Path]:
         raise
 
 
-def create(path: Path, chunks: Iterable[bytes], mode: int = 0o600) -> None:
+def create(path: Path, chunks: Iterable[bytes]) -> None:
     """Write a new file, or leave none. It is not yet synced."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     with removed_on_failure(path), open(descriptor, "wb") as file:
         file.writelines(chunks)
 

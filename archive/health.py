@@ -22,8 +22,7 @@ class Problem(NamedTuple):
 def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     try:
         context.recipients  # noqa: B018
-        if not context.keys.is_locked:
-            context.unlock()
+        context.check_key()
     except ArchiveError as error:
         yield Problem(error.cause, error.remedy)
     for session, message in context.manifest.failures().items():

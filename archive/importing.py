@@ -75,7 +75,7 @@ class _Importer:
         self._context, self._progress = context, progress or (lambda *_: None)
         self._packer, catalog = pack.Packer(context), context.catalog
         self._forgotten = catalog.marks.forgotten
-        self._known, _ = catalog.describe(head for session in catalog.sessions for head in catalog.heads(session))
+        self._known, _ = catalog.describe_sessions(catalog.sessions)
 
     def _pack(self, session: str, files: Files, origin: pack.Origin) -> pack.Packed:
         redacted = pack.redact(pack.scan(self._context, files), files)

@@ -27,7 +27,7 @@ def hook_command(places: Places) -> str:
     return "exec " + shlex.join(map(str, (sys.executable, "-I", "-S", script, places.config, places.state)))
 
 
-def cron_line(places: Places) -> str:
+def cron_line() -> str:
     """For where hooks may not run. Cron's environment is bare, so the line carries what differs."""
     names = ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
     variables = [f"{name}={shlex.quote(os.environ[name])} " for name in names if os.environ.get(name)]
@@ -62,8 +62,7 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
         _check_fits(context, keys.identities)
         write_label(root, [str(each) for each in context.keys.recipients])
         context.manifest.database.reset()
-    if not keys.is_locked:
-        context.unlock()
+    context.check_key()
     keys.save_recipients(context.recipients)
 
     with suppress(OSError):  # a copy that was fetched is readable by all; some drives have no modes to set

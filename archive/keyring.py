@@ -88,9 +88,7 @@ def reencrypt(context: Context, progress: Callable[[int, int], None] | None = No
                 f"That would shut out {key}, which the archive names and this machine does not encrypt to.",
                 f"First run `archive key add {key}`, or `archive key remove {key}`.",
             )
-        described, unreadable = catalog.describe(
-            head for session in catalog.sessions for head in catalog.heads(session)
-        )
+        described, unreadable = catalog.describe_sessions(catalog.sessions)
         metas = dict(head for heads in described.values() for head in heads)
 
         def rewrite(snapshot: Snapshot) -> Staged:

@@ -28,11 +28,11 @@ from archive.verify import retire, verify
 def merge(context: Context, sessions: Sequence[str]) -> None:
     """Needs the identity and the write lock. A snapshot that lacks a marker of the merged one goes at once."""
     catalog, packer = context.catalog, pack.Packer(context)
-    described, _ = catalog.describe(head for session in sessions for head in catalog.heads(session))
+    described, _ = catalog.describe_sessions(sessions)
     merged: list[pack.Packed] = []
     replaced: list[str] = []
     leaky: list[Snapshot] = []
-    live = {each.id: each for each in find_sessions(context.places.claude) if each.id in described}
+    live = {each.id: each for each in find_sessions(context.places.claude, only=described)}
     tried = set(sessions)
     for session, heads in described.items():
         try:

@@ -37,7 +37,7 @@ def repair(context: Context, faulty: list[Snapshot]) -> Repaired:
     records = {each: context.catalog.rows[each.name].records or 0 for each in broken}
     sessions = {each.session for each in broken}
     backlog = Backlog(context)
-    live = [each for each in find_sessions(context.places.claude) if each.id in sessions]
+    live = list(find_sessions(context.places.claude, only=sessions))
     if waiting := backlog.waiting(live, context.manifest.held(backlog.claude)):
         capture(context, backlog, waiting)
     held, catalog = context.manifest.held(backlog.claude), context.catalog

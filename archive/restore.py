@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from archive import durable, unpack
 from archive.backlog import Backlog
-from archive.claude.live import LiveSession, find_transcripts, read_session
+from archive.claude.live import LiveSession, find_sessions
 from archive.content import IN_MEMORY
 from archive.context import Context
 from archive.errors import ArchiveError
@@ -49,9 +49,8 @@ def _is_mixed(outcome: Restored | Exception) -> bool:
 
 def _archive_live(context: Context, backlog: Backlog, ids: Sequence[str]) -> tuple[list[LiveSession], set[str]]:
     """Capture what is live of these sessions. Returns that, and the ids of those that are now safe."""
-    claude, wanted = context.places.claude, set(ids)
-    found = find_transcripts(claude) if ids else ()
-    live = [read_session(claude, *each) for each in found if each[0] in wanted]
+    wanted = set(ids)
+    live = list(find_sessions(context.places.claude, only=wanted)) if wanted else []
     if waiting := backlog.waiting(live, context.manifest.held(backlog.claude, ids)):
         from archive.capture import capture
 
@@ -71,7 +70,7 @@ def _plan(context: Context, backlog: Backlog, ids: Sequence[str], options: Optio
     for each in live:
         copies.setdefault(each.id, []).append(each)
     catalog = context.catalog
-    described, _ = catalog.describe(head for session in ids for head in catalog.heads(session))
+    described, _ = catalog.describe_sessions(ids)
     jobs = []
     for session, heads in described.items():
         heads = _chosen_first(context, heads, options.snapshot) if options.snapshot else heads

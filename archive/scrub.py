@@ -34,7 +34,7 @@ def scrub(
 ) -> tuple[dict[str, Findings], dict[str, Exception]]:
     """Findings and failures, by session. To `act` it needs the write lock."""
     catalog, packer = context.catalog, pack.Packer(context)
-    described, unreadable = catalog.describe(head for session in sessions for head in catalog.heads(session))
+    described, unreadable = catalog.describe_sessions(sessions)
     trash: dict[str, list[Snapshot]] = {}
     for snapshot in context.folder.snapshots(TRASH):
         trash.setdefault(snapshot.session, []).append(snapshot)

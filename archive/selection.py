@@ -107,7 +107,7 @@ def select(context: Context, selection: Selection) -> tuple[list[Session], dict[
     catalog = context.catalog
     ids = dict.fromkeys(resolve(context, typed, catalog.sessions) for typed in selection.ids) or catalog.sessions
     context.unlock()
-    described, unreadable = catalog.describe(head for session in ids for head in catalog.heads(session))
+    described, unreadable = catalog.describe_sessions(ids)
     sessions = [Session(session, heads) for session, heads in described.items()]
     if selection.has_filter:
         sessions = list(filter(selection.admits, sessions))

@@ -60,7 +60,7 @@ def status(places: Places) -> Status:
     source = str(policy.cleanup_source) if policy.cleanup_source else None
     found = Status(str(places.claude), installed, not policy.blocked, policy.cleanup_days, source)
     if policy.blocked:
-        found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line(places)}"))
+        found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line()}"))
     elif not installed:
         cause = "point at a program that is gone" if len(commands) == len(EVENTS) else "are not in place"
         found.problems.append(

@@ -7,13 +7,12 @@ from collections.abc import Iterable
 
 from archive.content import Content, blocks
 
-ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 SIDE_FOLDERS = ("file-history", "tasks")  # each holds one folder for each session
 
 # /rewind copies file history into the user's source tree, so a copy with a marker must go by another name.
 REDACTED = ".redacted"
 
-_ID = re.compile(ID)
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _SLUG = b'"slug":'
 
 

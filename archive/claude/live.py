@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,10 +61,17 @@ def find_transcripts(claude_dir: Path, unreadable: list[str] | None = None) -> I
                 yield layout.session_id(entry.name[:-6]), project.name, entry.path
 
 
-def find_sessions(claude_dir: Path, unreadable: list[str] | None = None) -> Iterator[LiveSession]:
+def live_ids(claude_dir: Path) -> set[str]:
+    return {session for session, _, _ in find_transcripts(claude_dir)}
+
+
+def find_sessions(
+    claude_dir: Path, unreadable: list[str] | None = None, *, only: Container[str] | None = None
+) -> Iterator[LiveSession]:
     for session, folder, path in find_transcripts(claude_dir, unreadable):
-        with suppress(FileNotFoundError):
-            yield read_session(claude_dir, session, folder, path)
+        if only is None or session in only:
+            with suppress(FileNotFoundError):
+                yield read_session(claude_dir, session, folder, path)
 
 
 def read_session(claude_dir: Path, session: str, folder: str, transcript: str) -> LiveSession:

@@ -1,6 +1,6 @@
 import click
 
-from archive.claude.live import find_transcripts
+from archive.claude.live import live_ids
 from archive.cli import options
 from archive.cli.list_command import print_sessions
 from archive.cli.mirroring import follow
@@ -21,7 +21,7 @@ def command(selection: Selection, yes: bool) -> int:
     """
     context = options.open_context()
     catalog, folder = context.catalog, context.folder
-    live = {session for session, _, _ in find_transcripts(context.places.claude)}
+    live = live_ids(context.places.claude)
     elsewhere = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
     sessions = options.required_ids(context, selection, {*elsewhere, *live})
     archived = [each for each in sessions if each in catalog.sessions]

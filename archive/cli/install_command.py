@@ -33,7 +33,7 @@ def command(identity: str | None, new_archive: bool) -> int:
     if refused:
         complain(ArchiveError(f"The hooks were not added. {refused.cause}", refused.remedy))
     elif blocked := read_policy(places.claude).blocked:
-        say(f"{blocked}\nUntil that changes, add this with `crontab -e`:\n  {cron_line(places)}")
+        say(f"{blocked}\nUntil that changes, add this with `crontab -e`:\n  {cron_line()}")
     else:
         print(f"Hooks are in {pretty(places.claude / 'settings.json')}: each session is archived when it ends.")
     for key in set(context.label.keys) - set(map(str, context.recipients)):

@@ -1,8 +1,9 @@
+from collections import Counter
 from collections.abc import Sequence
 
 import click
 
-from archive.claude.live import find_transcripts
+from archive.claude.live import live_ids
 from archive.cli import options
 from archive.cli.output import columns, iso, local_time, print_json, print_table, say
 from archive.context import Context
@@ -22,7 +23,7 @@ def command(selection: Selection, as_json: bool) -> int:
     context = options.open_context()
     sessions, status = options.selected(context, selection)
     if as_json:
-        live = _live(context)
+        live = live_ids(context.places.claude)
         print_json([_facts(context, session, session.id in live) for session in sessions])
     elif sessions:
         print_sessions(context, sessions)
@@ -31,20 +32,14 @@ def command(selection: Selection, as_json: bool) -> int:
     return status
 
 
-def _live(context: Context) -> set[str]:
-    return {session for session, _, _ in find_transcripts(context.places.claude)}
-
-
 def short_ids(context: Context) -> dict[str, str]:
     """Eight characters, or the whole id where those are not enough to tell it from another."""
-    starts: dict[str, int] = {}
-    for session in context.catalog.sessions:
-        starts[session[:8]] = starts.get(session[:8], 0) + 1
+    starts = Counter(session[:8] for session in context.catalog.sessions)
     return {session: session[:8] if starts[session[:8]] == 1 else session for session in context.catalog.sessions}
 
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
-    live, pinned, short = _live(context), context.catalog.marks.pinned, short_ids(context)
+    live, pinned, short = live_ids(context.places.claude), context.catalog.marks.pinned, short_ids(context)
     room = columns() or WIDE
     rows = [
         {

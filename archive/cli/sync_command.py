@@ -60,8 +60,7 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
         *(ArchiveError(f"{pretty(folder)} may not be read.", "Mend its permissions.") for folder in result.unreadable),
     ]
     try:
-        if not context.keys.is_locked:
-            context.unlock()
+        context.check_key()
     except ArchiveError as error:  # capture needs no identity, but what is archived cannot be read without it
         failures.append(error)
     return result, report(failures)

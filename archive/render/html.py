@@ -11,6 +11,7 @@ from archive.claude.turns import Entry, Image, Rewound, Step, Subagent, Text
 from archive.content import Files
 from archive.render import calls, code, page, prose, wording
 from archive.render.code import escaped
+from archive.units import count
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG can hold a script
 _OPEN_RUN = 3  # a longer run of calls is folded into one line
@@ -24,7 +25,7 @@ def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
     yield f"<main>\n{_outcome(summary)}"
     yield from view.entries(conversation(files), outlined=True)
     # The outline is known last. The style sheet puts it first.
-    yield f'</main>\n<nav id="outline"><h2>{wording.count(len(view.outline), "prompt")}</h2><ol>'
+    yield f'</main>\n<nav id="outline"><h2>{count(len(view.outline), "prompt")}</h2><ol>'
     yield from view.outline
     yield f'</ol></nav>\n<a class="up" href="#top" aria-label="To the outline">↑</a>\n{page.CLOSING}'
 
@@ -130,7 +131,7 @@ def _run(rows: list[str], tools: Counter[str]) -> Iterator[str]:
         yield from rows
         return
     used = ", ".join(f"{tool} ×{times}" if times > 1 else tool for tool, times in tools.most_common())
-    yield f'<details class="row run">{_summary(wording.count(tools.total(), "call"), used)}<div class="body">'
+    yield f'<details class="row run">{_summary(count(tools.total(), "call"), used)}<div class="body">'
     yield from rows
     yield "</div></details>\n"
 
@@ -174,7 +175,7 @@ def _image(image: Image) -> str:
 def _outcome(summary: Summary) -> str:
     """What the session left behind."""
     counts = {"file": len(summary.changed), "commit": len(summary.commits)}
-    if not (told := ", ".join(wording.count(number, noun) for noun, number in counts.items() if number)):
+    if not (told := ", ".join(count(number, noun) for noun, number in counts.items() if number)):
         return ""
     paths = "".join(f"<li>{escaped(wording.relative(path, summary.project))}</li>" for path in summary.changed)
     body = f'{page.commits(summary.commits)}<ul class="paths">{paths}</ul>'

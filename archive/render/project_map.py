@@ -12,6 +12,7 @@ from archive.claude.summary import Summary
 from archive.render import page, wording
 from archive.render.code import escaped
 from archive.render.safe import one_line
+from archive.units import count
 
 
 class _Session(NamedTuple):
@@ -48,7 +49,7 @@ def _facts(project: str, ordered: list[_Session], files: int) -> list[tuple[str,
     named = {
         "Project": one_line(project),
         "When": wording.span(Summary(started=min(times, default=None), ended=max(times, default=None))),
-        "In all": ", ".join(wording.count(number, noun) for noun, number in counts.items()),
+        "In all": ", ".join(count(number, noun) for noun, number in counts.items()),
     }
     return [(name, value) for name, value in named.items() if value]
 
@@ -60,8 +61,8 @@ def _card(session: _Session) -> str:
         title = prompt
     details = [
         wording.local(summary.started, "%H:%M"),
-        wording.count(summary.prompts, "prompt"),
-        wording.count(len(summary.changed), "file") + " changed" if summary.changed else "",
+        count(summary.prompts, "prompt"),
+        count(len(summary.changed), "file") + " changed" if summary.changed else "",
         *(f"<code>{escaped(branch)}</code>" for branch in summary.branches),
     ]
     return (

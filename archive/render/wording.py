@@ -6,6 +6,7 @@ from archive.claude.facts import moment
 from archive.claude.summary import Summary
 from archive.claude.turns import Entry, Image, Kind, Step, Subagent, Text
 from archive.render.safe import one_line
+from archive.units import count
 
 LABELS: dict[Kind, str] = {
     "prompt": "User",
@@ -48,10 +49,6 @@ def span(summary: Summary) -> str:
     start, end = local(summary.started), local(summary.ended)
     until = f" to {end.removeprefix(start[:11])}" if end and end != start else ""
     return f"{start}{until} {local(summary.started, '%Z')}".strip()
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def clipped(text: str, length: int) -> str:

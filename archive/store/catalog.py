@@ -87,6 +87,12 @@ class Catalog:
                 why = f" {error.cause}" if isinstance(error, DamagedError) else ""
                 raise DamagedError(f"{subject} is damaged.{why}", REPAIR) from None
 
+    def describe_sessions(
+        self, sessions: Iterable[str]
+    ) -> tuple[dict[str, list[Described]], dict[Snapshot, ArchiveError]]:
+        """As `describe`, for the heads of these sessions."""
+        return self.describe(head for session in sessions for head in self.heads(session))
+
     def describe(
         self, snapshots: Iterable[Snapshot]
     ) -> tuple[dict[str, list[Described]], dict[Snapshot, ArchiveError]]:
