@@ -3,35 +3,38 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
-from archive import health, notice
 from archive.context import Context
 from archive.errors import ArchiveError, explain
-from archive.log import log, trace
-from archive.places import Places
+from archive.setup import problems, startup_warning
 from archive.sync import sync
+from archive.system.dirs import Dirs
+from archive.system.log import log, trace
 
 
 @contextmanager
-def _reported(places: Places) -> Iterator[None]:
+def _reported(dirs: Dirs) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        log(places.log_file, "worker failed", trace=trace(error))
-        notice.post(places.state, f"sessions are not being archived. {explain(error)}")
+        log(dirs.log_file, "worker failed", trace=trace(error))
+        startup_warning.post(dirs.state, f"sessions are not being archived. {explain(error)}")
 
 
-def capture(places: Places, ended: Collection[str]) -> None:
-    with _reported(places):
-        context = Context(places, unattended=True)
+def capture(dirs: Dirs, ended: Collection[str]) -> None:
+    with _reported(dirs):
+        context = Context(dirs, unattended=True)
         sync(context, ended)
-        health.post_notice(context)
+        problems.post_notice(context)
 
 
-def mirror(places: Places) -> None:
+def mirror(dirs: Dirs) -> None:
     """After the election is over, for an upload may take long and no capture should wait for it."""
     with suppress(ArchiveError):  # capture has reported it, or the mirror has noted it for `status`
-        context = Context(places, unattended=True)
+        context = Context(dirs, unattended=True)
         if context.settings.mirror:
-            from archive.mirror import keep_current
+            from archive.maintenance.mirror import keep_current
 
-            keep_current(context)
+            try:
+                keep_current(context)
+            finally:
+                problems.update_notice(context)

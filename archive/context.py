@@ -5,10 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from archive import durable, log
 from archive.errors import ArchiveError, WrongKeyError
-from archive.lock import lock
-from archive.places import Places, pretty
 from archive.redact.fingerprint import builtin_rules
 from archive.settings.load import load_settings
 from archive.store import age
@@ -19,18 +16,21 @@ from archive.store.label import LABEL, Label, read_label
 from archive.store.manifest import Manifest
 from archive.store.texts import Texts
 from archive.store.values import read_values
+from archive.system import durable, log
+from archive.system.dirs import Dirs, pretty
+from archive.system.lock import lock
 
 if TYPE_CHECKING:
-    from archive.redact.engine import Redactor
+    from archive.redact.redactor import Redactor
 
 
 class Context:
-    def __init__(self, places: Places, ask: Ask | None = None, *, unattended: bool = False) -> None:
-        self.places, self.ask = places, ask
-        self.settings = load_settings(places.settings_file)
-        self.keys = Keys(places.config, self.settings.identity_command, ask, unattended=unattended)
-        self.manifest = Manifest(places.state, self.keys, self.settings.dir)
-        self.texts = Texts(places.state, self.manifest)
+    def __init__(self, dirs: Dirs, ask: Ask | None = None, *, unattended: bool = False) -> None:
+        self.dirs, self.ask = dirs, ask
+        self.settings = load_settings(dirs.settings_file)
+        self.keys = Keys(dirs.config, self.settings.identity_command, ask, unattended=unattended)
+        self.manifest = Manifest(dirs.state, self.keys, self.settings.dir)
+        self.texts = Texts(dirs.state, self.manifest)
 
     @cached_property
     def label(self) -> Label:
@@ -87,13 +87,13 @@ class Context:
 
     @cached_property
     def redactor(self) -> "Redactor":
-        from archive.redact.engine import Redactor
+        from archive.redact.redactor import Redactor
 
         values = self.values
         try:
             return Redactor(self.settings.rules, self.settings.allow, values)
         except ArchiveError as error:
-            raise ArchiveError(f"{pretty(self.places.settings_file)}: {error.cause}", error.remedy) from None
+            raise ArchiveError(f"{pretty(self.dirs.settings_file)}: {error.cause}", error.remedy) from None
 
     def check_rules(self) -> None:
         """Raise now if the user's own rules or named values cannot be used. The built-in ones need no check."""
@@ -107,7 +107,7 @@ class Context:
         return builtin_rules().hex()[:16] + (self.keys.digest(repr(own)).hex() if any(own) else "")
 
     def log(self, event: str, **facts: object) -> None:
-        log.log(self.places.log_file, event, **facts)
+        log.log(self.dirs.log_file, event, **facts)
 
     def refresh(self) -> None:
         """Have the next use of the catalog look at the archive again."""
@@ -117,8 +117,8 @@ class Context:
     def writing(self) -> Iterator[None]:
         """Be the only writer on this machine, having finished whatever an earlier one left undone."""
         self.folder  # noqa: B018 (no lock is taken for an archive that is not there)
-        with lock(self.places.state / "write.lock"):
-            for folder in (*self.places, self.settings.dir, self.places.state / "queue"):
+        with lock(self.dirs.state / "write.lock"):
+            for folder in (*self.dirs, self.settings.dir, self.dirs.state / "queue"):
                 durable.remove_leftovers(folder)
             self.settle()
             try:

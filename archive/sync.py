@@ -3,18 +3,15 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from archive import notice
-from archive.backlog import Backlog
-from archive.claude.live import find_sessions
+from archive.capture.changes import ChangeDetector
+from archive.claude.files.live import find_sessions
 from archive.context import Context
-from archive.housekeeping import keep_house
+from archive.maintenance.daily import keep_house
+from archive.progress import Progress, no_progress
+from archive.setup import startup_warning
+from archive.snapshots.merge import merge_pending
 from archive.store.names import Snapshot
-from archive.unmerged import unmerged
-
-if TYPE_CHECKING:
-    from archive.capture import Progress
 
 ROUNDS = 3  # for sessions whose files moved or shrank while they were read
 
@@ -31,17 +28,17 @@ class Synced:
     unreadable: list[str] = field(default_factory=list)  # project folders
 
 
-def sync(context: Context, ended: Collection[str] | None = None, progress: "Progress | None" = None) -> Synced:
+def sync(context: Context, ended: Collection[str] | None = None, progress: Progress = no_progress) -> Synced:
     """A hook gives the sessions that just `ended`, and its run passes over others that can wait."""
-    result, abandoned = Synced(), notice.abandoned_tickets(context.places.state)
+    result, abandoned = Synced(), startup_warning.abandoned_tickets(context.dirs.state)
     context.recipients  # noqa: B018 (the wrong key is refused even when nothing has changed)
     context.check_rules()
     # The run that failed may have been told of a session's end, so after one nothing is left to wait.
-    patient = ended is not None and not abandoned and not notice.posted(context.places.state)
+    patient = ended is not None and not abandoned and not startup_warning.posted(context.dirs.state)
     with context.writing():
         changing = _capture_all(context, result, ended if patient else None, progress)
         for _ in range(ROUNDS - 1):
-            changing = changing and _capture_all(context, result, None, None, changing)
+            changing = changing and _capture_all(context, result, None, no_progress, changing)
         result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
         result.pruned = keep_house(context)  # it may make room, so it comes before all that a full disk stops
         if ended is None:  # the user is here to be told, and that is all that can be done
@@ -55,39 +52,32 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: "Prog
     return result
 
 
-def merge_pending(context: Context) -> None:
-    if (sessions := unmerged(context)) and context.can_read():
-        from archive.merge import merge
-
-        merge(context, sessions)
-
-
 def _capture_all(
     context: Context,
     result: Synced,
     ended: Collection[str] | None,
-    progress: "Progress | None",
+    progress: Progress,
     only: Collection[str] = (),
 ) -> set[str]:
     """Returns the sessions that changed under our hands."""
-    backlog, result.unreadable = Backlog(context), []
-    sessions = list(find_sessions(context.places.claude, result.unreadable))
-    held = context.manifest.held(backlog.claude)
-    behind = backlog.waiting(sessions, held)
+    changes, result.unreadable = ChangeDetector(context), []
+    sessions = list(find_sessions(context.dirs.claude, result.unreadable))
+    held = context.manifest.held(changes.claude)
+    behind = changes.waiting(sessions, held)
     waiting = [each for each in behind if ended is None or each.live.id in ended or not each.can_wait]
     waiting = [each for each in waiting if not only or each.live.id in only]
     live = result.live = {each.id for each in sessions}
     safe, changing = live - {each.live.id for each in behind}, set[str]()
     if waiting:
-        from archive.capture import capture  # a run with nothing to do is spared the imports
+        from archive.capture.sessions import capture  # a run with nothing to do is spared the imports
 
-        captured = capture(context, backlog, waiting, progress)
+        captured = capture(context, changes, waiting, progress)
         result.written += captured.written
         result.size += captured.size
         result.passed_over += captured.passed_over
         result.failed |= captured.failed
         safe |= {each.live.id for each in waiting} - captured.failed.keys()
         changing = captured.changing
-    context.manifest.release(backlog.claude, held.keys() - live)
+    context.manifest.release(changes.claude, held.keys() - live)
     context.manifest.set_failures({}, safe)
     return changing

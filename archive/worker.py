@@ -11,25 +11,25 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from archive import durable
-from archive.lock import lock
-from archive.places import Places
+from archive.system import durable
+from archive.system.dirs import Dirs
+from archive.system.lock import lock
 
 _SESSION = re.compile(rb'"session_id"\s*:\s*"([\w-]{1,100})"')
 
 
 def main(config: str, state: str, ticket: str) -> None:
-    places = Places.from_environment()._replace(config=Path(config), state=Path(state))
+    dirs = Dirs.from_environment()._replace(config=Path(config), state=Path(state))
     os.chdir("/")  # so as not to keep the project's drive busy
     os.nice(10)
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_CODE_"))]:
         del os.environ[name]  # rclone has no business with the user's API key
-    queue = places.state / "queue"
-    _request(queue, places.claude, sys.stdin.buffer.read())
+    queue = dirs.state / "queue"
+    _request(queue, dirs.claude, sys.stdin.buffer.read())
     served = False
     # The queue is looked at once more after the lock is let go, or a request could be left with nobody awake.
     while _pending(queue):
-        with lock(places.state / "worker.lock", wait=False) as elected:
+        with lock(dirs.state / "worker.lock", wait=False) as elected:
             if not elected:
                 break
             from archive import background
@@ -37,11 +37,11 @@ def main(config: str, state: str, ticket: str) -> None:
             if not served:
                 _spare_the_disk()
             for claude, sessions in _take(queue).items():
-                background.capture(places._replace(claude=claude), sessions)
+                background.capture(dirs._replace(claude=claude), sessions)
             served = True
     if served:
-        background.mirror(places)
-    (places.state / ticket).unlink(missing_ok=True)
+        background.mirror(dirs)
+    (dirs.state / ticket).unlink(missing_ok=True)
 
 
 def _request(queue: Path, claude: Path, payload: bytes) -> None:

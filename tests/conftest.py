@@ -1,13 +1,20 @@
 import os
+import tarfile
 from pathlib import Path
 
 import pytest
+import zstandard
 from hypothesis import HealthCheck, settings
+from kit import Machine
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+
+
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
+
+
 settings.load_profile(os.environ.get("FUZZ", "quick"))
 
 
@@ -40,9 +47,6 @@ def shared():
 @pytest.fixture(scope="session")
 def corpus(shared, tmp_path_factory):
     """Real transcripts, laid out as Claude Code's folder. Not to be changed."""
-    import tarfile
-
-    import zstandard
 
     folder = tmp_path_factory.mktemp("corpus")
     with (
@@ -56,7 +60,6 @@ def corpus(shared, tmp_path_factory):
 @pytest.fixture
 def fresh(home):
     """A machine on which nothing is installed yet."""
-    from kit import Machine
 
     machine = Machine(home)
     yield machine
@@ -67,3 +70,20 @@ def fresh(home):
 def machine(fresh):
     fresh.run("install")
     return fresh
+
+
+@pytest.fixture
+def two(machine):
+    sessions = machine.session(days_ago=99), machine.session("quokka")
+    machine.run("sync")
+    return sessions
+
+
+@pytest.fixture
+def live(machine):
+    """An archived session with a large output and a plan."""
+    live = machine.session("the quokka conversation").say("more", slug="p")
+    live.side("tool-results/big.txt", "long output")
+    live.side("plans/p.md", "# Plan")
+    machine.run("sync")
+    return live

@@ -10,7 +10,7 @@ import time
 import pytest
 from kit import Live, Machine, made_up_key, tree
 
-from archive.lock import lock
+from archive.system.lock import lock
 
 
 def message(printed):

@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from archive.claude.index import index
+from archive.claude.transcript.passages import index
 
 ID = "5e551011-0000-4000-8000-000000000000"
 FOLDER = f"projects/-shop/{ID}"

@@ -111,13 +111,13 @@ def run(arguments: Sequence[str]) -> int:
         return 130
     except Exception as error:
         from archive.cli.output import complain
-        from archive.log import log, trace
-        from archive.places import Places, pretty
+        from archive.system.dirs import Dirs, pretty
+        from archive.system.log import log, trace
 
         if isinstance(error, ArchiveError | OSError):
             complain(error)
         else:
-            file = Places.from_environment().log_file
+            file = Dirs.from_environment().log_file
             log(file, "crash", trace=trace(error))
             remedy = f"Please report it, with the last line of {pretty(file)}."
             complain(ArchiveError(f"This is a fault in the program: {type(error).__name__}.", remedy))

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from archive import durable, export
-from archive.cli import options
+from archive.cli import options, prompts
 from archive.cli.output import progress, report, say
 from archive.errors import UsageError
-from archive.places import absolute, pretty
-from archive.selection import Selection
+from archive.recall.selection import Selection
+from archive.restore import export
 from archive.store import age
+from archive.system import durable
+from archive.system.dirs import absolute, pretty
 from archive.units import count
 
 FORMATS = ("md", "txt", "html", "json", "jsonl", "bundle")
@@ -63,7 +64,7 @@ def command(selection: Selection, form: str | None, output: str | None, keys: Se
         raise UsageError("A bundle is not for a terminal.", "Name a file with -o.")
     export.check_free([path] if path else [], force=force)
     if form == "bundle":
-        readers = recipients or [options.new_passphrase("the bundle's passphrase", ", or give --recipient KEY")]
+        readers = recipients or [prompts.new_passphrase("the bundle's passphrase", ", or give --recipient KEY")]
         chunks = export.bundle(context, sessions, readers)
     else:
         chunks = export.one_after_another(context, sessions, form)

@@ -1,12 +1,12 @@
 import click
 
-from archive.claude.live import live_ids
-from archive.cli import options
+from archive.claude.files.live import live_ids
+from archive.cli import options, prompts
 from archive.cli.list_command import print_sessions
 from archive.cli.mirroring import follow
 from archive.cli.output import say
-from archive.retention import forget
-from archive.selection import Selection, select
+from archive.maintenance.prune import forget
+from archive.recall.selection import Selection, select
 from archive.store.folder import DAMAGED, TRASH
 from archive.units import count
 
@@ -21,7 +21,7 @@ def command(selection: Selection, yes: bool) -> int:
     """
     context = options.open_context()
     catalog, folder = context.catalog, context.folder
-    live = live_ids(context.places.claude)
+    live = live_ids(context.dirs.claude)
     elsewhere = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
     sessions = options.required_ids(context, selection, {*elsewhere, *live})
     archived = [each for each in sessions if each in catalog.sessions]
@@ -33,7 +33,7 @@ def command(selection: Selection, yes: bool) -> int:
     say(f"This removes {count(len(sessions), 'session')} for good. There is no trash and no undo.")
     if pinned := catalog.marks.pinned.intersection(sessions):
         say(f"That goes for pinned ones too: {', '.join(sorted(each[:8] for each in pinned))}.")
-    if not options.confirmed("Forget?", yes):
+    if not prompts.confirmed("Forget?", yes):
         return 1
     forget(context, sessions)
     say(f"Forgot {count(len(sessions), 'session')}. No live file was deleted: `claude project purge` does that.")

@@ -1,10 +1,10 @@
 import click
 
+from archive.capture.importing import import_path
 from archive.cli import options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
-from archive.importing import import_path
-from archive.places import absolute
+from archive.system.dirs import absolute
 from archive.units import count
 
 

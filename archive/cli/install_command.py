@@ -1,15 +1,15 @@
 import click
 
-from archive.claude.hooks import add_hooks
-from archive.claude.policy import read_policy
+from archive.claude.config.hooks import add_hooks
+from archive.claude.config.policy import read_policy
 from archive.cli import options
 from archive.cli.output import complain, paint, say
 from archive.cli.sync_command import sync_in_view
 from archive.errors import ArchiveError
-from archive.install import cron_line, hook_command, set_up
-from archive.places import absolute, pretty
+from archive.setup.install import cron_line, hook_command, set_up
+from archive.snapshots.verify import stored_size
+from archive.system.dirs import absolute, pretty
 from archive.units import count, show_size
-from archive.verify import stored_size
 
 
 @click.command(epilog=options.epilog("install", "install --identity key-sheet.txt"))
@@ -21,21 +21,21 @@ def command(identity: str | None, new_archive: bool) -> int:
     It is safe to run again. For a second Claude Code folder, run it with that CLAUDE_CONFIG_DIR.
     """
     context = options.open_context()
-    places = context.places
+    dirs = context.dirs
     set_up(context, absolute(identity) if identity else None, new_archive=new_archive)
     refused = None
     try:
-        add_hooks(places.claude, hook_command(places))
+        add_hooks(dirs.claude, hook_command(dirs))
     except ArchiveError as error:
         refused = error  # what is there already is made safe all the same
     _, status = sync_in_view(context)
 
     if refused:
         complain(ArchiveError(f"The hooks were not added. {refused.cause}", refused.remedy))
-    elif blocked := read_policy(places.claude).blocked:
+    elif blocked := read_policy(dirs.claude).blocked:
         say(f"{blocked}\nUntil that changes, add this with `crontab -e`:\n  {cron_line()}")
     else:
-        print(f"Hooks are in {pretty(places.claude / 'settings.json')}: each session is archived when it ends.")
+        print(f"Hooks are in {pretty(dirs.claude / 'settings.json')}: each session is archived when it ends.")
     for key in set(context.label.keys) - set(map(str, context.recipients)):
         say(f"The archive names another key too. If it is yours, encrypt to it as well: archive key add {key}")
     catalog = context.catalog

@@ -1,15 +1,16 @@
 import click
 
-from archive import durable, keyring
-from archive.cli import options
+from archive.cli import options, prompts
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.export import check_free
-from archive.places import absolute, pretty
+from archive.restore.export import check_free
+from archive.setup import key_changes
 from archive.store import age
 from archive.store.folder import DAMAGED
+from archive.system import durable
+from archive.system.dirs import absolute, pretty
 from archive.units import count
 
 reencrypt_option = click.option("--reencrypt", "again", is_flag=True, help="Also re-encrypt older snapshots.")
@@ -37,7 +38,7 @@ def show(everyone: bool, as_json: bool) -> None:
 def backup(output: str | None) -> None:
     """Print a sheet with the secret key and the steps to recover."""
     context = options.open_context()
-    sheet = keyring.sheet(context)
+    sheet = key_changes.sheet(context)
     if output:
         check_free([absolute(output)], force=False)
         durable.write_file(absolute(output), sheet.encode())
@@ -57,7 +58,7 @@ def passphrase(remove: bool) -> None:
     context.unlock()
     if not remove and not context.keys.is_backed_up:
         say("The key is not backed up, so a forgotten passphrase would lose everything. Run `archive key backup`.")
-    chosen = None if remove else options.new_passphrase("the key's passphrase")
+    chosen = None if remove else prompts.new_passphrase("the key's passphrase")
     context.keys.save_recipients(context.recipients)  # capture can no longer derive them
     context.keys.save_identities(context.keys.identities, chosen)
     say(
@@ -78,7 +79,7 @@ def add(key: str, again: bool) -> int:
     if recipient in context.recipients and str(recipient) in context.label.keys and not again:
         say("That key is in use already.")
         return 0
-    keyring.add_recipient(context, recipient)
+    key_changes.add_recipient(context, recipient)
     say("That key opens new snapshots." + " It cannot open older ones until they are re-encrypted." * (not again))
     return _offer(context, again)
 
@@ -91,7 +92,7 @@ def remove(key: str, again: bool) -> int:
     recipient, context = age.Recipient.parse(key), options.open_context()
     if again:
         context.unlock()
-    keyring.remove_recipient(context, recipient)
+    key_changes.remove_recipient(context, recipient)
     say("That key opens no new snapshot. Copies that were made elsewhere stay open to it.")
     if not again:
         say("It also opens the older snapshots, until they are re-encrypted.")
@@ -105,11 +106,11 @@ def reencrypt() -> int:
 
 
 def _offer(context: Context, again: bool) -> int:
-    if not (again or (options.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
+    if not (again or (prompts.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
         say("`archive key reencrypt` does that.")
         return follow(context)
     with progress("Re-encrypting") as update:
-        number, failures = keyring.reencrypt(context, update)
+        number, failures = key_changes.reencrypt(context, update)
     print(f"Re-encrypted {count(number, 'snapshot')}.")
     if damaged := context.folder.snapshots(DAMAGED):
         where = pretty(context.folder.root / DAMAGED)

@@ -3,12 +3,12 @@ from collections.abc import Sequence
 
 import click
 
-from archive.claude.live import live_ids
+from archive.claude.files.live import live_ids
 from archive.cli import options
 from archive.cli.output import columns, iso, local_time, print_json, print_table, say
 from archive.context import Context
-from archive.places import pretty
-from archive.selection import Selection, Session
+from archive.recall.selection import Selection, Session
+from archive.system.dirs import pretty
 from archive.units import show_size
 
 WIDE = 100
@@ -23,7 +23,7 @@ def command(selection: Selection, as_json: bool) -> int:
     context = options.open_context()
     sessions, status = options.selected(context, selection)
     if as_json:
-        live = live_ids(context.places.claude)
+        live = live_ids(context.dirs.claude)
         print_json([_facts(context, session, session.id in live) for session in sessions])
     elif sessions:
         print_sessions(context, sessions)
@@ -39,7 +39,7 @@ def short_ids(context: Context) -> dict[str, str]:
 
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
-    live, pinned, short = live_ids(context.places.claude), context.catalog.marks.pinned, short_ids(context)
+    live, pinned, short = live_ids(context.dirs.claude), context.catalog.marks.pinned, short_ids(context)
     room = columns() or WIDE
     rows = [
         {

@@ -2,14 +2,14 @@ import os
 
 import click
 
-from archive import health
 from archive.cli import options
 from archive.cli.output import print_json, say
 from archive.errors import ArchiveError, UsageError
-from archive.mirror import mirror
-from archive.places import absolute, is_within, pretty
+from archive.maintenance.mirror import mirror
 from archive.render.safe import printable
 from archive.settings.file import save_setting
+from archive.setup import problems
+from archive.system.dirs import absolute, is_within, pretty
 from archive.units import count
 
 
@@ -39,10 +39,10 @@ def command(remote: str | None, as_json: bool) -> int:
     try:
         result = mirror(context, address, fresh=bool(remote))
     finally:
-        health.update_notice(context)
+        problems.update_notice(context)
     if address != context.settings.mirror:
-        save_setting(context.places.settings_file, "mirror", address)
-        say(f"Saved in {pretty(context.places.settings_file)}. It will be kept current from now on.")
+        save_setting(context.dirs.settings_file, "mirror", address)
+        say(f"Saved in {pretty(context.dirs.settings_file)}. It will be kept current from now on.")
         if earlier := context.settings.mirror:
             say(f"{earlier} is no longer kept current: it holds what it held, even what you remove from now on.")
     if as_json:

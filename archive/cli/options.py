@@ -1,20 +1,17 @@
-"""What several commands take from the user: sessions, confirmations and passphrases."""
+"""What several commands take from the user: the sessions to work on, and common flags."""
 
 import functools
-import os
-import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
 import click
 
-from archive.cli.output import report, say
+from archive.cli.output import report
+from archive.cli.prompts import ask_secret, is_interactive
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.places import Places
-from archive.selection import Selection, Session, select, select_ids
-from archive.settings import PASSPHRASE_VARIABLE
-from archive.store import age
+from archive.recall.selection import Selection, Session, select, select_ids
+from archive.system.dirs import Dirs
 from archive.units import parse_moment
 
 Command = Callable[..., Any]
@@ -29,38 +26,15 @@ def epilog(*examples: str, failure: str = "failed") -> str:
     return f"\b\nExamples:\n{lines}\n\nExit status: 0 done, 1 {failure}, 2 wrong usage, 130 interrupted."
 
 
-def is_interactive() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def ask_secret(question: str, *, twice: bool = False) -> str:
-    return str(click.prompt(question, hide_input=True, confirmation_prompt=twice, err=True))
-
-
 def open_context() -> Context:
-    return Context(Places.from_environment(), ask_secret if is_interactive() else None)
-
-
-def new_passphrase(what: str, otherwise: str = "") -> age.Passphrase:
-    if text := os.environ.get(PASSPHRASE_VARIABLE):
-        return age.Passphrase(text)
-    if not is_interactive():
-        raise UsageError(f"There is no terminal to ask for {what}.", f"Set {PASSPHRASE_VARIABLE}{otherwise}.")
-    return age.Passphrase(ask_secret(f"Choose {what}", twice=True))
-
-
-def confirmed(question: str, yes: bool) -> bool:
-    if yes or (is_interactive() and click.confirm(question, err=True)):
-        return True
-    say("Nothing was changed." + ("" if is_interactive() else " Add --yes to go ahead."))
-    return False
+    return Context(Dirs.from_environment(), ask_secret if is_interactive() else None)
 
 
 def _complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     """From the manifest alone, for reading the settings would be felt."""
     from archive.store.manifest import known_sessions
 
-    return [each for each in known_sessions(Places.from_environment().state) if each.startswith(typed.lower())]
+    return [each for each in known_sessions(Dirs.from_environment().state) if each.startswith(typed.lower())]
 
 
 def selectors(*, ids_by_option: bool = False) -> Callable[[Command], Command]:

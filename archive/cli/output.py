@@ -5,15 +5,16 @@ import os
 import sys
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
 import click
 
 from archive.errors import ArchiveError, explain
-from archive.places import pretty
+from archive.progress import Progress, no_progress
 from archive.render.safe import one_line, printable
+from archive.system.dirs import pretty
 
 WIDEST = 50  # one long path must not push a whole column aside
 
@@ -120,7 +121,7 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], right: Itera
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """Yields a function that takes how much is done, and of how much. Only a terminal shows the bar."""
     steps = 200
     with ExitStack() as stack:
@@ -134,4 +135,4 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
             if step := steps * done // max(total, 1) - bars[0].pos:
                 bars[0].update(step)
 
-        yield update if sys.stderr.isatty() else lambda *_: None
+        yield update if sys.stderr.isatty() else no_progress

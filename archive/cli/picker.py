@@ -13,9 +13,9 @@ from prompt_toolkit.widgets import TextArea
 
 from archive.cli.output import local_time
 from archive.errors import ArchiveError
-from archive.places import pretty
+from archive.recall.selection import Session
 from archive.render.safe import one_line
-from archive.selection import Session
+from archive.system.dirs import pretty
 
 ROWS = 12
 

@@ -2,8 +2,8 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import follow
-from archive.retention import pin
-from archive.selection import Selection
+from archive.maintenance.prune import pin
+from archive.recall.selection import Selection
 from archive.units import count
 
 

@@ -2,14 +2,14 @@ import time
 
 import click
 
-from archive import retention
-from archive.cli import options
+from archive.cli import options, prompts
 from archive.cli.mirroring import follow
 from archive.cli.output import iso, local_time, print_json, print_table, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.places import pretty
-from archive.selection import Selection, select, select_ids
+from archive.maintenance import prune
+from archive.recall.selection import Selection, select, select_ids
+from archive.system.dirs import pretty
 from archive.units import count, parse_age, parse_size, show_size
 
 
@@ -44,8 +44,8 @@ def command(
         if age or size or selection:
             raise UsageError("--undo takes no rule and no selector.", "It brings back all of the last prune.")
         return _undo(context, dry_run, as_json)
-    sessions = retention.candidates(context, select_ids(context, selection))
-    chosen = retention.choose(sessions, time.time() - age if age else None, size)
+    sessions = prune.candidates(context, select_ids(context, selection))
+    chosen = prune.choose(sessions, time.time() - age if age else None, size)
     if as_json:
         print_json([{"id": each.session, "ended": iso(each.ended), "stored_bytes": each.size} for each in chosen])
     if not chosen:
@@ -62,16 +62,16 @@ def command(
     say(f"This moves {total} to the trash, which keeps them for a week.")
     if context.settings.mirror:
         say("They leave the mirror at once.")
-    if dry_run or not options.confirmed("Prune them?", yes):
+    if dry_run or not prompts.confirmed("Prune them?", yes):
         return 0
     with context.writing():
-        pruned = retention.prune(context, chosen)
+        pruned = prune.prune(context, chosen)
     context.log("pruned", sessions=len(pruned))
     say(f"Pruned {count(len(pruned), 'session')}. `archive prune --undo` brings them back.")
     return follow(context)
 
 
-def _preview(context: Context, chosen: list[retention.Candidate]) -> None:
+def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
     """Pruning needs no identity, so titles are shown only if that is at hand."""
     known = {each.id: each.summary for each in select(context, Selection())[0]} if context.can_read() else {}
     rows = []
@@ -82,9 +82,9 @@ def _preview(context: Context, chosen: list[retention.Candidate]) -> None:
 
 
 def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
-    sessions = sorted({each.session for each in (retention.last_prune if dry_run else retention.undo_prune)(context)})
+    sessions = sorted({each.session for each in (prune.last_prune if dry_run else prune.undo_prune)(context)})
     if not sessions:
-        raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {retention.TRASH_DAYS} days.")
+        raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {prune.TRASH_DAYS} days.")
     if as_json:
         print_json([{"id": session} for session in sessions])
     else:

@@ -3,13 +3,13 @@ from collections import Counter
 
 import click
 
-from archive.cli import options
+from archive.cli import options, prompts
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, print_table, progress, report, say
 from archive.context import Context
 from archive.errors import UsageError
-from archive.scrub import Findings, scrub
-from archive.selection import Selection, select_ids
+from archive.maintenance.redact_again import Findings, scrub
+from archive.recall.selection import Selection, select_ids
 from archive.store.folder import TRASH
 from archive.store.values import read_values, write_values
 from archive.units import count
@@ -38,7 +38,7 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
         _print(findings, as_json, done=False)
         if not (secret or any(each.pending for each in findings.values())):
             return report(failures)
-        if not options.confirmed("Remove these for good?", yes):
+        if not prompts.confirmed("Remove these for good?", yes):
             return report(failures)
     with context.writing(), progress("Redacting") as update:
         if secret:  # first, so that no later capture lacks it
@@ -69,8 +69,8 @@ def _read_secret(value: str) -> str:
         raise UsageError(
             "A secret on the command line stays in the shell's history.", "Use `--value -`, and give it on stdin."
         )
-    if options.is_interactive():
-        secret = options.ask_secret("The secret").strip()
+    if prompts.is_interactive():
+        secret = prompts.ask_secret("The secret").strip()
     else:
         secret = sys.stdin.buffer.read(LONGEST + 1).decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
     if not SHORTEST <= len(secret) < LONGEST or "\ufffd" in secret:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import click
 
-from archive.cli import options
+from archive.cli import options, prompts
 from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.places import pretty
-from archive.placing import Options, Restored
-from archive.restore import restore
-from archive.selection import Selection, Session
+from archive.recall.selection import Selection, Session
+from archive.restore.sessions import restore
+from archive.restore.write_files import Options, Restored
+from archive.snapshots.unpack import summary_of
 from archive.store.catalog import REPAIR
+from archive.system.dirs import pretty
 from archive.units import count
-from archive.unpack import summary_of
 
 MOST_COMMANDS = 3
 
@@ -36,7 +36,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     is left alone, and only gets back the side files that it has lost.
     """
     context = options.open_context()
-    if not selection and options.is_interactive():
+    if not selection and prompts.is_interactive():
         from archive.cli.picker import pick
 
         selection = Selection(ids=[pick(options.selected(context, selection)[0]).id])
@@ -83,7 +83,7 @@ def _tell(context: Context, done: list[tuple[Session, Restored]], target: Path |
                 say(f"    archive restore {session.id} --snapshot {other.hash} --force")
     restored, live = (sum(outcome.placed for _, outcome in done), sum(not outcome.placed for _, outcome in done))
     if restored:
-        say(f"Restored {count(restored, 'session')} to {pretty(context.places.claude)}.")
+        say(f"Restored {count(restored, 'session')} to {pretty(context.dirs.claude)}.")
     if live:
         say(f"{count(live, 'session')} {'was' if live == 1 else 'were'} still live, and stayed in place.")
         if target:

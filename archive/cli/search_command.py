@@ -9,10 +9,10 @@ from archive.cli import options
 from archive.cli.list_command import short_ids
 from archive.cli.output import columns, fit, local_time, paint, progress, report, say, width
 from archive.errors import ArchiveError, UsageError
-from archive.places import pretty
+from archive.recall.exact_search import Hit, Literal, Regex, Search
+from archive.recall.selection import Selection, Session
 from archive.render.safe import one_line, printable
-from archive.search import Hit, Literal, Regex, Search
-from archive.selection import Selection, Session
+from archive.system.dirs import pretty
 
 ON_A_TERMINAL = 5  # hits of one session
 

@@ -6,9 +6,9 @@ import click
 
 from archive.cli import options
 from archive.cli.output import has_colour
+from archive.recall.selection import Selection
 from archive.render.text import render
-from archive.selection import Selection
-from archive.unpack import assemble, summary_of
+from archive.snapshots.unpack import assemble, summary_of
 
 
 @click.command(epilog=options.epilog("show 62914bde", "show 62914bde --full | grep -n error"))

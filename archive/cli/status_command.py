@@ -5,10 +5,10 @@ import click
 
 from archive.cli import options
 from archive.cli.output import columns, iso, paint, print_json
-from archive.health import Problem
-from archive.places import Places, pretty
 from archive.render.safe import printable
-from archive.status import Status, status
+from archive.setup.problems import Problem
+from archive.setup.status import Status, status
+from archive.system.dirs import Dirs, pretty
 from archive.units import count, show_age, show_size
 
 MOST_NAMED = 10
@@ -24,7 +24,7 @@ archive --help         all commands"""
 @options.as_json
 def command(as_json: bool) -> int:
     """Say whether everything is safe. Each problem comes with the command that mends it."""
-    found = status(Places.from_environment())
+    found = status(Dirs.from_environment())
     if as_json:
         times = {name: iso(getattr(found, name)) for name in ("last_capture", "last_scan", "last_mirror")}
         notes = {name: [each._asdict() for each in getattr(found, name)] for name in ("problems", "advice")}
@@ -35,7 +35,7 @@ def command(as_json: bool) -> int:
 
 
 def welcome() -> int:
-    found = status(Places.from_environment())
+    found = status(Dirs.from_environment())
     _print(found)
     print(NEXT_STEPS)
     return int(bool(found.problems))

@@ -1,16 +1,16 @@
 import click
 
-from archive import health
-from archive.claude.live import find_transcripts
+from archive.claude.files.live import find_transcripts
 from archive.cli import options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.places import pretty
-from archive.sync import Synced, merge_pending, sync
+from archive.setup import problems
+from archive.snapshots.merge import merge_pending, unmerged
+from archive.sync import Synced, sync
+from archive.system.dirs import pretty
 from archive.units import count, show_size
-from archive.unmerged import unmerged
 
 _RETRY = "It is untouched. Mend that, and run `archive sync` again."
 
@@ -44,13 +44,13 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
     """Run a sync with a progress bar, and name its failures. Returns the exit status too."""
     with progress("Archiving") as update:
         result = sync(context, progress=update)
-    health.update_notice(context)
+    problems.update_notice(context)
     if result.pruned:
         say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
     if result.passed_over:
         number = count(result.passed_over, "side file")
-        say(f"Left out as a link or unreadable: {number}. {pretty(context.places.log_file)} has the names.")
-    paths = {session: path for session, _, path in find_transcripts(context.places.claude)} if result.failed else {}
+        say(f"Left out as a link or unreadable: {number}. {pretty(context.dirs.log_file)} has the names.")
+    paths = {session: path for session, _, path in find_transcripts(context.dirs.claude)} if result.failed else {}
     failures: list[Exception] = [
         *(
             ArchiveError(f"{pretty(paths.get(each, each))} was not archived. {why}", _RETRY)

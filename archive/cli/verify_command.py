@@ -2,16 +2,16 @@ from contextlib import suppress
 
 import click
 
-from archive import health
 from archive.cli import options
 from archive.cli.output import complain, print_json, progress, say
 from archive.context import Context
 from archive.errors import LockedError
+from archive.setup import problems
+from archive.snapshots.merge import merge_pending
+from archive.snapshots.verify import reinstate, verify
 from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
-from archive.sync import merge_pending
 from archive.units import count, show_size
-from archive.verify import reinstate, verify
 
 _LOST = "It is lost. Other snapshots of the session remain, but may lack its last turns."
 
@@ -35,7 +35,7 @@ def command(repair: bool, as_json: bool) -> int:
         mended = _repair(context, faults) if repair else {}
         if repair:
             merge_pending(context)
-    health.update_notice(context)
+    problems.update_notice(context)
     left = faults.keys() - mended
     status = int(bool(left) or _LOST in mended.values())
     if as_json:
@@ -63,7 +63,7 @@ def command(repair: bool, as_json: bool) -> int:
 
 
 def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
-    from archive.repair import repair
+    from archive.maintenance.repair import repair
 
     repaired = repair(context, list(faults))
     if repaired.mirror_error:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from archive.claude.turns import Call
+from archive.claude.transcript.turns import Call
 from archive.render import wording
 from archive.render.safe import one_line
 

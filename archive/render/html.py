@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from archive.claude.conversation import conversation
-from archive.claude.summary import Summary
-from archive.claude.turns import Entry, Image, Rewound, Step, Subagent, Text
+from archive.claude.transcript.conversation import conversation
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
 from archive.content import Files
 from archive.render import calls, code, page, prose, wording
 from archive.render.code import escaped

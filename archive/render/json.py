@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from archive.claude.conversation import conversation
-from archive.claude.summary import Summary
-from archive.claude.turns import Entry, Image, Rewound, Step, Subagent, Text
+from archive.claude.transcript.conversation import conversation
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
 from archive.content import Files
 
 VERSION = 1

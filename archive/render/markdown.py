@@ -7,9 +7,9 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from archive.claude.conversation import conversation
-from archive.claude.summary import Summary
-from archive.claude.turns import Entry, Image, Rewound, Step, Subagent, Text
+from archive.claude.transcript.conversation import conversation
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
 from archive.content import Files
 from archive.render import calls, wording
 from archive.render.prose import LONGEST, is_web_link

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 from urllib.parse import quote
 
-from archive.claude.summary import Summary
+from archive.claude.transcript.summary import Summary
 from archive.render import page, wording
 from archive.render.code import escaped
 from archive.render.safe import one_line

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from archive.claude.conversation import conversation
-from archive.claude.summary import Summary
-from archive.claude.turns import Entry, Image, Rewound, Step, Subagent, Text
+from archive.claude.transcript.conversation import conversation
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
 from archive.content import Files
 from archive.render import calls, wording
 from archive.render.safe import one_line, printable

@@ -2,9 +2,9 @@
 
 import time
 
-from archive.claude.facts import moment
-from archive.claude.summary import Summary
-from archive.claude.turns import Entry, Image, Kind, Step, Subagent, Text
+from archive.claude.transcript.facts import moment
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.turns import Entry, Image, Kind, Step, Subagent, Text
 from archive.render.safe import one_line
 from archive.units import count
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from archive.places import xdg_folder
+from archive.system.dirs import xdg_folder
 
 PREFIX = "CLAUDE_ARCHIVE_"
 PASSPHRASE_VARIABLE = f"{PREFIX}PASSPHRASE"

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from archive.durable import write_file
 from archive.errors import ArchiveError
-from archive.places import pretty
+from archive.system.dirs import pretty
+from archive.system.durable import write_file
 
 TEMPLATE = """\
 # Settings of claude-code-archive. All are optional; remove a # to use one.

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from archive import __version__, durable
-from archive.places import absolute, xdg_folder
+from archive import __version__
 from archive.settings import PASSPHRASE_VARIABLE, PREFIX, Settings, default_dir
 from archive.settings.file import read_text
+from archive.system import durable
+from archive.system.dirs import absolute, xdg_folder
 
 
 def load_settings(file: Path) -> Settings:

@@ -13,8 +13,8 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from archive.errors import ArchiveError, UsageError
-from archive.places import absolute, pretty
 from archive.settings import PREFIX, Settings, default_dir
+from archive.system.dirs import absolute, pretty
 from archive.units import parse_age, parse_size
 
 

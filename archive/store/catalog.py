@@ -11,7 +11,7 @@ from archive.store.keys import Keys
 from archive.store.manifest import Manifest, Row
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
-from archive.store.stream import Reader
+from archive.store.stream import SnapshotReader
 
 REPAIR = "Run `archive verify --repair`."
 
@@ -65,7 +65,7 @@ class Catalog:
         return [each for each in heads if each.hash in self.sound] or heads
 
     @contextmanager
-    def open(self, snapshot: Snapshot, shelf: str = KEPT) -> Iterator[tuple[Meta, Reader]]:
+    def open(self, snapshot: Snapshot, shelf: str = KEPT) -> Iterator[tuple[Meta, SnapshotReader]]:
         """A reader that stands before the snapshot's files. Errors name the session and the way out."""
         identities, path = self._keys.identities, self._folder.path(snapshot, shelf)
         subject = f"Snapshot {snapshot.hash} of session {snapshot.session}"
@@ -75,7 +75,7 @@ class Catalog:
             raise DamagedError(f"{subject} is missing.", REPAIR) from None
         with file:
             try:
-                reader = Reader(file, identities)
+                reader = SnapshotReader(file, identities)
                 meta = reader.next_session()
                 if not meta or meta.id != snapshot.session:
                     raise DamagedError("It holds another session.")

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from archive.durable import make_folder
 from archive.errors import ArchiveError
-from archive.places import pretty
+from archive.system.dirs import pretty
+from archive.system.durable import make_folder
 
 Result = TypeVar("Result")
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from archive import durable
 from archive.store.marks import Marks
 from archive.store.names import Snapshot
+from archive.system import durable
 from archive.units import DAY
 
 # The shelves that a snapshot can lie on, each with dated folders of its own.

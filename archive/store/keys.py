@@ -10,13 +10,13 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from archive.durable import remove_leftovers, write_file
 from archive.errors import ArchiveError, DamagedError, LockedError, UsageError, WrongKeyError
-from archive.lock import lock
-from archive.places import pretty
 from archive.settings import PASSPHRASE_VARIABLE
 from archive.store import age
 from archive.store.seal import KEY_SIZE
+from archive.system.dirs import pretty
+from archive.system.durable import remove_leftovers, write_file
+from archive.system.lock import lock
 
 _ADOPT = "`archive install --identity FILE`."
 RECOVER = f"Put back the copy that you backed up, with {_ADOPT}"

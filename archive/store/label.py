@@ -4,10 +4,10 @@ from pathlib import Path
 
 import msgspec
 
-from archive.durable import write_file
 from archive.errors import ArchiveError
-from archive.places import NAME, pretty
 from archive.store.meta import FORMAT, check_format
+from archive.system.dirs import NAME, pretty
+from archive.system.durable import write_file
 
 LABEL = "archive.json"
 

@@ -51,14 +51,14 @@ class Span(NamedTuple):
     kind: str
 
 
-class HeldFile(msgspec.Struct, frozen=True, array_like=True):
+class CapturedFile(msgspec.Struct, frozen=True, array_like=True):
     length: int
     digest: bytes
     must_extend: bool  # any change but growth would lose records, or a secret that gave others away
     hidden: list[Span] = []  # where secrets stand that another file may have given away
 
 
-class Held(msgspec.Struct, frozen=True, array_like=True):
+class CaptureRecord(msgspec.Struct, frozen=True, array_like=True):
     """Live files whose bytes are in a snapshot. All that is bytes here is a keyed digest."""
 
     snapshot: Snapshot  # with no name, it is a pruned one, for whose sake these files were not archived
@@ -66,7 +66,7 @@ class Held(msgspec.Struct, frozen=True, array_like=True):
     time: float
     stamp: bytes  # of the files' names, sizes and times
     slugs: list[bytes]
-    files: dict[bytes, HeldFile]  # by role
+    files: dict[bytes, CapturedFile]  # by role
     others: list[Snapshot] = []  # those that some of the files were restored from
 
 
@@ -143,13 +143,13 @@ class Manifest:
         self._seals[key] = Seal(secret)
         return key, self._seals[key]
 
-    def held(self, claude: bytes, sessions: Iterable[str] | None = None) -> dict[str, dict[bytes, Held]]:
+    def held(self, claude: bytes, sessions: Iterable[str] | None = None) -> dict[str, dict[bytes, CaptureRecord]]:
         """What is held of one Claude Code folder: by session, then by project folder."""
         sql, values = "SELECT session, folder, held FROM held WHERE claude = ?", list[object]([claude])
         if sessions is not None:
             sql += " AND session IN (SELECT value FROM json_each(?))"
             values.append(msgspec.json.encode(list(sessions)).decode())
-        decoder, found = msgspec.msgpack.Decoder(Held), dict[str, dict[bytes, Held]]()
+        decoder, found = msgspec.msgpack.Decoder(CaptureRecord), dict[str, dict[bytes, CaptureRecord]]()
         for session, folder, data in self.database.query(sql, *values):
             try:
                 held = decoder.decode(data)
@@ -158,7 +158,7 @@ class Manifest:
             found.setdefault(session, {})[folder] = held
         return found
 
-    def hold(self, claude: bytes, holdings: list[tuple[bytes, Held]]) -> None:
+    def hold(self, claude: bytes, holdings: list[tuple[bytes, CaptureRecord]]) -> None:
         rows = [(claude, held.snapshot.session, folder, msgspec.msgpack.encode(held)) for folder, held in holdings]
         self.database.change(("REPLACE INTO held VALUES (?, ?, ?, ?)", rows))
 

@@ -11,7 +11,7 @@ FORMAT = 1
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class Entry(msgspec.Struct, frozen=True):
+class FileEntry(msgspec.Struct, frozen=True):
     path: Annotated[str, msgspec.Meta(max_length=4096)]
     size: Count
     blake3: str  # of the redacted bytes
@@ -26,7 +26,7 @@ class Meta(msgspec.Struct, frozen=True):
     claude_dir: str  # where the files lay, or "" if that is unknown
     rules: str  # a fingerprint of the redaction rules that the files have been through
     redacted: dict[str, Count]  # markers, by kind
-    files: Annotated[list[Entry], msgspec.Meta(min_length=1)]  # the transcript first
+    files: Annotated[list[FileEntry], msgspec.Meta(min_length=1)]  # the transcript first
     summary: msgspec.Raw  # the title, the project and so on, which the store does not look into
 
     @property

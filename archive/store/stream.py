@@ -13,7 +13,7 @@ from blake3 import blake3
 from archive.content import CHUNK, Content, Files, read_ahead
 from archive.errors import DamagedError
 from archive.store import age
-from archive.store.meta import Entry, Meta, parse_meta
+from archive.store.meta import FileEntry, Meta, parse_meta
 
 META = "meta.json"
 LARGEST_META = 64 << 20
@@ -94,7 +94,7 @@ def _well_formed() -> Iterator[None]:
         raise DamagedError("It is not a tar file in zstd.") from error
 
 
-class Reader:
+class SnapshotReader:
     """Reads untrusted input in order: `next_session`, all of its `files`, and again until None.
 
     Nothing that was read is to be trusted until `next_session` has returned None.
@@ -133,7 +133,7 @@ class Reader:
     def _is_plain(member: tarfile.TarInfo) -> bool:
         return member.type == tarfile.REGTYPE and not member.issparse() and member.size >= 0
 
-    def _chunks(self, entry: Entry) -> Iterator[bytes]:
+    def _chunks(self, entry: FileEntry) -> Iterator[bytes]:
         digest = blake3()
         for offset in range(0, entry.size, CHUNK):
             wanted = min(CHUNK, entry.size - offset)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import msgspec
 
-from archive import durable
 from archive.errors import DamagedError
 from archive.store.folder import names_in
 from archive.store.manifest import KEY_ID_SIZE, Manifest
 from archive.store.names import Snapshot
 from archive.store.seal import Seal
+from archive.system import durable
 
 BLOCK = 1 << 20
 

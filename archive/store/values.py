@@ -5,11 +5,11 @@ from pathlib import Path
 import msgspec
 from blake3 import blake3
 
-from archive.durable import write_file
 from archive.errors import ArchiveError, DamagedError
-from archive.places import pretty
 from archive.store.keys import Keys
 from archive.store.seal import Seal
+from archive.system.dirs import pretty
+from archive.system.durable import write_file
 
 
 def _file(keys: Keys) -> Path:

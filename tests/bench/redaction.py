@@ -17,9 +17,9 @@ from random import Random
 
 import zstandard
 
-from archive.redact.engine import Redactor
-from archive.redact.families import FAMILIES
 from archive.redact.markers import behind_markers
+from archive.redact.redactor import Redactor
+from archive.redact.rules.families import FAMILIES
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SEEDS = range(9001, 9006)

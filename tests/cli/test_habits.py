@@ -112,7 +112,7 @@ def test_a_closed_pipe_and_a_plain_locale_bring_no_traceback(machine):
 
 
 def test_ctrl_c_ends_with_130_and_leaves_nothing_behind(machine):
-    from archive import pack
+    from archive.snapshots import pack
 
     def interrupt():
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background is born ignoring it

@@ -11,12 +11,19 @@ from functools import cache
 import pyrage
 import pytest
 import zstandard
-from kit import DAY, Machine
+from kit import DAY, Machine, tree
 
 LONG = os.environ.get("FUZZ") == "long"
+
+
 WORD = re.compile(rb"word_[a-z0-9_]+")  # each turn and side file in these tests says one that no other does
+
+
 SECRET = "zebra-" + "lantern-quince"  # no rule knows it
+
+
 SNAPSHOTS = "[0-9]*/*/*/*.age"
+
 
 needs_rclone = pytest.mark.skipif(not shutil.which("rclone"), reason="needs rclone")
 
@@ -66,3 +73,36 @@ def flip(file, at=-1):
     data = bytearray(file.read_bytes())
     data[at] ^= 1
     file.write_bytes(data)
+
+
+PASSWORD = "Tr0ub4dor" + "&horse-91"
+
+
+def held(machine, folder=None):
+    return b"".join(contents((folder or machine.archive).glob(SNAPSHOTS), key_of(machine)))
+
+
+class SyncTool:
+    """Carries changes between two machines' folders when it is told to, as Dropbox does in its own time."""
+
+    def __init__(self, first):
+        folder = shutil.copytree(first.archive, first.home.with_name("dropbox"))
+        self.second = twin(first, first.home.with_name("second"), CLAUDE_ARCHIVE_DIR=folder)
+        self._folders, self._agreed = (first.archive, folder), set(tree(folder))
+
+    def carry(self, *kinds):
+        """Of the kinds "marks", "snapshots" and "deletions"; all of them if none is named."""
+        for source, target in (self._folders, self._folders[::-1]):
+            here = set(tree(source))
+            for name in here - self._agreed:
+                if not kinds or ("marks" if name.startswith("marks/") else "snapshots") in kinds:
+                    (target / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(source / name, target / name)
+                    self._agreed.add(name)
+            for name in self._agreed - here if not kinds or "deletions" in kinds else ():
+                (target / name).unlink(missing_ok=True)
+                self._agreed.remove(name)
+
+
+def redact(machine, status=0):
+    return machine.run("redact", "--value", "-", "--yes", stdin=SECRET.encode(), status=status)

@@ -9,7 +9,7 @@ from proof.evidence import LONG, key_of
 
 from archive.errors import DamagedError, WrongKeyError
 from archive.store import age
-from archive.store.stream import Reader
+from archive.store.stream import SnapshotReader
 
 CHUNK = 65536 + 16  # age's, with its tag
 
@@ -40,7 +40,7 @@ def test_the_reader_refuses_harm_at_any_byte(machine, noise):
     data, identities = archived(machine, noise)[1].read_bytes(), [age.Identity.parse(key_of(machine))]
 
     def read(data):
-        reader, paths = Reader(io.BytesIO(data), identities), []
+        reader, paths = SnapshotReader(io.BytesIO(data), identities), []
         while meta := reader.next_session():
             paths += [path for path, _ in reader.files(meta)]
         return paths

@@ -17,13 +17,13 @@ from proof.evidence import LONG
 
 from archive.cli.output import iso, local_time
 from archive.errors import ArchiveError, UsageError
+from archive.snapshots.unpack import check_paths, folder_of, summary_of
 from archive.store import age
 from archive.store.marks import Marks
 from archive.store.meta import parse_meta
 from archive.store.names import Snapshot
-from archive.store.stream import Reader
+from archive.store.stream import SnapshotReader
 from archive.units import parse_age, parse_moment, parse_size, show_size
-from archive.unpack import check_paths, folder_of, summary_of
 
 IDENTITY = age.Identity(bytes(range(32)))
 TRANSCRIPT = "projects/-work-shop/abc.jsonl"
@@ -64,7 +64,7 @@ def sealed(packed, recipient=IDENTITY.recipient):
 
 
 def read(packed):
-    reader, files = Reader(io.BytesIO(sealed(packed)), [IDENTITY]), {}
+    reader, files = SnapshotReader(io.BytesIO(sealed(packed)), [IDENTITY]), {}
     while meta := reader.next_session():
         check_paths(meta)
         files |= {path: b"".join(chunks) for path, chunks in reader.files(meta)}

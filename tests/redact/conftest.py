@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from archive.redact.engine import Redactor
+from archive.redact.redactor import Redactor
 
 
 @pytest.fixture(scope="session")

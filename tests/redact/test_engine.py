@@ -14,8 +14,8 @@ from redact.samples import TRANSCRIPT, WRAPPINGS, cases, compact, fill, leaks, p
 
 from archive.content import CHUNK
 from archive.errors import ArchiveError
-from archive.redact.engine import Redactor
 from archive.redact.markers import same_but_for_markers
+from archive.redact.redactor import Redactor
 
 SECRETS = cases("secrets.txt")
 AWKWARD = "Tr0ub\"4d\\or&3/é'x"

@@ -4,7 +4,7 @@ from base64 import urlsafe_b64encode
 import pytest
 from redact.samples import ENCODINGS, TRANSCRIPT, WRAPPINGS, example, fill, leaks, record, redacted
 
-from archive.redact.families import FAMILIES
+from archive.redact.rules.families import FAMILIES
 
 
 def test_there_are_at_least_150_families():

@@ -2,7 +2,7 @@ import pytest
 from redact.samples import TRANSCRIPT, fill, record, redacted
 
 from archive.errors import ArchiveError
-from archive.redact.engine import Redactor
+from archive.redact.redactor import Redactor
 
 
 @pytest.mark.parametrize(

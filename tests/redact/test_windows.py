@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from archive.content import CHUNK
-from archive.redact.windows import windows
+from archive.redact.engine.windows import windows
 
 
 @pytest.mark.parametrize("whole_lines", [True, False])

@@ -1,0 +1,1 @@
+"""Find what changed in Claude Code's folder, and store it."""

@@ -1,0 +1,1 @@
+"""Read a transcript: from records to the turns that a person saw."""

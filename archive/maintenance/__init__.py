@@ -1,0 +1,1 @@
+"""Looking after the archive: prune, forget, repair, redact again and mirror."""

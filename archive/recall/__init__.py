@@ -1,0 +1,1 @@
+"""Finding things again: the index, selectors, search and statistics."""

@@ -1,0 +1,155 @@
+"""Find text in what a person saw. There is no index: the sealed search text is decrypted and scanned."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+from unicodedata import normalize
+
+from archive.context import Context
+from archive.errors import DamagedError, UsageError
+from archive.progress import Progress, no_progress
+from archive.recall.selection import Session
+from archive.snapshots.unpack import load
+from archive.store.names import Snapshot
+from archive.store.spool import Spool
+from archive.store.texts import decode_block
+from archive.system.parallel import in_parallel
+
+AROUND = 100  # characters of a long line that are shown on each side of a match
+_LAST_CASED = 0x1E922
+
+
+class Hit(NamedTuple):
+    role: str
+    timestamp: str
+    agent: str
+    before: str
+    match: str
+    after: str
+
+
+Excerpt = tuple[str, str, str]
+
+
+def _excerpt(before: str, match: str, after: str) -> Excerpt:
+    """The match, with the rest of its line as far as `AROUND` goes."""
+    return before[-AROUND:].rpartition("\n")[2], match, after[:AROUND].partition("\n")[0]
+
+
+class Literal:
+    """Blind to case in any script. Only text with a capital outside ASCII that matters is decoded and folded."""
+
+    def __init__(self, text: str) -> None:
+        import hyperscan
+
+        self._spellings = list(dict.fromkeys(_fold(normalize(form, text)) for form in ("NFC", "NFD")))
+        self._encoded = [each.encode(errors="replace") for each in self._spellings]
+        letters = set("".join(self._spellings))
+        others = (each for each in map(chr, range(0x80, _LAST_CASED)) if each.casefold() != each)
+        capitals = [each.encode() for each in others if not letters.isdisjoint(each.casefold())]
+        self._capitals = re.compile(b"|".join(capitals) or b"(?!)")
+        patterns = [b"".join(b"\\x%02x" % byte for byte in each[:64]) for each in (*self._encoded, *capitals)]
+        self._triggers = hyperscan.Database()
+        flags = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
+        self._triggers.compile(patterns, list(range(len(patterns))), flags=[flags] * len(patterns))
+
+    def finder(self, block: bytes) -> Callable[[bytes], Excerpt | None] | None:
+        """How to look into each text of a block, or None if none can match."""
+        fired: set[int] = set()
+        self._triggers.scan(block, lambda number, *_: fired.add(number))
+        if not fired:
+            return None
+        return self._find_plainly if max(fired) < len(self._encoded) else self._find_folding
+
+    def _find_plainly(self, data: bytes) -> Excerpt | None:
+        lowered = data.lower()
+        for spelling in self._encoded:
+            if (start := lowered.find(spelling)) >= 0:
+                end = start + len(spelling)
+                before = data[max(start - 4 * AROUND, 0) : start].decode(errors="ignore")
+                return _excerpt(before, data[start:end].decode(), data[end : end + 4 * AROUND].decode(errors="ignore"))
+        return None
+
+    def _find_folding(self, data: bytes) -> Excerpt | None:
+        if data.isascii() or not self._capitals.search(data):
+            return self._find_plainly(data)
+        folded = _fold(text := data.decode())
+        for spelling in self._spellings:
+            if (found := folded.find(spelling)) >= 0:
+                start, end = _unfolded(text, found), _unfolded(text, found + len(spelling))
+                return _excerpt(text[:start], text[start:end], text[end:])
+        return None
+
+
+def _fold(text: str) -> str:
+    return text.replace("İ", "i").casefold()  # else the Turkish capital would keep its dot, as a mark
+
+
+def _unfolded(text: str, position: int) -> int:
+    """Where in `text` a position in its folded form lies. Folding lengthens some letters: ß becomes ss."""
+    return bisect_left(range(len(text)), position, key=lambda end: len(_fold(text[:end])))
+
+
+class Regex:
+    def __init__(self, text: str) -> None:
+        try:
+            self._pattern = re.compile(text, re.IGNORECASE | re.MULTILINE)
+        except (re.error, RecursionError, OverflowError) as error:
+            remedy = "Mend it, or leave out --regex to look for the text as it is."
+            raise UsageError(f"{text!r} is not a regular expression: {error}.", remedy) from None
+
+    def finder(self, _block: bytes) -> Callable[[bytes], Excerpt | None]:
+        return self._find
+
+    def _find(self, data: bytes) -> Excerpt | None:
+        match = self._pattern.search(text := data.decode())
+        return _excerpt(text[: match.start()], match[0], text[match.end() :]) if match else None
+
+
+class Search:
+    def __init__(self, context: Context, query: Literal | Regex, *, prompts: bool) -> None:
+        self._context, self._query, self._prompts = context, query, prompts
+
+    def prepare(self, sessions: Sequence[Session], progress: Progress = no_progress) -> None:
+        """Make the search text of snapshots that came from another machine, or outlived the manifest."""
+        present = self._context.texts.present()
+        lacking = [head for session in sessions for head in session.heads if head.snapshot.hash not in present]
+        if lacking:
+            self._context.manifest.writing_seal  # noqa: B018 (opened before the fork)
+            jobs = in_parallel(lambda head: self._rebuild(head.snapshot), lacking, lambda head: head.meta.size)
+            for done, _ in enumerate(jobs, 1):  # a failure comes up again in `hits`
+                progress(done, len(lacking))
+
+    def hits(self, session: Session) -> Iterator[Hit]:
+        """One for each message or output that matches."""
+        if len(session.heads) == 1:
+            return self._hits(session.heads[0].snapshot)
+        return iter(dict.fromkeys(hit for head in session.heads for hit in self._hits(head.snapshot)))
+
+    def _hits(self, snapshot: Snapshot) -> Iterator[Hit]:
+        given = 0
+        try:
+            for hit in self._scan(snapshot):
+                given += 1
+                yield hit
+        except DamagedError:
+            self._rebuild(snapshot)
+            yield from islice(self._scan(snapshot), given, None)
+
+    def _scan(self, snapshot: Snapshot) -> Iterator[Hit]:
+        for block in self._context.texts.blocks(snapshot):
+            if find := self._query.finder(block):
+                for role, timestamp, agent, text in decode_block(block):
+                    if (role == "prompt" or not self._prompts) and (excerpt := find(text)):
+                        yield Hit(role, timestamp, agent, *excerpt)
+
+    def _rebuild(self, snapshot: Snapshot) -> None:
+        from archive.claude.transcript.passages import index
+
+        context = self._context
+        files, temporary = (load(context, snapshot, Spool(context.dirs.state)), context.texts.temporary_name())
+        with context.texts.write(temporary, snapshot.session, context.manifest.writing_seal) as emit:
+            index(files, emit)
+        context.texts.adopt(temporary, snapshot)

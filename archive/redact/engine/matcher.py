@@ -1,0 +1,51 @@
+"""Many patterns at once, at the speed of memory: all that we use of hyperscan."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import hyperscan
+
+from archive.redact.engine.rule import Trigger, as_bytes
+from archive.redact.engine.windows import Window
+
+LONGEST_MATCH = 1024
+_SLICE = 256 << 10  # bounds the list of hits, however dense they are
+
+
+class Matcher:
+    """For one thread at a time."""
+
+    def __init__(self, triggers: Sequence[Trigger]) -> None:
+        # Together, literals and patterns take five times as long to compile as apart.
+        self._databases = []
+        for literal in (True, False):
+            if chosen := {n: t for n, t in enumerate(triggers) if bool(t.tail) != literal}:
+                database = hyperscan.Database()
+                database.compile(
+                    expressions=[
+                        as_bytes(t.literal if literal else re.escape(t.literal) + t.tail) for t in chosen.values()
+                    ],
+                    ids=list(chosen),
+                    flags=[hyperscan.HS_FLAG_CASELESS * t.caseless for t in chosen.values()],
+                    literal=literal,
+                )
+                self._databases.append(database)
+
+    def in_window(self, window: Window) -> Iterator[tuple[int, int]]:
+        """As `hits`, for the matches that end in the window's own part."""
+        view = memoryview(window.data)
+        for start in range(window.start, window.end, _SLICE):
+            first = max(start - LONGEST_MATCH, 0)
+            for end, number in self.hits(view[first : min(start + _SLICE, window.end)]):
+                if first + end > start:
+                    yield first + end, number
+
+    def hits(self, data: bytes | memoryview) -> list[tuple[int, int]]:
+        """The end of each match and the number of its trigger, in order."""
+        hits: list[tuple[int, int]] = []
+        for database in self._databases:
+            # It takes any buffer, though its type says bytes.
+            database.scan(cast(bytes, data), lambda number, _start, end, _flags, _context: hits.append((end, number)))
+        hits.sort()
+        return hits

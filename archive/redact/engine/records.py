@@ -1,0 +1,134 @@
+"""Keeps edits from harming a transcript: its lines, its JSON, its ids and the markers already in it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from archive.errors import ArchiveError
+from archive.redact.engine.rule import as_text, regex
+from archive.redact.markers import MARKER
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    secret: str
+    quoted: bool = False  # it replaces a JSON number, so the marker needs quotes
+
+
+# Strings that are never changed. `^` stands for the quote that opens one.
+_KEPT_FIELD = "|".join(
+    [
+        r'"(?:\w*[uU]uid|\w*[tT]ool_?[uU]se_?(?:id|I[dD])|(?:session|agent|request|message|prompt)Id)": ?^[\w-]*"',
+        r'"id": ?^(?:\w*toolu|msg)_[\w-]*"',
+        r'"timestamp": ?^[\d:.TZ+-]+"',
+        r'"(?:type|role)": ?^[a-z_-]{1,32}"',
+        r'"signature": ?^(?:[\w+/=-]{64}|[\w+/=-]*"(?:\}|,"(?:type|thinking)"))',
+        r'"(?:\w+/[\w.+-]+|base64|image|redacted_thinking)", ?"data": ?^[\w+/=]',
+        r'"data": ?^(?:iVBORw0K|/9j/|R0lGOD|UklGR|JVBERi)',
+        r'"base64": ?^[\w+/=]',
+    ]
+).replace("^", "\n")
+_FORMAT_KEY = r'"[a-z]{1,16}(?:[A-Z][a-z]{1,16}|ID|_(?:\d{1,2}[a-z]|[a-z]{1,16})){0,5}":'
+_SYNTAX = r"(?:true|false|null|[\d\s.eE+:,{}\[\]-])*+"
+_NUMBER = r"(?:(?<=:)|(?<=: ))\d{6,}(?![\d.eE])"
+
+
+def is_json(name: str) -> bool:
+    return name.endswith((".jsonl", ".json", ".jsonl.record"))
+
+
+def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Without those that begin or end inside a marker."""
+
+    def inside(at: int) -> bool:
+        opening = data.rfind(b"[REDACTED:", max(at - 80, 0), at + 9)
+        return opening >= 0 and (marker := MARKER.match(data, opening)) is not None and at < marker.end()
+
+    if b"[REDACTED:" not in data:
+        return iter(edits)
+    return (edit for edit in edits if not (inside(edit.start) or inside(edit.end)))
+
+
+def harmless(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """What may be done of `edits` to JSON lines, in order."""
+    end = -1
+
+    def line_end(edit: Edit) -> int:
+        nonlocal end
+        if edit.start > end:
+            end = found if (found := data.find(b"\n", edit.start)) >= 0 else len(data)
+        return end
+
+    for last, in_line in groupby(sorted(_within_lines(data, edits)), line_end):
+        first = data.rfind(b"\n", 0, last) + 1
+        line = data[first:last]
+        allowed = list(_in_line(line, (Edit(e.start - first, e.end - first, e.secret) for e in in_line)))
+        _verify(line, allowed)
+        yield from (Edit(first + e.start, first + e.end, e.secret, e.quoted) for e in allowed)
+
+
+def _within_lines(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    for edit in edits:
+        start = edit.start
+        for part in data[start : edit.end].split(b"\n"):
+            if part:
+                yield Edit(start, start + len(part), edit.secret)
+            start += len(part) + 1
+
+
+def _in_line(line: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    # In `bare` every quote opens or closes a string, and every backslash begins an escape.
+    bare = as_text(line.replace(b"\\\\", b"\\_").replace(b'\\"', b"\\_"))
+    is_record = bool(regex(r'\s*(?:[{\[]|"[^"]*":)').match(bare)) or '","' in bare
+    if not is_record:
+        yield from edits
+        return
+    closing, inside, kept, is_syntax = -1, True, False, False
+    for edit in edits:
+        if edit.start > closing:
+            inside ^= (bare.count('"', closing + 1, edit.start) + 1) % 2 == 1
+            opening = bare.rfind('"', 0, edit.start)
+            closing = found if (found := bare.find('"', edit.start)) >= 0 else len(bare)
+            kept = _is_kept(bare, opening)
+            # In a broken line, what seems to lie between two strings may be text all the same.
+            is_syntax = not inside and bool(regex(_SYNTAX).fullmatch(bare, opening + 1, closing))
+        if kept or edit.end > closing or _cuts_escape(bare, edit.start) or _cuts_escape(bare, edit.end):
+            continue
+        if not is_syntax:
+            yield edit
+        elif (number := regex(_NUMBER).match(bare, edit.start)) and number.end() == edit.end:
+            yield edit._replace(quoted=True)
+
+
+def _is_kept(bare: str, opening: int) -> bool:
+    if opening < 0:
+        return False
+    around = f"{bare[max(opening - 80, 0) : opening]}\n{bare[opening + 1 : opening + 100]}"
+    return bool(regex(_KEPT_FIELD).search(around) or regex(_FORMAT_KEY).match(bare, opening))
+
+
+def _cuts_escape(bare: str, at: int) -> bool:
+    return bare[at - 1 : at] == "\\" or "\\u" in bare[max(at - 5, 0) : at]
+
+
+def _verify(line: bytes, edits: list[Edit]) -> None:
+    edited, done = bytearray(), 0
+    for edit in edits:
+        if edit.start >= done:
+            edited += line[done : edit.start] + (b'"_"' if edit.quoted else b"_")
+        done = max(done, edit.end)
+    edited += memoryview(line)[done:]
+    if edits and (ids := _ids(line)) is not None and _ids(edited) != ids:
+        raise ArchiveError("Removing a secret would have damaged a record.", "Please report this fault.")
+
+
+def _ids(line: bytes | bytearray) -> list[object] | None:
+    """None for a line that is not JSON."""
+    try:
+        record = json.loads(line.decode("latin-1"))  # as UTF-8, one emoji would make it four times the size
+    except (ValueError, RecursionError):
+        return None
+    fields = record if isinstance(record, dict) else {}
+    return [fields.get(key) for key in ("uuid", "parentUuid", "sessionId") if isinstance(fields.get(key), str)]

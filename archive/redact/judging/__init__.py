@@ -1,0 +1,1 @@
+"""Whether a value that a rule found is a secret or ordinary text."""

@@ -1,0 +1,1 @@
+"""Where secrets are found: by their shape, their name or their place."""

@@ -1,0 +1,237 @@
+"""Secrets known by a place that has no telling name: a URL, a header, a command, a credential file."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from archive.redact.engine.rule import COOKIE, Finding, Rule, Trigger, followed_by, found, match_around, regex
+from archive.redact.judging.values import Place, is_secret
+from archive.redact.rules.names import Holds
+from archive.redact.rules.spans import GUTTER, LINE_END
+
+
+class Context(NamedTuple):
+    """`pattern` begins at a trigger, or up to `before` ahead of it. Its last group to match is the secret."""
+
+    triggers: list[Trigger]
+    pattern: str
+    held: Holds = Holds.PASSWORD
+    place: Place = Place.QUOTED
+    before: int = 0
+    gate: str = ""  # for a frequent trigger, what must follow it in the raw bytes
+
+
+def _at(*literals: str, caseless: bool = False) -> list[Trigger]:
+    return [Trigger(literal, caseless=caseless) for literal in literals]
+
+
+_WORD = r"[^\s\"'`\0]"
+_ARGUMENT = rf"(?:'([^'\n\0]{{1,200}})'|\"([^\"\n\0]{{1,200}})\"|((?!-){_WORD}{{1,200}}(?<![;,.)])))"
+_STRING = r"(?:'([^'\n\0]{1,200})'|\"([^\"\n\0]{1,200})\")"
+_SAME_COMMAND = r"(?:(?! \| | && |; )[^\n\0]|(?:\n|\0,\0)(?=[^\n\0]{0,40} -)){0,240}?"
+_ECHO = rf"(?:echo|printf)(?: -[ne]| ['\"]%s\s?['\"])? {_ARGUMENT} ?\| ?"
+_CREDENTIAL = r"((?>[\w+/=.~|:%-]{8,8192}(?<![.:])))(?!\.\.|[({\[*\xe2])"  # whole, and neither cut short nor a call
+_SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|clearance|li_at)"
+
+
+def _option(option: str, *programs: str) -> Context:
+    """An option that takes a password in these programs, and something else in others."""
+    return Context(_at(*programs), rf"{_SAME_COMMAND}\s{option}{_ARGUMENT}")
+
+
+CONTEXTS = (
+    # URLs and connection strings
+    Context(
+        [Trigger("://", r'[^\s/":]*:[^\s"]*@')],
+        r"://([^\s/:\"'\0]{0,100}):(?!\d{1,5}[/?#]|\1@)([^\s\"\0]{1,300}?)@(?=[\w\[$<{/])(?![^\s/@\"'\0,]{0,60}@)",
+    ),
+    Context(
+        [Trigger("://", r"[\w-]+:?[\w-]*@")],
+        r"://([\w-]{20,200})(?::[\w-]*)?@(?![\w.-]*(?:sentry|ingest))",
+        Holds.TOKEN,
+    ),
+    Context(_at("@tcp(", "@unix("), rf"\w:({_WORD}+)@(?:tcp|unix)\(", before=80),
+    Context(_at("sqlplus ", "jdbc:oracle:thin:"), rf"(?:sqlplus (?:-\w+ )*|jdbc:oracle:thin:)\w+/({_WORD}+)@"),
+    Context(_at("&sig=", "?sig=", "-Signature="), r"(?:.sig|-Signature)=([\w%+/=-]{20,400})", Holds.TOKEN),
+    Context(_at("?code=", "&code=", "?appid=", "&appid="), r".\w+=([\w%+/=.-]{30,600})", Holds.TOKEN),
+    # headers
+    Context(
+        _at("bearer ", caseless=True),
+        rf"(?i)bearer +{_CREDENTIAL}",
+        Holds.TOKEN,
+    ),
+    Context(
+        _at("authorization", caseless=True),
+        r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
+        rf"(?!aws4|digest)[a-z][\w-]{{1,20}} (?:\w+=\"?(?=\w))?{_CREDENTIAL}",
+        Holds.TOKEN,
+    ),
+    # commands
+    Context(
+        _at(" -u", " --user", " --proxy-user", " --auth ", " -a "),
+        rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)"
+        rf"[ =]?[\"']?(?!\+)[^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
+        before=240,
+        gate=r"[ =]?[^\s:]{0,100}+:",
+    ),
+    Context(_at(" -u ", " -u\t"), r" -u [\"']?([\w-]{16,200}):[\"']?\s", Holds.TOKEN),
+    _option("-p", "mysql", "mariadb", "7z ", "7za ", "rar "),
+    _option("-p ?", "sshpass ", "mongo ", "mongosh ", "mongodump ", "mongorestore ", "mongoexport ", "mongoimport "),
+    _option(
+        "-p ",
+        "docker login",
+        "podman login",
+        "registry login",
+        "az login",
+        "oc login",
+        "cf login",
+        "skopeo login",
+        "cqlsh ",
+        "cypher-shell ",
+        "twine upload",
+        "-keychain ",
+    ),
+    _option("-a ", "redis-cli", "valkey-cli"),
+    _option("-P ?", "sqlcmd", "mosquitto_", "zip ", "ipmitool ", "bcp "),
+    _option(
+        "-w ",
+        "ldapsearch",
+        "ldapadd",
+        "ldapmodify",
+        "ldapwhoami",
+        "ldapdelete",
+        "add-generic-password",
+        "add-internet-password",
+    ),
+    _option("<<< ?", "sudo -S", "-stdin", "vncpasswd "),
+    _option(r"-u [\w.@-]+,", "lftp "),
+    _option("/p[: ]", "freerdp ", "signtool "),
+    _option("-[AX] ", "snmpwalk ", "snmpget "),
+    _option("-t ", "doctl auth "),
+    _option("-N ", "ssh-keygen "),
+    _option("-k ", "openssl enc ", "openssl aes-", "nuget push "),
+    _option("(?:-b|--body|--value|--secret-string)[ =]", "gh secret set ", "keyvault secret set ", "secretsmanager "),
+    _option(r"-U ?[\"']?[\w\\/.-]+%", "smbclient ", "rpcclient "),
+    Context(_at("htpasswd -"), rf"htpasswd (?=-\w*b|-\w+ -\w*b)(?:-\w+ )+(?:\S*[./]\S* )?[\w.@-]+ {_ARGUMENT}"),
+    Context(_at("rabbitmqctl "), rf"rabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
+    Context(_at("net user "), rf"net user \S+ (?!/){_ARGUMENT}", place=Place.PROSE),
+    Context(_at("wpa_passphrase "), rf"wpa_passphrase \S+ {_ARGUMENT}", place=Place.PROSE),
+    Context(_at("mc alias set "), rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
+    Context(
+        _at("vault login ", "vault operator unseal ", "add-authtoken ", "cargo login "),
+        rf"(?:(?:vault|cargo) login|vault operator unseal|add-authtoken) {_ARGUMENT}",
+        Holds.TOKEN,
+    ),
+    Context(_at("ConvertTo-SecureString"), rf"ConvertTo-SecureString (?:-\w+ )*{_STRING}"),
+    Context(
+        _at("sudo -S", "-stdin", "--with-token", "secret put", "secret create", "secret set"),
+        rf"{_ECHO}(?:sudo -S|{_SAME_COMMAND}(?:-stdin|--with-token|secret (?:put|create|set)))",
+        before=240,
+    ),
+    Context(_at("chpasswd"), rf"\w:({_WORD}+)[\"']? ?\| ?(?:sudo )?chpasswd", before=80),
+    Context(_at("AUTH "), rf"(?<=> )AUTH (?:\w+ )?{_ARGUMENT}", place=Place.PROSE),
+    # statements and calls
+    Context(_at("identified ", caseless=True), rf"(?i)identified (?:with \S+ )?by {_STRING}"),
+    Context(_at("IDENTIFIED BY "), rf"IDENTIFIED BY {_ARGUMENT}", place=Place.PROSE),
+    Context(_at("mysqli_connect(", "new mysqli(", "new PDO("), rf"[\w ]+\((?:[^,()\n\0]{{1,160}}, ?){{2}}{_STRING}"),
+    Context(_at("PASSWORD '", "with password '", "encrypted password '"), rf"[\w ]+{_STRING}"),
+    Context(
+        _at(
+            "auth=(",
+            "auth = (",
+            "BasicAuth(",
+            "DigestAuth(",
+            "basicAuth(",
+            "basic_auth(",
+            "login(",
+            "Credential(",
+            "Credentials(",
+            "authenticate(",
+            ".auth(",
+            "getConnection(",
+        ),
+        rf"[\w =.]+\((?:[^,()\n\0]{{1,120}}, ?){{1,2}}{_STRING}\)",
+        place=Place.PROSE,
+    ),
+    Context(
+        _at("jwt.sign(", "jwt.encode(", "jwt.verify(", "jwt.decode(", "createHmac("),
+        rf"[\w.]+\((?:\{{[^{{}}\0]{{0,160}}\}}|[^,()\n\0]{{1,80}}), ?{_STRING}",
+        place=Place.PROSE,
+    ),
+    Context(
+        _at("bcrypt.hash", "bcrypt.compare", "bcrypt.checkpw", "password_hash(", "btoa("),
+        r"""(?:btoa\(["'][\w.@-]+:|(?!btoa)[\w.]+\(b?["'])([^\s"'\0]{1,200})["']""",
+        place=Place.PROSE,
+    ),
+    Context(_at("assword:"), rf"assword: ?[\"']\s*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
+    Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.PROSE),
+    # credential files
+    Context(_at('{"username', '{\\"username'), r'\{"username": ?"[\w.-]+", ?"key": ?"(\w+)"\}', Holds.KEY),
+    Context(_at(":587 ", ":465 "), rf"(?<=[\]a-z]):\d+ +[\w.@+-]+:({_WORD}+){LINE_END}", place=Place.PROSE),
+    Context(
+        _at(":5432:", ":5433:", ":6432:", ":*:"), rf":(?:\d+|\*):[\w*-]+:[\w.*@-]+:({_WORD}{{1,200}})(?![^\r\n\0\"'`])"
+    ),
+    Context(
+        _at('"d"', '"d\\', '"k"', '"k\\'),
+        r"\"[dk]\": ?\"([\w-]{32,1400})\"",
+        Holds.TOKEN,
+        gate=r'[\\":\s]{2,20}[\w-]{32}',
+    ),
+    Context(
+        _at("AKIA", "ASIA"),
+        r"A[KS]IA[A-Z2-7]{16}(?:[^\w/+]|[A-Za-z]{1,12}\b){1,24}?([A-Za-z\d/+]{40})(?![\w/+=])",
+        Holds.TOKEN,
+    ),
+    Context(
+        _at("\tTRUE\t", "\tFALSE\t", "tTRUE\\", "tFALSE\\"),
+        rf"\t\w+\t\d+\t[\w.-]*(?:{_SESSION_COOKIE})[\w.-]*\t({_WORD}+)",
+        Holds.TOKEN,
+    ),
+    # sentences
+    Context(
+        _at("log in ", "login ", "sign in ", "logged in ", caseless=True),
+        rf"(?i)(?:login|(?:log|logged|sign) in)(?: to \S+)? (?:as \S+ (?:with|using)|with \S+ and) {_ARGUMENT}",
+        place=Place.PROSE,
+        gate="(?:as|to|with) ",
+    ),
+    Context(
+        _at("cred", "user/pass", "username/pass", "login", "log in ", "sign in ", "logged in ", caseless=True),
+        r"(?i)(?:cred(?:ential)?s|user\w*/pass\w*|login|(?:log|logged|sign) in)(?: (?!fail|error|denied)[a-z]+){0,4}:? "
+        rf"[`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
+        place=Place.PROSE,
+        gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",
+    ),
+)
+
+
+def _in_context(context: Context, text: str, at: int) -> Iterator[Finding]:
+    match = match_around(context.pattern, text, at, context.before)
+    if match and (group := match.lastindex) and is_secret(match[group], context.held, context.place):
+        yield found(text, match.span(group), context.held.kind)
+
+
+def _in_cookies(text: str, at: int) -> Iterator[Finding]:
+    if header := regex(r"(?i)(?:cookies?[\"'\0\]]{0,2}(?: ?[:=,])?| -b) ?[\"'`\0\[]{0,2}").match(text, at):
+        at = header.end()
+        while pair := regex(r"([\w.-]{1,80})=([^\s;\"'`\0]{0,8192})(?<![,.])(?:; ?)?").match(text, at):
+            at = pair.end()
+            if regex(_SESSION_COOKIE).search(pair[1]) and is_secret(pair[2], Holds.TOKEN, Place.QUOTED):
+                yield found(text, pair.span(2), COOKIE)
+
+
+def _in_seed_phrase(text: str, at: int) -> Iterator[Finding]:
+    phrase = regex(
+        r"(?i:[a-z _]{4,16}?)(?: is|[\"'\0]? ?[:=])[:\s\"'`\0]{0,4}((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b"
+    ).match(text, at)
+    if phrase and len(set(parts := phrase[1].split())) > 9 and {"the", "and", "for", "with"}.isdisjoint(parts):
+        yield found(text, phrase.span(1), "seed-phrase")
+
+
+RULES = (
+    *(
+        Rule(c.triggers, partial(_in_context, c), 100 + c.before, 300, followed_by(c.gate) if c.gate else None)
+        for c in CONTEXTS
+    ),
+    Rule([*_at("cookie", caseless=True), *_at(" -b ")], _in_cookies, after=2000),
+    Rule(_at("mnemonic", "seed phrase", "seed_phrase", "recovery phrase", caseless=True), _in_seed_phrase, after=300),
+)

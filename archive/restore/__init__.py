@@ -1,0 +1,1 @@
+"""How sessions and memory leave the archive: restore and export."""

@@ -1,0 +1,1 @@
+"""Setting up a machine and checking it: install, keys and status."""

@@ -1,0 +1,126 @@
+"""Set this machine up: the key, the archive and the hooks."""
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import hook
+from archive.context import Context
+from archive.errors import ArchiveError, WrongKeyError
+from archive.settings import PREFIX, default_dir
+from archive.settings.file import create_settings, save_setting
+from archive.store import age
+from archive.store.folder import Folder
+from archive.store.keys import NoKeyError, parse_identities
+from archive.store.label import read_label, write_label
+from archive.system import durable
+from archive.system.dirs import NAME, Dirs, pretty
+
+_ADOPT = "Adopt it with `archive install --identity FILE`, giving its identity.txt or its key sheet."
+
+
+def hook_command(dirs: Dirs) -> str:
+    """Isolated and without `site`, so that it is quick and no project's files can be imported."""
+    script = Path(hook.__file__).with_name("__main__.py")
+    return "exec " + shlex.join(map(str, (sys.executable, "-I", "-S", script, dirs.config, dirs.state)))
+
+
+def cron_line() -> str:
+    """For where hooks may not run. Cron's environment is bare, so the line carries what differs."""
+    names = ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+    variables = [f"{name}={shlex.quote(os.environ[name])} " for name in names if os.environ.get(name)]
+    program = shlex.quote(str(Path(sys.executable).with_name("archive")))
+    return f"0 * * * * {''.join(variables)}{program} sync".replace("%", r"\%")
+
+
+def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -> None:
+    """Make the key and the archive, or adopt them. No key is ever generated over an existing archive."""
+    root, keys = context.settings.dir, context.keys
+    label, snapshots = read_label(root), Folder(root).snapshots()
+    exists = bool(label or snapshots)
+    used = context.dirs.config / "installed"  # names the archive that this machine was set up with
+    if not exists and not new_archive:
+        if identity_file:
+            raise ArchiveError(
+                f"There is no archive at {pretty(root)} to adopt.",
+                f"Copy it there first, or name its place in {PREFIX}DIR. To begin an empty one, add --new-archive.",
+            )
+        if used.exists() and used.read_bytes() == os.fsencode(root):
+            context.label  # noqa: B018 (raises: its drive may only be unplugged)
+
+    if identity_file:
+        _adopt(context, identity_file)
+    elif not keys.identity_file.exists() and not context.settings.identity_command:
+        if exists:
+            raise NoKeyError(f"There is an archive at {pretty(root)}, and this machine has no key for it.", _ADOPT)
+        keys.save_identities([age.Identity.generate()])
+        keys.save_recipients([keys.identities[0].recipient])
+        keys.note_backup(False)
+    if not label:
+        _check_fits(context, keys.identities)
+        write_label(root, [str(each) for each in context.keys.recipients])
+        context.manifest.database.reset()
+    context.check_key()
+    keys.save_recipients(context.recipients)
+
+    with suppress(OSError):  # a copy that was fetched is readable by all; some drives have no modes to set
+        root.chmod(0o700)
+    create_settings(context.dirs.settings_file)
+    _remember_place(context)
+    durable.write_file(used, os.fsencode(root))
+
+
+def _remember_place(context: Context) -> None:
+    """Claude Code may be started without the variables that this shell has."""
+    usual = Path.home() / ".local/share" / NAME
+    if os.environ.get(f"{PREFIX}DIR") or context.settings.dir == default_dir() != usual:
+        save_setting(context.dirs.settings_file, "dir", pretty(context.settings.dir))
+
+
+def _check_fits(context: Context, identities: list[age.Identity]) -> None:
+    """By the label, or where that is lost, by the snapshots."""
+    folder = Folder(context.settings.dir)
+    if label := read_label(folder.root):
+        if any(str(each.recipient) in label.keys for each in identities):
+            return
+    else:
+        snapshots = folder.snapshots()
+        for snapshot in snapshots[::-1]:
+            with suppress(ArchiveError), folder.path(snapshot).open("rb") as file:
+                next(age.decrypt(file, identities))
+                return
+        if not snapshots:
+            return
+    raise WrongKeyError(
+        f"That key is not the key of the archive at {pretty(folder.root)}.", "Give --identity its key sheet."
+    )
+
+
+def _adopt(context: Context, file: Path) -> None:
+    keys = context.keys
+    try:
+        identities, passphrase = parse_identities(file.read_bytes(), pretty(file), context.ask)
+    except WrongKeyError as error:
+        raise WrongKeyError(error.cause, "Give --identity the key sheet or an identity.txt, saved as UTF-8.") from None
+    _check_fits(context, identities)
+    label = read_label(context.settings.dir)
+    identities.sort(key=lambda each: not label or str(each.recipient) not in label.keys)
+    earlier: list[age.Recipient] = []
+    with suppress(ArchiveError):
+        earlier = [each for each in keys.recipients if label and str(each) in label.keys]
+    if keys.identity_file.exists():
+        # The key that was here may have snapshots of its own, so it is never thrown away.
+        try:
+            present, old_passphrase = parse_identities(
+                keys.identity_file.read_bytes(), "the key that is here", context.ask
+            )
+            identities, passphrase = list(dict.fromkeys(identities + present)), passphrase or old_passphrase
+        except ArchiveError:
+            durable.write_file(
+                keys.identity_file.with_name(f"identity-{os.urandom(4).hex()}.txt"), keys.identity_file.read_bytes()
+            )
+    keys.save_identities(identities, passphrase)
+    keys.save_recipients(list(dict.fromkeys([identities[0].recipient, *earlier])))
+    keys.note_backup(file.resolve() != keys.identity_file.resolve())

@@ -1,0 +1,120 @@
+"""Changes to who can read the archive, and the sheet that keeps the key safe."""
+
+import shlex
+from datetime import date
+
+from archive.context import Context
+from archive.errors import ArchiveError, DamagedError
+from archive.maintenance.prune import replace_in_trash
+from archive.progress import Progress, no_progress
+from archive.render.safe import one_line
+from archive.snapshots import pack
+from archive.snapshots.verify import retire, stored_size
+from archive.store import age, marks
+from archive.store.folder import KEPT, TRASH, Staged
+from archive.store.label import write_label
+from archive.store.names import Snapshot
+from archive.system.dirs import NAME, pretty
+from archive.system.parallel import in_parallel
+
+
+def sheet(context: Context) -> str:
+    """All but the key is a comment, so the sheet is itself an identity file."""
+    context.unlock()
+    place = f"~/.local/share/{NAME}"
+    source = one_line(context.settings.mirror)
+    fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
+    mirror_again = f"\n5. archive mirror {shlex.quote(source)}" if source else ""
+    before = f"""\
+KEY SHEET for {NAME}, made {date.today()}
+
+This key reads every archived conversation, and nothing else does.
+Print it or put it in a password manager. Keep it away from the archive.
+
+Archive: {one_line(pretty(context.settings.dir))}
+Mirror:  {source or "none"}
+"""
+    after = f"""
+To recover on a new machine:
+
+1. Save this sheet, or just what begins with AGE-SECRET-KEY, as key.txt.
+2. Fetch the archive{" (set the remote up first, with `rclone config`)" * bool(source)}:
+     {fetch}
+3. In a clone of {NAME}:
+     ./install.sh --identity key.txt
+4. archive restore --all{mirror_again}
+
+Without {NAME}, stock programs open any snapshot:
+     age -d -i key.txt SNAPSHOT | zstd -d | tar x -k -m -C ~/.claude --exclude meta.json"""
+
+    def comment(text: str) -> str:
+        return "".join(f"# {line}".rstrip() + "\n" for line in text.split("\n"))
+
+    keys = "".join(f"# Public key: {each.recipient}\n{each.secret}\n" for each in context.keys.identities)
+    return comment(before) + keys + comment(after)
+
+
+def add_recipient(context: Context, recipient: age.Recipient) -> None:
+    with context.writing():
+        recipients = context.recipients
+        _use(context, [*context.label.keys, str(recipient)], [*recipients, recipient])
+
+
+def remove_recipient(context: Context, recipient: age.Recipient) -> None:
+    with context.writing():
+        recipients = context.recipients
+        if recipient == recipients[0]:
+            raise ArchiveError("That is this machine's own key.", "Remove it from a machine that has another.")
+        if recipient not in recipients and str(recipient) not in context.label.keys:
+            raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
+        keys = [key for key in context.label.keys if key != str(recipient)]
+        _use(context, [*keys, str(recipients[0])], [each for each in recipients if each != recipient])
+
+
+def _use(context: Context, keys: list[str], recipients: list[age.Recipient]) -> None:
+    """The label comes first, so that it never lacks a key that is in use."""
+    context.label = write_label(context.settings.dir, list(dict.fromkeys(keys)))
+    context.recipients = list(dict.fromkeys(recipients))
+    context.keys.save_recipients(context.recipients)
+
+
+def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, list[Exception]]:
+    """Write every snapshot anew for today's recipients. Returns how many, and the failures."""
+    context.unlock()
+    with context.writing():
+        catalog, recipients, identities = context.catalog, context.recipients, context.keys.identities
+        for key in set(context.label.keys) - set(map(str, recipients)):
+            raise ArchiveError(
+                f"That would shut out {key}, which the archive names and this machine does not encrypt to.",
+                f"First run `archive key add {key}`, or `archive key remove {key}`.",
+            )
+        described, unreadable = catalog.describe_sessions(catalog.sessions)
+        metas = dict(head for heads in described.values() for head in heads)
+
+        def rewrite(snapshot: Snapshot) -> Staged:
+            with context.folder.path(snapshot, KEPT if snapshot in metas else TRASH).open("rb") as file:
+                try:
+                    encrypted = age.encrypt(age.decrypt(file, identities), recipients)
+                    return context.folder.stage(snapshot.session, snapshot.ended, encrypted)
+                except DamagedError:
+                    raise DamagedError(
+                        f"Snapshot {snapshot.hash} is damaged.", "Run `archive verify --repair`."
+                    ) from None
+
+        new: dict[Snapshot, pack.Packed] = {}
+        failures = list[Exception](unreadable.values())
+        for old, staged in in_parallel(rewrite, list(metas), lambda snapshot: stored_size(context, snapshot)):
+            if isinstance(staged, Exception):
+                failures.append(staged)
+            else:
+                new[old] = pack.Packed(staged.snapshot, metas[old], staged, context.texts.path(old))
+            progress(len(new), len(metas))
+        pack.commit(context, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
+        retire(context, context.catalog.present)
+        for old in (trashed := context.folder.snapshots(TRASH)):
+            try:
+                replace_in_trash(context, old, rewrite(old))
+            except ArchiveError as error:
+                failures.append(error)
+        context.settle()
+    return len(metas) + len(unreadable) + len(trashed) - len(failures), failures

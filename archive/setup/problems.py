@@ -1,0 +1,52 @@
+"""What is wrong with the archive, as far as can be told without reading it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.setup import startup_warning
+from archive.store.catalog import REPAIR
+from archive.units import DAY, count
+
+MIRROR_PATIENCE = 3 * DAY  # a laptop is often offline, and that is no news
+
+
+class Problem(NamedTuple):
+    cause: str
+    remedy: str
+
+
+def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
+    try:
+        context.recipients  # noqa: B018
+        context.check_key()
+    except ArchiveError as error:
+        yield Problem(error.cause, error.remedy)
+    for session, message in context.manifest.failures().items():
+        yield Problem(f"Session {session} could not be archived. {message}", "Run `archive sync` to try again.")
+    if context.manifest.number("unreadable"):
+        cause = "A folder under Claude Code's projects folder may not be read, so its sessions are not archived."
+        yield Problem(cause, "Run `archive sync`, which names it.")
+    for what, snapshots in (("damaged", context.catalog.damaged), ("missing", context.catalog.missing)):
+        if snapshots:
+            some = ", ".join(each.session[:8] for each in snapshots[:5]) + ", …" * (len(snapshots) > 5)
+            verb = "is" if len(snapshots) == 1 else "are"
+            yield Problem(f"{count(len(snapshots), 'snapshot')} {verb} {what} ({some}).", REPAIR)
+    manifest = context.manifest
+    if context.settings.mirror and 0 < manifest.number("mirror failing") <= time.time() - patience:
+        yield Problem("The mirror could not be brought up to date.", "Run `archive mirror`, which says why.")
+
+
+def update_notice(context: Context) -> None:
+    with suppress(OSError):  # on a full disk the user, who is here, has been told already
+        post_notice(context)
+
+
+def post_notice(context: Context) -> None:
+    if problem := next(problems(context, MIRROR_PATIENCE), None):
+        startup_warning.post(context.dirs.state, problem.cause)
+    else:
+        startup_warning.withdraw(context.dirs.state)

@@ -1,0 +1,124 @@
+"""Is everything safe? Nothing here asks for the identity or changes the archive."""
+
+import os
+import shlex
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from archive.capture.changes import ChangeDetector
+from archive.claude.config.hooks import EVENTS, installed_commands
+from archive.claude.config.policy import read_policy
+from archive.claude.files.live import find_sessions
+from archive.context import Context
+from archive.errors import ArchiveError
+from archive.setup import problems, startup_warning
+from archive.setup.install import cron_line
+from archive.setup.problems import Problem
+from archive.snapshots.merge import unmerged
+from archive.snapshots.verify import stored_size
+from archive.store.folder import TRASH
+from archive.system.dirs import Dirs, pretty
+from archive.units import DAY, count
+
+
+@dataclass
+class Unsafe:
+    id: str
+    days_left: float  # until Claude Code may delete it
+    running: bool
+
+
+@dataclass
+class Status:
+    claude_dir: str
+    hooks_installed: bool
+    hooks_allowed: bool
+    cleanup_period_days: int
+    cleanup_period_source: str | None
+    archive: str | None = None
+    sessions: int = 0
+    snapshots: int = 0
+    bytes: int = 0
+    in_trash: int = 0
+    last_capture: float | None = None
+    last_scan: float | None = None
+    live: int = 0
+    left_out: int = 0  # live, but excluded, pruned or forgotten
+    waiting: list[Unsafe] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    key_backed_up: bool = False
+    mirror: str | None = None
+    last_mirror: float | None = None
+    problems: list[Problem] = field(default_factory=list)
+    advice: list[Problem] = field(default_factory=list)
+
+
+def status(dirs: Dirs) -> Status:
+    policy, commands = read_policy(dirs.claude, Path(os.path.realpath("."))), installed_commands(dirs.claude)
+    installed = all(event in commands and _can_run(commands[event]) for event in EVENTS)
+    source = str(policy.cleanup_source) if policy.cleanup_source else None
+    found = Status(str(dirs.claude), installed, not policy.blocked, policy.cleanup_days, source)
+    if policy.blocked:
+        found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line()}"))
+    elif not installed:
+        cause = "point at a program that is gone" if len(commands) == len(EVENTS) else "are not in place"
+        found.problems.append(
+            Problem(f"The hooks {cause}, so nothing is archived by itself.", "Run `archive install`.")
+        )
+    try:
+        _look_at_archive(Context(dirs, unattended=True), found)
+    except ArchiveError as error:
+        found.problems.append(Problem(error.cause, error.remedy))
+    if startup_warning.abandoned_tickets(dirs.state):
+        remedy = "Run `archive sync`. If this comes back, run install.sh again."
+        found.problems.append(Problem("A capture in the background did not finish.", remedy))
+    if not found.problems and (message := startup_warning.posted(dirs.state)):
+        found.problems.append(Problem(f"At the last run, {message[0].lower()}{message[1:]}", "Run `archive sync`."))
+    return found
+
+
+def _can_run(command: str) -> bool:
+    """Whether the interpreter and the script are there; the folders after them are made when needed."""
+    try:
+        return all(map(os.path.exists, [word for word in shlex.split(command) if word.startswith("/")][:2]))
+    except ValueError:
+        return False
+
+
+def _look_at_archive(context: Context, found: Status) -> None:
+    catalog, manifest = context.catalog, context.manifest
+    found.archive, found.sessions, found.snapshots = (
+        str(context.folder.root),
+        len(catalog.sessions),
+        len(catalog.present),
+    )
+    found.bytes = sum(stored_size(context, snapshot) for snapshot in catalog.present)
+    found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
+    found.last_capture, found.last_scan = (manifest.number("captured") or None, manifest.number("scanned") or None)
+    found.mirror, found.last_mirror = context.settings.mirror or None, manifest.number("mirrored") or None
+    found.failed = list(manifest.failures())
+    found.problems += problems.problems(context)
+
+    changes, live = ChangeDetector(context), list(find_sessions(context.dirs.claude))
+    waiting = changes.waiting(live, manifest.held(changes.claude))
+    found.live = len({each.id for each in live})
+    found.left_out = len(
+        {each.id for each in live if each.size} - {each.live.id for each in waiting} - {*catalog.sessions}
+    )
+    for each in sorted(waiting, key=lambda each: each.live.transcript.stat.st_mtime):
+        idle = (time.time() - each.live.transcript.stat.st_mtime) / DAY
+        found.waiting.append(Unsafe(each.live.id, round(max(found.cleanup_period_days - idle, 0), 1), each.is_running))
+    # A session in progress is always a little ahead of its snapshot.
+    if behind := {each.live.id for each in waiting if not (each.is_running and each.held)} - set(found.failed):
+        cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not yet safe."
+        found.problems.append(Problem(cause, "Run `archive sync`."))
+
+    found.key_backed_up = context.keys.is_backed_up
+    if not found.key_backed_up and context.keys.identity_file.exists():
+        cause = f"The key, {pretty(context.keys.identity_file)}, is not backed up. Without it nothing can be restored."
+        found.advice.append(Problem(cause, "Run `archive key backup`."))
+    if context.keys.is_locked and (split := unmerged(context)):
+        cause = f"The snapshots of {count(len(split), 'session')} can be merged once the identity is unlocked."
+        found.advice.append(Problem(cause, "Run `archive sync` in a terminal."))
+    context.check_rules()

@@ -1,0 +1,1 @@
+"""From files to a snapshot and back, and every change to the archive."""

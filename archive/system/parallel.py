@@ -1,0 +1,104 @@
+"""Spread jobs over the cores."""
+
+import gc
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+from archive.errors import ArchiveError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_PROCESSES = 8  # beyond this the disk sets the pace, and each one costs memory
+BATCH = 4 << 20  # the weight, in bytes, that is worth a message to another process
+AHEAD = 16  # batches for each process
+JOB = 64 << 10  # what any job weighs, whatever its size
+
+_run: Callable[[int], Any]  # reaches the children by fork, with open files and compiled rules
+
+
+def in_parallel(
+    work: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]
+) -> Iterator[tuple[Job, Result | Exception]]:
+    """Each job with its result, or with the exception that it raised, in order.
+
+    `work` may run in a forked process, so it must not touch the manifest.
+    """
+
+    def run(index: int) -> Result | Exception:
+        try:
+            return work(jobs[index])
+        except Exception as error:
+            return _portable(error)
+
+    batches = list(_batches([size(job) + JOB for job in jobs]))
+    processes = min(_cores(), len(batches), MOST_PROCESSES)
+    results = _forked(run, batches, processes) if processes > 1 else map(run, range(len(jobs)))
+    return zip(jobs, results, strict=True)
+
+
+def _portable(error: Exception) -> Exception:
+    """A traceback does not survive the trip between processes, so its places go along as notes."""
+    from archive.system.log import trace
+
+    error.__notes__ = trace(error)
+    return error
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _batches(weights: list[int]) -> Iterator[range]:
+    start = weight = 0
+    for end, more in enumerate(weights, 1):
+        weight += more
+        if weight >= BATCH or end == len(weights):
+            yield range(start, end)
+            start, weight = end, 0
+
+
+def _forked(run: Callable[[int], Result], batches: list[range], processes: int) -> Iterator[Result | Exception]:
+    import multiprocessing
+    from concurrent.futures import Future
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    global _run
+    _run = run
+    gc.freeze()  # or the children's collectors would touch, and so copy, all that we hold
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _follow_parent)
+    futures = (pool.submit(_run_batch, batch) for batch in batches)
+    ahead: deque[Future[list[Any]]] = deque()  # bounded, or results would pile up while the caller is busy
+    try:
+        for batch in batches:
+            with suppress(BrokenProcessPool):
+                ahead.extend(islice(futures, AHEAD * processes - len(ahead)))
+            if ahead and not (future := ahead.popleft()).exception():
+                yield from future.result()
+            else:
+                yield from (_portable(ArchiveError("A process was killed before it finished.")) for _ in batch)
+    finally:
+        pool.shutdown(wait=not ahead, cancel_futures=True)
+
+
+def _run_batch(batch: range) -> list[Any]:
+    return [_run(index) for index in batch]
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it ends, however it does."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

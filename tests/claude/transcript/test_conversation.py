@@ -1,0 +1,110 @@
+import tracemalloc
+
+import pytest
+from transcripts import FOLDER, call, jsonl, reply, result, session, user
+
+from archive.claude.transcript.conversation import conversation
+from archive.claude.transcript.turns import Rewound, Step, Subagent
+
+ASK = call("c", "Task", prompt="count")
+WORK = [
+    user("count", uuid="s0"),
+    reply("counting", uuid="s1", parentUuid="s0"),
+    reply("four", parentUuid="s1"),
+]
+FILE = {"subagents/agent-a1.jsonl": jsonl(*WORK)}
+LIVE = [{"type": "progress", "parentToolUseID": "c", "data": {"agentId": "a1", "message": turn}} for turn in WORK]
+
+
+def shape(entry):
+    match entry:
+        case Step(called, answer, subagent):
+            return (called.tool, answer and answer.text, *([shape(subagent)] if subagent else []))
+        case Subagent():
+            return [*map(shape, entry.entries)]
+        case Rewound():
+            return {"rewound": [*map(shape, entry.entries)]}
+    return entry.text
+
+
+def read(files):
+    return [*map(shape, conversation(files))]
+
+
+def test_results_find_their_calls_in_any_order():
+    files = session(call("a", "A"), call("b", "B"), call("c", "C"), *(result(c, c * 2) for c in "bza"))
+    assert read(files) == [("A", "aa"), ("B", "bb"), ("C", None), ("", "zz")]
+
+
+@pytest.mark.parametrize(
+    ("records", "side"),
+    [
+        ([result("c", "four")], {**FILE, "subagents/agent-a1.meta.json": b'{"toolUseId":"c"}'}),
+        ([result("c", "four", toolUseResult={"agentId": "a1"})], FILE),
+        ([result("c", "four\nagentId: a1 (for resuming)\n<usage>9</usage>")], FILE),
+        ([result("c", "four")], FILE),
+        ([*LIVE, result("c", "four")], {}),
+        ([*LIVE, result("c", "four")], FILE),
+        ([*({**turn, "isSidechain": True} for turn in WORK), result("c", "four")], {}),
+    ],
+    ids=["meta", "result field", "result text", "prompt", "progress", "progress and file", "sidechain"],
+)
+def test_a_subagent_is_shown_once_under_its_call(records, side):
+    step, done = read(session(ASK, *records, reply("done"), side=side))
+    assert step in [("Task", "", ["counting", "four"]), ("Task", "four", ["counting"])]
+    assert done == "done"
+
+
+def test_a_subagent_of_no_known_call_comes_last():
+    assert read(session(reply("done"), side=FILE)) == ["done", ["count", "counting", "four"]]
+
+
+def test_subagents_nested_without_end_are_all_shown():
+    side = {}
+    for n in range(1, 400):
+        side[f"subagents/agent-{n}.jsonl"] = jsonl(reply(f"level {n}"), call(f"c{n + 1}", "Agent"))
+        side[f"subagents/agent-{n}.meta.json"] = b'{"toolUseId":"c%d"}' % n
+    assert str(read(session(call("c1", "Agent"), side=side))).count("level") == 399
+
+
+def test_rewound_branches_are_set_apart():
+    files = session(
+        reply("start", uuid="fork"),
+        user("first try", parentUuid="fork"),
+        reply("wrong", uuid="wrong"),
+        user("go on", parentUuid="wrong"),
+        user("second try", parentUuid="fork"),
+        user([{"type": "text", "text": "third"}, {"type": "text", "text": "try"}], parentUuid="fork"),
+        reply("right"),
+    )
+    rewound = [{"rewound": ["first try", "wrong", "go on"]}, {"rewound": ["second try"]}]
+    assert read(files) == ["start", *rewound, "third", "try", "right"]
+
+
+def test_memory_does_not_grow_with_the_session():
+    class Long:
+        def __iter__(self):
+            yield jsonl(call("never answered", "Bash"))
+            for n in range(600):
+                yield jsonl(call(f"c{n}", "Read"), result(f"c{n}", "x" * 100_000))
+
+    tracemalloc.start()
+    answered = sum(bool(step.result) for step in conversation({f"{FOLDER}.jsonl": Long()}))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert answered == 600
+    assert peak < 20 << 20
+
+
+@pytest.mark.parametrize("line", ["x" * 99 + "\n", "x"], ids=["lines", "one line"])
+def test_a_huge_output_comes_in_pieces_with_nothing_lost(line):
+    output = line * (5_000_000 // len(line))
+    pieces = read(session(call("c", "Bash"), result("c", output)))
+    assert [tool for tool, _ in pieces] == ["Bash", "", ""]
+    assert "".join(text for _, text in pieces) == output
+
+
+def test_a_spilled_output_is_one_result_however_small_its_chunks():
+    files = session(call("c", "Bash"), result("c", "Full output saved to: /tool-results/a.txt"))
+    files[f"{FOLDER}/tool-results/a.txt"] = [b"one\n", b"two\n", b"three"]
+    assert read(files) == [("Bash", "one\ntwo\nthree")]

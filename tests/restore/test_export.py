@@ -1,0 +1,38 @@
+import pytest
+from kit import tree
+
+
+@pytest.mark.parametrize("form", ["md", "txt", "html", "json", "jsonl"])
+def test_each_format_goes_to_stdout_through_todays_rules(machine, live, form):
+    assert "the quokka conversation" in machine.run("export", live.id, "--format", form).out
+    machine.configure("[rules]\nanimal = 'quok+a'")
+    exported = machine.run("export", live.id, "--format", form).out
+    assert "quokka" not in exported and "REDACTED:animal" in exported
+
+
+def test_jsonl_is_the_stored_transcript_and_several_json_documents_are_an_array(machine, live):
+    assert machine.run("export", live.id, "--format", "jsonl").data == live.path.read_bytes()
+    machine.session()
+    machine.run("sync")
+    assert len(machine.run("export", "--all", "--format", "json").json) == 2
+
+
+def test_nothing_is_overwritten_unasked(machine, live):
+    (page := machine.home / "page.html").write_text("mine")
+    assert "--force" in machine.run("export", live.id, "-o", "page.html", status=1).err
+    assert page.read_text() == "mine"
+    machine.run("export", live.id, "-o", "page.html", "--force")
+    assert page.read_text().lower().startswith("<!doctype html>")
+
+
+def test_a_project_becomes_a_folder_of_pages_with_a_map(machine, live):
+    second, _ = machine.session("second"), machine.session(project="/work/else")
+    machine.run("sync")
+    machine.configure("[rules]\nanimal = 'quok+a'")
+    command = "export", "--project", "/work/shop", "--format", "html", "-o", "map"
+    machine.run(*command)
+    pages = tree(machine.home / "map")
+    assert set(pages) == {"index.html", f"{live.id}.html", f"{second.id}.html"}
+    assert f"{live.id}.html".encode() in pages["index.html"] and b"quokka" not in b"".join(pages.values())
+    machine.run(*command, status=1)
+    assert "-o" in machine.run(*command[:-2], status=2).err
