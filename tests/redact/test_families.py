@@ -1,4 +1,5 @@
 import json
+import re
 from base64 import urlsafe_b64encode
 
 import pytest
@@ -47,3 +48,12 @@ def test_a_jwt_goes_but_the_one_in_every_tutorial_stays(redactor, rng):
 def test_the_line_after_a_short_token_stays_though_it_is_as_long_as_what_seems_missing(redactor, rng):
     data = fill("A=sk-<h32>\nWALRUS_KAYAK_DIR=/var", rng).encode()
     assert redacted(redactor, {"a": data})["a"] == b"A=[REDACTED:api-key]\nWALRUS_KAYAK_DIR=/var"
+
+
+@pytest.mark.parametrize("word", ["api03", "api04", "admin01", "oat01", "ccsr", "svc", "at01", "Team2"])
+@pytest.mark.parametrize(
+    "body", ["<u90>", "-<u89>-", "_<u40>xxxx<u46>", "<u9>-example-<u70>", "<a3>--<a5>_-<u80>_", "<u30>REDACTED<u50>"]
+)
+def test_an_anthropic_key_is_removed_whole_whatever_its_word_and_body(redactor, word, body, rng):
+    data = "".join(f"Try sk-ant-{word}-{fill(body, rng)} now. " for _ in range(10)).encode()
+    assert re.fullmatch(rb"(Try \[REDACTED:anthropic-[a-z-]+\] now\. )+", redacted(redactor, {"a": data})["a"])

@@ -50,6 +50,7 @@ FAMILIES = tuple(Family(*entry) for entry in (
     ("anthropic-admin-key", "sk-ant-admin", _url_safe(24), "01-<u93>AA"),
     ("anthropic-oauth-token", "sk-ant-oat sk-ant-ort", _url_safe(24), "01-<u93>AA"),
     ("anthropic-session-key", "sk-ant-sid", _url_safe(24), "01-<u93>AA"),
+    ("anthropic-key", "sk-ant-", "(?!api|admin|o[ar]t|sid)" + _url_safe(24), "new01-<u93>AA"),
     # Other models and their tooling
     ("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None-", _url_safe(24), "<u156>"),
     ("openai-legacy-key", "T3BlbkFJ", _alnum(20), "sk-<a20>|<a20>", r"sk-[A-Za-z\d]{20}"),

@@ -11,6 +11,8 @@ from archive.redact.rules.families import FAMILIES, Family
 from archive.redact.rules.spans import NEXT_LINE, Span
 
 _LONGEST = 8192
+_INSIDE_A_WORD = r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])"  # but not right after an option, as in -pTOKEN
+_UNMISTAKABLE = 7  # an anchor of this length does not end another word by chance
 
 
 def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Finding]:
@@ -19,7 +21,7 @@ def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Find
         if not (head := regex(rf"(?:{family.head})\Z").search(text, max(at - 100, 0), at)):
             return
         start = head.start()
-    elif anchor[0].isalnum() and regex(r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])").match(text, at):
+    elif anchor[0].isalnum() and len(anchor) < _UNMISTAKABLE and regex(_INSIDE_A_WORD).match(text, at):
         return
     if not (body := regex(family.body).match(text, at + len(anchor), at + _LONGEST)):
         return
@@ -49,9 +51,21 @@ def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
 
 def _is_real(secret: str) -> bool:
     secret = secret[:256]
+    if _is_varied(secret):
+        return True
     # Capitals give no sign of where words end, so a short run of them often passes for some.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
     return bool(capitals or looks_random(secret)) and not is_masked(secret)
+
+
+def _is_varied(secret: str) -> bool:
+    """Whether it has more distinct characters than any placeholder, other than one that recites the alphabet.
+
+    Such a token is real even if chance has spelled a word or "xxxx" in it.
+    """
+    folded = as_bytes(secret).lower()
+    in_order = sum(b - a == 1 for step in (1, 2) for a, b in zip(folded, folded[step:], strict=False))
+    return len(set(secret)) >= 32 and in_order < len(secret) / 3
 
 
 def _jwt(text: str, at: int) -> Iterator[Finding]:
