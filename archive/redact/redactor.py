@@ -14,12 +14,13 @@ from archive.redact.engine.decoding import unescaped
 from archive.redact.engine.echoes import Echoes, readings
 from archive.redact.engine.finder import Finder
 from archive.redact.engine.records import Edit, harmless, is_json, outside_markers
-from archive.redact.engine.rule import GENERAL_KINDS, Finding, as_text, regex
+from archive.redact.engine.rule import GENERAL_KINDS, Finding, as_bytes, as_text, regex
 from archive.redact.engine.windows import Window, windows
 from archive.redact.judging.values import spreads
 from archive.redact.markers import MARKER, behind_markers, marker
 from archive.redact.rules import answers, assignments, contexts, private_keys, prose, tokens
 from archive.redact.rules.user_rules import NAMED, AllowList, named_value, user_rule
+from archive.redact.secrets import Confidence, Secret
 
 
 class Redactor:
@@ -50,8 +51,9 @@ class Redactor:
             ]
         )
 
-    def session(self) -> "Redaction":
-        return Redaction(self._finder, self._allowed, self._named)
+    def session(self, *, doubtful: bool = True) -> "Redaction":
+        """A redaction for one session. Without `doubtful`, it leaves values that only look like secrets alone."""
+        return Redaction(self._finder, self._allowed, self._named, doubtful=doubtful)
 
 
 class _File:
@@ -71,8 +73,11 @@ class _File:
 class Redaction:
     """One session: `scan` each of its files, then `apply` to each."""
 
-    def __init__(self, finder: Finder, allowed: AllowList, named: Sequence[str]) -> None:
+    def __init__(self, finder: Finder, allowed: AllowList, named: Sequence[str], *, doubtful: bool) -> None:
         self._finder, self._allowed = finder, allowed
+        self._least = Confidence.DOUBTFUL if doubtful else Confidence.CERTAIN
+        self._confidences = dict.fromkeys(named, Confidence.CERTAIN)  # by secret
+        self._places: dict[str, tuple[str, int]] = {}  # where a rule first found each secret
         self._files: dict[str, _File] = {}
         self._kinds = dict.fromkeys(named, NAMED)  # by secret
         self._named = {value: value for value in named}
@@ -89,6 +94,8 @@ class Redaction:
             for finding in self._finder.in_window(window, json=json):
                 raw = window.data[finding.start - window.offset : finding.end - window.offset]
                 secret = self._learn(finding)
+                if secret:
+                    self._places.setdefault(secret, (name, finding.start))
                 if secret and as_text(raw) not in self._spreading:
                     file.found.append(Edit(finding.start, finding.end, secret))
             if finding:
@@ -127,16 +134,28 @@ class Redaction:
 
     def counts(self) -> dict[str, int]:
         """How many distinct values of each kind were removed from the files applied so far."""
-        secrets = {edit.secret for file in self._files.values() for edit in file.edits or ()}
-        return dict(sorted(Counter(self._kinds[secret] for secret in secrets).items()))
+        return dict(sorted(Counter(secret.kind for secret in self.secrets()).items()))
+
+    def secrets(self) -> list[Secret]:
+        """Each distinct secret that was removed from the files applied so far, in the order of first removal."""
+        places: dict[str, tuple[str, int]] = {}
+        for name, file in self._files.items():
+            for edit in file.edits or ():
+                places.setdefault(edit.secret, self._places.get(edit.secret, (name, edit.start)))
+        return [
+            Secret(as_bytes(key).decode(errors="surrogateescape"), self._kinds[key], self._confidences[key], *place)
+            for key, place in places.items()
+        ]
 
     def changed(self, name: str) -> bool:
         return bool(self._files[name].edits)
 
     def _learn(self, finding: Finding) -> str | None:
-        if finding.value in self._allowed:
+        if finding.confidence < self._least or finding.value in self._allowed:
             return None
-        secret = finding.part_of or finding.value
+        spellings = (self._spreading.get(value) for value in (finding.value, *readings(finding.value)))
+        secret = finding.part_of or next(filter(None, spellings), finding.value)
+        self._confidences[secret] = max(finding.confidence, self._confidences.get(secret, finding.confidence))
         if self._kinds.setdefault(secret, finding.kind) in GENERAL_KINDS and finding.kind not in GENERAL_KINDS:
             self._kinds[secret] = finding.kind
         if finding.value not in self._spreading:
@@ -144,7 +163,7 @@ class Redaction:
                 # A password that is also the project's name would take every path with it.
                 if spreads(value) and value not in self._allowed and _dashed(value) not in self._project:
                     self._spreading.setdefault(value, secret)
-        return secret if finding.part_of else self._spreading.get(finding.value, secret)
+        return secret
 
     def _forget_edits(self) -> None:
         if self._echoes:

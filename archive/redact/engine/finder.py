@@ -9,6 +9,7 @@ from archive.redact.engine.decoding import EDGE, unescaped
 from archive.redact.engine.matcher import Matcher
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_bytes, as_text
 from archive.redact.engine.windows import Window
+from archive.redact.secrets import Confidence
 
 _DEEPEST = 3  # wrappings inside each other
 _LONGEST_STRETCH = 32 << 10
@@ -88,11 +89,11 @@ class Finder:
 
 
 def _outermost(findings: list[Finding]) -> Iterator[Finding]:
-    """Those that lie inside no other. Of two in one place, the kind that says more is kept."""
-    end = 0
-    for finding in sorted(findings, key=lambda f: (f.start, -f.end, f.kind in GENERAL_KINDS)):
-        if finding.end > end:
-            end = finding.end
+    """Those that lie inside no other that is as sure. Of two in one place, the kind that says more is kept."""
+    end, confidence = 0, Confidence.DOUBTFUL
+    for finding in sorted(findings, key=lambda f: (f.start, -f.end, -f.confidence, f.kind in GENERAL_KINDS)):
+        if finding.end > end or (confidence is Confidence.DOUBTFUL and finding.confidence > confidence):
+            end, confidence = max(end, finding.end), finding.confidence
             yield finding
 
 

@@ -36,7 +36,7 @@ _NUMBER = r"(?:(?<=:)|(?<=: ))\d{6,}(?![\d.eE])"
 
 
 def is_json(name: str) -> bool:
-    return name.endswith((".jsonl", ".json", ".jsonl.record"))
+    return ".jsonl" in name or name.endswith(".json")
 
 
 def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple, Protocol
 
+from archive.redact.secrets import Confidence
+
 PASSWORD, SECRET, TOKEN, COOKIE = "password", "secret", "token", "cookie"
 GENERAL_KINDS = (PASSWORD, SECRET, TOKEN, COOKIE, "api-key")  # each gives way to a kind that says more
 
@@ -17,9 +19,10 @@ class Finding(NamedTuple):
     kind: str
     value: str  # with its wrappings undone
     part_of: str = ""  # the whole key, where this is one line of it
+    confidence: Confidence = Confidence.CERTAIN
 
     def moved(self, span: tuple[int, int], shift: int) -> "Finding":
-        return Finding(span[0] + shift, span[1] + shift, self.kind, self.value, self.part_of)
+        return Finding(span[0] + shift, span[1] + shift, self.kind, self.value, self.part_of, self.confidence)
 
 
 class Opened(Protocol):
@@ -83,8 +86,8 @@ def as_bytes(text: str) -> bytes:
     return text.encode("latin-1")
 
 
-def found(text: str, span: tuple[int, int], kind: str) -> Finding:
-    return Finding(*span, kind, text[span[0] : span[1]])
+def found(text: str, span: tuple[int, int], kind: str, confidence: Confidence = Confidence.CERTAIN) -> Finding:
+    return Finding(*span, kind, text[span[0] : span[1]], "", confidence)
 
 
 def run_start(text: str, at: int, characters: str, limit: int) -> int:

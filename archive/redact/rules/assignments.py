@@ -9,6 +9,7 @@ from archive.redact.rules.links import linked_value
 from archive.redact.rules.names import holds
 from archive.redact.rules.prose import said_after, said_before
 from archive.redact.rules.tables import in_column
+from archive.redact.secrets import Confidence
 
 _NAME = ascii_letters + digits + "_-"
 _OF_A_THING = r'(?:checksum/|(?:resource|data) "|"\w+::\w+::)\Z'  # what follows names a resource or its type
@@ -23,9 +24,11 @@ def _under_name(text: str, at: int) -> Iterator[Finding]:
         return
     kind = SECRET if SECRET in match[1].lower() else held.kind
     if span := said_before(text, name, held):
+        yield found(text, span, kind, Confidence.DOUBTFUL)
+    if span := linked_value(text, name, held):
         yield found(text, span, kind)
-    if span := linked_value(text, name, held) or said_after(text, name, held):
-        yield found(text, span, kind)
+    elif span := said_after(text, name, held):
+        yield found(text, span, kind, Confidence.DOUBTFUL)
     else:
         yield from in_column(text, name, held)
 

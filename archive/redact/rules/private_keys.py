@@ -7,6 +7,7 @@ from string import ascii_letters, digits
 from archive.redact.engine.rule import Finding, Rule, Trigger, regex, run_start
 from archive.redact.judging.randomness import looks_random
 from archive.redact.rules.spans import GUTTER, Span
+from archive.redact.secrets import Confidence
 
 _LONGEST = 14 << 10
 _BASE64 = ascii_letters + digits + "+/"
@@ -101,7 +102,7 @@ def _findings(text: str, lines: list[Span]) -> Iterator[Finding]:
         lines = [(start + (text[start] == "+"), end) for start, end in lines]
     key = "".join(text[start:end] for start, end in lines)
     for start, end in lines:
-        yield Finding(start, end, "private-key", text[start:end], key[:256])
+        yield Finding(start, end, "private-key", text[start:end], key[:256], Confidence.VENDOR)
 
 
 ARMOUR = ("PRIVATE KEY", "PRIVATE+KEY", "Private-Lines: ", "Static key V1")

@@ -9,6 +9,7 @@ from archive.redact.judging.values import Place, is_joined_words, is_secret
 from archive.redact.judging.vocabulary import ABOUT
 from archive.redact.rules.names import Holds
 from archive.redact.rules.spans import GUTTER, Span, bare_value, quoted_value
+from archive.redact.secrets import Confidence
 
 # Words that announce the secret, and words after which it may merely come.
 _LINKS = ("is", "was", "to", "be", "now", "it's", "try", "enter", "ist", "lautet", "holds", "=")
@@ -102,7 +103,7 @@ def _in_other_language(text: str, at: int) -> Iterator[Finding]:
     start = regex(r"[ :=]*").match(text, link.end()) if link else None
     span = start and (quoted_value(text, start.end()) or bare_value(text, start.end()))
     if span and text[span[0]].isascii() and is_secret(text[span[0] : span[1]], Holds.PASSWORD, Place.PROSE):
-        yield found(text, span, PASSWORD)
+        yield found(text, span, PASSWORD, Confidence.DOUBTFUL)
 
 
 _FOREIGN = [

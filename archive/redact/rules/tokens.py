@@ -9,6 +9,7 @@ from archive.redact.judging.lookalikes import is_masked
 from archive.redact.judging.randomness import looks_random, wordiness
 from archive.redact.rules.families import FAMILIES, Family
 from archive.redact.rules.spans import NEXT_LINE, Span
+from archive.redact.secrets import Confidence
 
 _LONGEST = 8192
 _INSIDE_A_WORD = r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])"  # but not right after an option, as in -pTOKEN
@@ -27,9 +28,11 @@ def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Find
         return
     secret = body[body.lastindex] if body.lastindex else text[start:at] + body[0]
     if _is_real(secret):
-        token = found(text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind)
+        token = found(
+            text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind, Confidence.VENDOR
+        )
         rest = _wrapped_rest(text, body.end(), _usual_length(family) - len(body[0]))
-        lines = [token, *(found(text, span, family.kind) for span in rest)]
+        lines = [token, *(found(text, span, family.kind, Confidence.VENDOR) for span in rest)]
         whole = "".join(line.value for line in lines)
         yield from (line._replace(part_of=whole) for line in lines) if rest else lines
 
@@ -75,7 +78,7 @@ def _jwt(text: str, at: int) -> Iterator[Finding]:
     if token and not is_masked(token[0].rpartition(".")[2]):
         claims = from_base64(as_bytes(token[1]))
         if b'"1234567890"' not in claims and b'"supabase-demo"' not in claims:  # the examples in docs
-            yield found(text, token.span(), "jwt")
+            yield found(text, token.span(), "jwt", Confidence.VENDOR)
 
 
 def _rule(family: Family, anchor: str) -> Rule:
