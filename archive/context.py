@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from archive.errors import ArchiveError, WrongKeyError
@@ -44,6 +45,11 @@ class Context:
             "Plug in its drive, move its folder there, or mend `dir` in config.toml. "
             "If it is lost, copy it back from your mirror, or run `archive install --new-archive`.",
         )
+
+    @property
+    def archive_state(self) -> Path:
+        """The folder for what this machine keeps about this archive."""
+        return self.dirs.state / "archives" / self.label.id
 
     @cached_property
     def folder(self) -> Folder:

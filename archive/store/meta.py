@@ -1,6 +1,6 @@
 """`meta.json`: what a snapshot says of itself."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -28,6 +28,12 @@ class Meta(msgspec.Struct, frozen=True):
     redacted: dict[str, Count]  # markers, by kind
     files: Annotated[list[FileEntry], msgspec.Meta(min_length=1)]  # the transcript first
     summary: msgspec.Raw  # the title, the project and so on, which the store does not look into
+    kind: Literal["session", "memory"] = "session"
+    source: str = "claude-code"
+    # These three are "" where they are unknown, as in format 1.
+    project: str = ""  # the folder that Claude Code worked in
+    checkout: str = ""  # the top of the git working tree that the project was in
+    repository: str = ""  # the top of that repository's main working tree
 
     @property
     def records(self) -> int:

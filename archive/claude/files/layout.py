@@ -1,24 +1,47 @@
-"""Which paths under Claude Code's folder make up a session."""
+"""Which paths under Claude Code's folder make up a session.
+
+The rule is general, so that a file which a future client adds is kept too. A session owns everything that
+is named after its id, in its project folder or one level below any top-level folder.
+"""
 
 import re
 import struct
-import uuid
 from collections.abc import Iterable
 
 from archive.content import Content, blocks
 
-SIDE_FOLDERS = ("file-history", "tasks")  # each holds one folder for each session
+# Claude Code runs what is in these top-level folders, or loads it as configuration or instructions.
+# No snapshot may hold it, because a restore would then let the author of a snapshot run code.
+EXECUTED = frozenset({
+    "agent-memory", "agents", "bin", "commands", "daemon", "dev-mods", "hooks", "jobs", "local", "memory",
+    "output-styles", "plugins", "rules", "session-env", "shell-snapshots", "skills", "teams", "workflows",
+})  # fmt: skip
 
-# /rewind copies file history into the user's source tree, so a copy with a marker must go by another name.
+# Logs, caches and the state of running processes.
+NOT_WORTH_KEEPING = frozenset({"cache", "debug", "ide", "logs", "sessions", "statsig", "telemetry", "usage-data"})
+NOT_WORTH_KEEPING_IN_PROJECTS = frozenset({".DS_Store", "bridge-pointer.json", "sessions-index.json"})
+
+MEMORY = "memory"  # in a project folder
+UNKNOWN_FOLDER = "unknown"  # the project folder of a session that has no file in any
+
+# /rewind copies file history into the user's source tree, so a copy with a marker must have another name.
 REDACTED = ".redacted"
 
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+LOOSE_SUBAGENT = re.compile(r"(agent-[\w-]+)\.(?:jsonl|meta\.json)", re.ASCII)  # as clients 2.0.x wrote them
+
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")  # lower case only: on macOS, Skills/ is skills/
 _SLUG = b'"slug":'
 
 
 def session_id(stem: str) -> str:
-    """The id of the transcript `<stem>.jsonl`. One that somebody renamed gets an id that tells nothing."""
-    return stem if _ID.fullmatch(stem) else str(uuid.uuid5(uuid.NAMESPACE_URL, ascii(stem)))
+    """The id of the transcript `<stem>.jsonl`. One that somebody renamed gets an id that reveals nothing."""
+    if _ID.fullmatch(stem):
+        return stem
+    import uuid
+
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, ascii(stem)))
 
 
 def folder_name(project: str) -> str:
@@ -38,8 +61,8 @@ def folder_name(project: str) -> str:
 
 
 def project_of(transcript: str, folders: list[str]) -> str:
-    """Of the folders that a session worked in, the one that its transcript lies under; else the first."""
-    if len(folders) > 1:  # it may have been moved since it began
+    """Of the folders that a session worked in, the one that its transcript is filed under, or else the first."""
+    if len(folders) > 1:  # the session may have moved since it began
         return next((each for each in folders if f"/{folder_name(each)}/" in transcript), folders[0])
     return "".join(folders)
 
@@ -48,22 +71,39 @@ def transcript_path(folder: str, session: str) -> str:
     return f"projects/{folder}/{session}.jsonl"
 
 
+def branch_path(folder: str, session: str, snapshot: str) -> str:
+    """Where the transcript of a diverging snapshot is placed when all branches are read together."""
+    return f"{transcript_path(folder, session)}.branch-{snapshot}"
+
+
 def folder_of(path: str) -> str:
     return path.split("/")[1]
 
 
 def in_folder(path: str, folder: str) -> str:
-    """Where a session's file belongs when its transcript lies in `folder`."""
+    """Where a session's file belongs when its transcript is in `folder`."""
     return f"projects/{folder}/{path.split('/', 2)[2]}" if path.startswith("projects/") else path
 
 
 def file_key(path: str) -> str:
-    """What a file is to its session, whichever folder that lies in and however it was stored."""
+    """Identifies a file within its session, whichever project folder it is in and whether or not it was redacted."""
     return path.removesuffix(REDACTED) if is_history(path) else in_folder(path, "*")
 
 
 def is_records(path: str) -> bool:
-    return path.startswith("projects/") and path.endswith(".jsonl")
+    """Whether the file has one JSON record on each line."""
+    return path.startswith("projects/") and (path.endswith(".jsonl") or ".jsonl." in path.rpartition("/")[2])
+
+
+def is_branch(path: str) -> bool:
+    """Another transcript of the session: one that Claude Code set aside, or that of a diverging snapshot."""
+    return is_records(path) and path.count("/") == 2 and path.rpartition("/")[2].count(".") > 1
+
+
+def is_subagent(path: str) -> bool:
+    """A subagent's transcript, in the session's own folder or beside the transcript."""
+    loose = path.count("/") == 2 and LOOSE_SUBAGENT.fullmatch(path.rpartition("/")[2])
+    return path.startswith("projects/") and path.endswith(".jsonl") and ("/subagents/" in path or bool(loose))
 
 
 def only_grows(path: str) -> bool:
@@ -79,19 +119,42 @@ def is_plan(path: str) -> bool:
     return path.startswith("plans/")
 
 
+def holds_session_files(top: str) -> bool:
+    """Whether a top-level folder may hold files of sessions, under their ids."""
+    return bool(_PLAIN_NAME.fullmatch(top)) and top not in {"projects", *EXECUTED, *NOT_WORTH_KEEPING}
+
+
+def team_tasks(session: str) -> str:
+    """The name, under tasks/, of the task list of the team that a session leads."""
+    return f"session-{session[:8]}"
+
+
 def is_session(paths: list[str], session: str) -> bool:
-    """Whether these are a transcript and then only files in that session's own places."""
+    """Whether these are a transcript followed only by files that the session may own."""
     first = re.fullmatch(r"projects/([^/]+)/([^/]+)\.jsonl", paths[0]) if paths else None
     if not first or first[2] != session or not _ID.fullmatch(session):
         return False
-    places = (f"projects/{first[1]}/{session}/", *(f"{side}/{session}/" for side in SIDE_FOLDERS))
     folders = {path[:cut] for path in paths for cut in _slashes(path)}
     return (
         len(set(paths) - folders) == len(paths)
         and all(len(name.encode()) <= 255 for path in paths for name in path.split("/"))
         and all("\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/")) for path in paths)
-        and all(path.startswith(places) or re.fullmatch(r"plans/[^/]+\.md", path) for path in paths[1:])
+        and all(_may_own(session, first[1], path) for path in paths[1:])
     )
+
+
+def _may_own(session: str, folder: str, path: str) -> bool:
+    match path.split("/"):
+        case ["projects", project, name, *inside]:
+            is_loose = not inside and bool(LOOSE_SUBAGENT.fullmatch(name))
+            return project == folder and name.lower() != MEMORY and (name.partition(".")[0] == session or is_loose)
+        case ["plans", name] if name.endswith(".md"):
+            return True
+        case ["file-history" | "tasks", name, _, *_] if name in (session, team_tasks(session)):
+            return True
+        case [top, name, *_]:
+            return holds_session_files(top) and bool(UUID.fullmatch(session)) and name.startswith(session)
+    return False
 
 
 def _slashes(path: str) -> Iterable[int]:

@@ -77,7 +77,7 @@ def find_sessions(
 def read_session(claude_dir: Path, session: str, folder: str, transcript: str) -> LiveSession:
     live = LiveSession(session, {layout.transcript_path(folder, session): LiveFile(transcript, os.stat(transcript))})
     places = [(transcript[:-6], f"projects/{folder}/{session}")]
-    places += [(f"{claude_dir}/{side}/{session}", f"{side}/{session}") for side in layout.SIDE_FOLDERS]
+    places += [(f"{claude_dir}/{side}/{session}", f"{side}/{session}") for side in ("file-history", "tasks")]
     for path, name in places:
         if os.access(path, os.F_OK):
             _gather(live, path, name)
