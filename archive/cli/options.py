@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from archive.cli.output import report
+from archive.cli.output import progress, report
 from archive.cli.prompts import ask_secret, is_interactive
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
@@ -80,8 +80,9 @@ def selectors(*, ids_by_option: bool = False) -> Callable[[Command], Command]:
 
 def selected(context: Context, selection: Selection) -> tuple[list[Session], int]:
     """The sessions, and the exit status that those which cannot be read call for. They are named here."""
-    sessions, unreadable = select(context, selection)
-    return sessions, report(unreadable.values())
+    with progress("Indexing") as update:
+        sessions, failures = select(context, selection, update)
+    return sessions, report(failures)
 
 
 def _insist(selection: Selection) -> None:

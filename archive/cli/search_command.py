@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import click
@@ -8,9 +8,10 @@ import msgspec
 from archive.cli import options
 from archive.cli.list_command import short_ids
 from archive.cli.output import columns, fit, local_time, paint, progress, report, say, width
-from archive.errors import ArchiveError, UsageError
-from archive.recall.exact_search import Hit, Literal, Regex, Search
-from archive.recall.selection import Selection, Session
+from archive.errors import UsageError
+from archive.recall.exact_search import Hit, Literal, Regex, hits
+from archive.recall.index import Index
+from archive.recall.selection import Matches, Selection, Session
 from archive.render.safe import one_line, printable
 from archive.system.dirs import pretty
 
@@ -38,30 +39,23 @@ def command(words: Sequence[str], selection: Selection, regex: bool, prompts: bo
         raise UsageError("There is nothing to look for.", "Give some text.")
     query = Regex(text) if regex else Literal(text)
     context = options.open_context()
-    sessions, status = options.selected(context, selection)
-    search, failures = Search(context, query, prompts=prompts), dict[str, Exception]()
-    with progress("Reading new snapshots") as update:
-        search.prepare(sessions, update)
-
-    def hits(session: Session) -> Iterator[Hit]:
-        try:
-            yield from search.hits(session)
-        except ArchiveError as error:
-            failures[session.id] = error
-
-    found = ((each, chain([first], rest)) for each in sessions if (first := next(rest := hits(each), None)))
+    with progress("Indexing") as update:
+        matches = Matches(context, selection, Index(context, update))
+    sessions = matches.load(matches.listings)
+    everywhere = ((each, hits(matches.index, each.id, query, prompts=prompts)) for each in sessions)
+    found = ((each, chain([first], rest)) for each, rest in everywhere if (first := next(rest, None)))
     most = ON_A_TERMINAL if columns() and not selection.ids else None
     anything = _print_json(found) if as_json else _print_text(found, short_ids(context), most)
     if not anything:
         say("Nothing found.")
-    return report(failures) or status or int(not anything)
+    return report(matches.index.failures) or int(not anything)
 
 
 def _print_json(found: Iterable[tuple[Session, Iterable[Hit]]]) -> bool:
     separator = b"[\n"
-    for session, hits in found:
+    for session, session_hits in found:
         about = {"project": session.summary.project, "title": session.summary.title}
-        for hit in hits:
+        for hit in session_hits:
             facts = {"id": session.id, "timestamp": hit.timestamp or None, "role": hit.role}
             more = {"text": hit.before + hit.match + hit.after, "agent": hit.agent or None}
             sys.stdout.buffer.write(separator + msgspec.json.encode(facts | more | about))
@@ -72,14 +66,14 @@ def _print_json(found: Iterable[tuple[Session, Iterable[Hit]]]) -> bool:
 
 def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str, str], most: int | None) -> bool:
     room, gap = columns(), ""
-    for session, hits in found:
+    for session, session_hits in found:
         project = one_line(pretty(session.summary.project))
         project = fit(project, room // 4, keep_end=True) if room else project
         about = f"{local_time(session.ended)}  {project}  {one_line(session.summary.title)}"
         about = fit(about, room - len(short[session.id]) - 2) if room else about
         print(f"{gap}{paint(short[session.id], fg='yellow', bold=True)}  {paint(about, bold=True)}")
         gap, number = "\n", 0
-        for number, hit in enumerate(hits, 1):
+        for number, hit in enumerate(session_hits, 1):
             if not most or number <= most:
                 sys.stdout.write(_line(hit, room))
         if most and number > most:

@@ -8,7 +8,7 @@ from archive.cli import options
 from archive.cli.output import has_colour
 from archive.recall.selection import Selection
 from archive.render.text import render
-from archive.snapshots.unpack import assemble, summary_of
+from archive.snapshots.unpack import assemble
 
 
 @click.command(epilog=options.epilog("show 62914bde", "show 62914bde --full | grep -n error"))
@@ -22,8 +22,8 @@ def command(selection: Selection, full: bool) -> int:
 
     def text() -> Iterator[str]:
         for session in reversed(sessions):
-            meta, files = assemble(context, session.heads)
-            yield from render(session.id, summary_of(meta), files, colour=colour, full=full)
+            _, files = assemble(context, session.heads)
+            yield from render(session.id, session.summary, files, colour=colour, full=full)
 
     if sessions and sys.stdout.isatty():
         os.environ["LESS"] = os.environ.get("LESS", "-FX") + " -R"  # colours, and as git has it by default

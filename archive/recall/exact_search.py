@@ -1,21 +1,16 @@
-"""Find text in what a person saw. There is no index: the sealed search text is decrypted and scanned."""
+"""Complete search for a literal text or a regular expression, by scanning the text that the index stores."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 from unicodedata import normalize
 
-from archive.context import Context
-from archive.errors import DamagedError, UsageError
-from archive.progress import Progress, no_progress
-from archive.recall.selection import Session
-from archive.snapshots.unpack import load
-from archive.store.names import Snapshot
-from archive.store.spool import Spool
-from archive.store.texts import decode_block
-from archive.system.parallel import in_parallel
+from archive.errors import UsageError
+from archive.recall.index import Index
+from archive.recall.index.blocks import decode_passages, decompress
+from archive.recall.index.tables import Tables
 
 AROUND = 100  # characters of a long line that are shown on each side of a match
 _LAST_CASED = 0x1E922
@@ -108,48 +103,13 @@ class Regex:
         return _excerpt(text[: match.start()], match[0], text[match.end() :]) if match else None
 
 
-class Search:
-    def __init__(self, context: Context, query: Literal | Regex, *, prompts: bool) -> None:
-        self._context, self._query, self._prompts = context, query, prompts
-
-    def prepare(self, sessions: Sequence[Session], progress: Progress = no_progress) -> None:
-        """Make the search text of snapshots that came from another machine, or outlived the manifest."""
-        present = self._context.texts.present()
-        lacking = [head for session in sessions for head in session.heads if head.snapshot.hash not in present]
-        if lacking:
-            self._context.manifest.writing_seal  # noqa: B018 (opened before the fork)
-            jobs = in_parallel(lambda head: self._rebuild(head.snapshot), lacking, lambda head: head.meta.size)
-            for done, _ in enumerate(jobs, 1):  # a failure comes up again in `hits`
-                progress(done, len(lacking))
-
-    def hits(self, session: Session) -> Iterator[Hit]:
-        """One for each message or output that matches."""
-        if len(session.heads) == 1:
-            return self._hits(session.heads[0].snapshot)
-        return iter(dict.fromkeys(hit for head in session.heads for hit in self._hits(head.snapshot)))
-
-    def _hits(self, snapshot: Snapshot) -> Iterator[Hit]:
-        given = 0
-        try:
-            for hit in self._scan(snapshot):
-                given += 1
-                yield hit
-        except DamagedError:
-            self._rebuild(snapshot)
-            yield from islice(self._scan(snapshot), given, None)
-
-    def _scan(self, snapshot: Snapshot) -> Iterator[Hit]:
-        for block in self._context.texts.blocks(snapshot):
-            if find := self._query.finder(block):
-                for role, timestamp, agent, text in decode_block(block):
-                    if (role == "prompt" or not self._prompts) and (excerpt := find(text)):
-                        yield Hit(role, timestamp, agent, *excerpt)
-
-    def _rebuild(self, snapshot: Snapshot) -> None:
-        from archive.claude.transcript.passages import index
-
-        context = self._context
-        files, temporary = (load(context, snapshot, Spool(context.dirs.state)), context.texts.temporary_name())
-        with context.texts.write(temporary, snapshot.session, context.manifest.writing_seal) as emit:
-            index(files, emit)
-        context.texts.adopt(temporary, snapshot)
+def hits(index: Index, session: str, query: Literal | Regex, *, prompts: bool) -> Iterator[Hit]:
+    """One hit for each message or output of the session that matches."""
+    start = 0
+    while blocks := index.read(partial(Tables.blocks, session=session, start=start)):
+        start = blocks[-1].number + 1
+        for block in blocks:
+            if find := query.finder(data := decompress(block.data)):
+                for passage in decode_passages(data):
+                    if (passage.role == "prompt" or not prompts) and (excerpt := find(passage.text)):
+                        yield Hit(passage.role, passage.timestamp, passage.agent, *excerpt)

@@ -77,7 +77,7 @@ def _plan(context: Context, changes: ChangeDetector, ids: Sequence[str], options
         heads = _chosen_first(context, heads, options.snapshot) if options.snapshot else heads
         folder = unpack.folder_of(heads[0].meta)
         copy = max(copies.get(session, ()), key=lambda each: (each.folder == folder, each.size), default=None)
-        jobs.append(Job(Session(session, heads), copy, session in safe))
+        jobs.append(Job(Session(session, heads, unpack.summary_of(heads[0].meta)), copy, session in safe))
     return jobs
 
 

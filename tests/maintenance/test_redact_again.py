@@ -53,7 +53,7 @@ def test_selectors_narrow_what_is_rewritten(machine):
     one, _ = machine.session(VALUE), machine.session(VALUE)
     machine.run("sync")
     machine.run("redact", one.id, "--value", "-", "--yes", stdin=VALUE.encode())
-    assert one.id not in {hit["id"] for hit in machine.run("search", "--json", VALUE).json}
+    assert machine.run("search", "--json", VALUE, status=1).json == []  # no command prints what the rules remove
 
 
 @pytest.mark.parametrize(("value", "stdin"), [("hunter22", b""), ("-", b""), ("-", b"ab\n"), ("-", b"\xff\xfe1234")])
