@@ -1,6 +1,7 @@
-"""Ages, sizes and dates: as people type them, and as they like to read them."""
+"""Ages, sizes, dates and turn numbers: as people type them, and as they like to read them."""
 
 import re
+import sys
 import time
 from calendar import monthrange
 from datetime import datetime, timedelta
@@ -24,6 +25,7 @@ _SIZES = {"b": 1, "bytes": 1} | {
 _QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([a-z]+)")
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _MONTH = re.compile(r"([0-9]{4})-([0-9]{2})")
+_TURNS = re.compile(r"#?([0-9]{1,9})?\s*(?:(-|–|\.\.)\s*#?([0-9]{1,9})?)?")
 
 
 def _quantity(text: str, units: dict[str, int]) -> int:
@@ -68,6 +70,37 @@ def parse_moment(text: str, *, end_of_day: bool = False) -> float:
         raise UsageError(
             f"{text!r} is not a date.", "Give one with the year first, such as 2026-03-31, or an age such as 7d."
         ) from None
+
+
+def parse_turns(text: str) -> range:
+    """Turn numbers, with both ends included: 5-20, 5, 5- or -20."""
+    match = _TURNS.fullmatch(text.strip())
+    if not match or not (match[1] or match[3]):
+        raise UsageError(f"{text!r} is not a range of turns.", "Give one such as 5-20, 5- or -20, or a single turn.")
+    first = int(match[1] or 1)
+    turns = range(first, int(match[3]) + 1 if match[3] else sys.maxsize if match[2] else first + 1)
+    if not first or not turns:
+        raise UsageError(f"{text!r} is not a range of turns.", "Turns start at 1, and the lower number comes first.")
+    return turns
+
+
+def local_time(seconds: float | None, form: str = "%Y-%m-%d %H:%M") -> str:
+    return "" if seconds is None else time.strftime(form, time.localtime(seconds))
+
+
+def utc_time(seconds: float | None) -> str | None:
+    """ISO 8601, for JSON output."""
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def shortened(text: str, length: int) -> str:
+    """A text on one line. If that is too long, it is cut after a word and ends with an ellipsis."""
+    line = " ".join(text.split(maxsplit=length)[: length + 1])
+    if len(line) <= length:
+        return line
+    # Some scripts have no spaces, and paths have none either.
+    word = re.search(r" \S{0,30}$|(?<![A-Za-z0-9])[A-Za-z0-9]{0,30}$", line[:length])
+    return line[: min(word.start() if word else length, length - 1)].rstrip(" ,;:") + "…"
 
 
 def show_size(size: float) -> str:

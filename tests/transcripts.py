@@ -4,6 +4,7 @@ import itertools
 import json
 
 from archive.claude.transcript.passages import index
+from archive.render.document import Document
 
 ID = "5e551011-0000-4000-8000-000000000000"
 FOLDER = f"projects/-shop/{ID}"
@@ -74,5 +75,24 @@ def passages(files):
     return [(passage.role, passage.text) for passage in found]
 
 
+def numbers(files):
+    found = []
+    index(files, found.append)
+    return [(passage.turn, passage.text) for passage in found]
+
+
+def document(files, turns=None):
+    return Document.read(ID, summary_of(files), files, turns)
+
+
 def rendered(view, files, **options):
-    return "".join(view.render(ID, summary_of(files), files, **options))
+    return "".join(view.render(document(files), **options))
+
+
+def mapped(*sessions):
+    """The map of sessions in worktrees. The first is in the main one, and the others have the ids 1, 2 and so on."""
+    from archive.render.project_map import MappedSession, render
+
+    summaries = [summary_of(files) for files in sessions]
+    main = summaries[0].project
+    return "".join(render([MappedSession(str(n or ID), each, each.project, main) for n, each in enumerate(summaries)]))

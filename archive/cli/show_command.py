@@ -7,6 +7,7 @@ import click
 from archive.cli import options
 from archive.cli.output import has_colour
 from archive.recall.selection import Selection
+from archive.render.document import Document
 from archive.render.text import render
 from archive.snapshots.unpack import assemble
 
@@ -23,7 +24,7 @@ def command(selection: Selection, full: bool) -> int:
     def text() -> Iterator[str]:
         for session in reversed(sessions):
             _, files = assemble(context, session.heads)
-            yield from render(session.id, session.summary, files, colour=colour, full=full)
+            yield from render(Document.read(session.id, session.summary, files), colour=colour, full=full)
 
     if sessions and sys.stdout.isatty():
         os.environ["LESS"] = os.environ.get("LESS", "-FX") + " -R"  # colours, and as git has it by default

@@ -1,4 +1,4 @@
-"""How a tool call is laid out, in whichever view."""
+"""How a tool call is laid out, in every view."""
 
 import difflib
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from archive.claude.transcript.turns import Call
 from archive.render import wording
 from archive.render.safe import one_line
 
-# The first of these that a call has says what it is about.
+# The first of these arguments that a call has says what the call is about.
 _SUBJECTS = (
     *("subject", "title", "description", "file_path", "notebook_path", "planFilePath"),
     *("pattern", "command", "url", "query", "skill", "status"),
 )
 _SUBJECT_LENGTH = 160
 _TICKS = {"completed": "[x]", "in_progress": "[>]"}
-# Comparing lines takes the square of their number. Past this, an edit is all old lines, then all new ones.
+# Comparing lines takes quadratic time. Past this limit, an edit is shown as all old lines and then all new ones.
 _MOST_COMPARISONS = 250_000
 
 
@@ -45,8 +45,10 @@ class _Question(msgspec.Struct):
 
 def layout(call: Call, project: str) -> Layout:
     rest = {key: value for key, value in call.input.items() if value not in (None, "") and value is not False}
-    subject = _subject(rest, project)
     parts = list(_parts(call, rest))
+    subject = _subject(rest, project)
+    if not subject and parts and parts[0].language == "bash":
+        subject = wording.clipped(parts[0].text, _SUBJECT_LENGTH)
     if rest:
         parts.insert(0, Part("\n".join(f"{key}: {_spelled(value)}" for key, value in rest.items())))
     return Layout(wording.clipped(call.tool, 80) or "Output", subject, parts)
@@ -59,7 +61,7 @@ def _language(call: Call) -> str:
 
 
 def _subject(rest: dict[str, Any], project: str) -> str:
-    """Takes the subject out of `rest`, if one line holds all of it."""
+    """Removes the subject from `rest` if it fits on one line."""
     for key in _SUBJECTS:
         if isinstance(value := rest.get(key), str):
             value = wording.relative(value, project) if key.endswith("_path") else value
@@ -70,7 +72,7 @@ def _subject(rest: dict[str, Any], project: str) -> str:
 
 
 def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
-    """Takes from `rest` each argument that has a better form than `name: value`."""
+    """Removes from `rest` each argument that has a better form than `name: value`."""
     match call.tool, call.input:
         case "Bash", {"command": str()} if "command" in rest:
             yield Part(rest.pop("command"), "bash")

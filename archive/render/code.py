@@ -1,12 +1,12 @@
-"""Code, diffs and plain text as HTML. All of a transcript's text enters a page through `escaped`."""
+"""Code, diffs and plain text as HTML, with redaction markers highlighted."""
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
 
+from markupsafe import Markup, escape
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, String
@@ -14,7 +14,6 @@ from pygments.token import Comment, Generic, Keyword, Name, Number, String
 from archive.render.safe import printable
 from archive.render.wording import MARKER
 
-_MARKER = re.compile(MARKER)
 _CLASSES = {
     Comment: "c",
     Keyword: "k",
@@ -28,7 +27,7 @@ _CLASSES = {
     Number: "n",
     String: "s",
 }
-# A transcript chooses among well-tried lexers only: each one's name, then its other names and extensions.
+# A transcript can choose only among well-tested lexers. Each name is followed by its aliases and extensions.
 _LANGUAGES = """
     bash/sh/shell/zsh c/h cpp/c++/cc/hpp csharp/cs css dart docker/dockerfile elixir/ex/exs go/golang graphql
     haskell/hs html/vue/svelte ini/cfg java javascript/js/mjs/cjs json/jsonl/jsonc jsx kotlin/kt lua
@@ -36,40 +35,40 @@ _LANGUAGES = """
     toml tsx typescript/ts xml/svg yaml/yml zig
 """
 _LEXERS = {name: names.partition("/")[0] for names in _LANGUAGES.split() for name in names.split("/")}
-# Some lexers take the square of the length of a text, a line or a gap, so longer ones stay plain.
+# Some lexers take quadratic time in the length of a text, a line or a gap, so longer ones are not highlighted.
 _LONGEST_TEXT, _TOO_LONG = 30_000, re.compile(r"^.{501}|\n\s{200}", re.MULTILINE)
 _CHANGES = {"+": "ins", "-": "del"}
+_CODE = Markup("<pre><code>%s</code></pre>")
 
 _lexer = cache(get_lexer_by_name)
 
 
-def escaped(text: str) -> str:
-    """Text for an element's content, with each marker set off."""
-    return _marked(html.escape(printable(text), quote=False))
+def marked(text: str) -> Markup:
+    """Text for an element's content, with each marker highlighted."""
+    return _with_marks(escape(printable(text)))
 
 
-def block(text: str, language: str = "") -> str:
+def block(text: str, language: str = "") -> Markup:
     """A `pre` element, highlighted if the language is known."""
     text = printable(text).rstrip()
     if language == "diff":
-        return f'<pre class="diff">{"".join(_changes(text))}</pre>'
+        return Markup('<pre class="diff">%s</pre>') % Markup().join(_changes(text))
     if language in _LEXERS and len(text) <= _LONGEST_TEXT and not _TOO_LONG.search(text):
-        return f"<pre><code>{_highlighted(text, _lexer(_LEXERS[language]))}</code></pre>"
-    return f"<pre><code>{escaped(text)}</code></pre>"
+        return _CODE % _highlighted(text, _lexer(_LEXERS[language]))
+    return _CODE % marked(text)
 
 
-def _marked(markup: str) -> str:
-    return _MARKER.sub(r"<mark>\g<0></mark>", markup)
+def _with_marks(markup: Markup) -> Markup:
+    return Markup(MARKER.sub(r"<mark>\g<0></mark>", str(markup)))
 
 
-def _changes(diff: str) -> Iterator[str]:
+def _changes(diff: str) -> Iterator[Markup]:
     for tag, lines in groupby(diff.split("\n"), lambda line: _CHANGES.get(line[:1], "span")):
-        text = escaped("\n".join(lines))
-        yield f"<{tag}>{text}\n</{tag}>"
+        yield Markup(f"<{tag}>%s\n</{tag}>") % marked("\n".join(lines))
 
 
-def _highlighted(text: str, lexer: Lexer) -> str:
-    markers = {index for marker in _MARKER.finditer(text) for index in range(*marker.span())}
+def _highlighted(text: str, lexer: Lexer) -> Markup:
+    markers = {index for marker in MARKER.finditer(text) for index in range(*marker.span())}
     pieces, start, end, current = [], 0, 0, ""
     for _, token, value in lexer.get_tokens_unprocessed(text + "\n"):
         # A marker must stay in one piece, whatever the lexer makes of it.
@@ -78,12 +77,11 @@ def _highlighted(text: str, lexer: Lexer) -> str:
             pieces.append(_span(text[start:end], current))
             start, current = end, name
         end += len(value)
-    return _marked("".join(pieces) + _span(text[start:], current))
+    return _with_marks(Markup("".join([*pieces, _span(text[start:], current)])))
 
 
 def _span(text: str, name: str) -> str:
-    text = html.escape(text, quote=False)
-    return f'<span class="{name}">{text}</span>' if name and text else text
+    return f'<span class="{name}">{escape(text)}</span>' if name and text else escape(text)
 
 
 @cache

@@ -1,182 +1,137 @@
-"""A session as one web page."""
+"""A session as one web page. This module decides what is grouped and folded, and the templates hold the markup."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import Any
 
-from archive.claude.transcript.conversation import conversation
-from archive.claude.transcript.summary import Summary
-from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
-from archive.content import Files
-from archive.render import calls, code, page, prose, wording
-from archive.render.code import escaped
-from archive.units import count
+from markupsafe import Markup
+
+from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
+from archive.claude.transcript.reader import AGENT_TOOLS
+from archive.claude.transcript.turns import Image, Text
+from archive.render import calls, page, wording
+from archive.render.document import Document
+from archive.render.outline import has_own_number, outline_of
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG can hold a script
+_BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+", re.ASCII)
 _OPEN_RUN = 3  # a longer run of calls is folded into one line
-_LONGEST_RUN = 2 << 20  # characters, since a run is held back until it has been counted
-_LONG_PROMPT, _SHORT_OUTPUT = 3000, 400
+_LONGEST_RUN = 2 << 20  # characters, because a run is held in memory until it has been counted
+_joined = Markup().join
 
 
-def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
-    view = _View(summary.project)
-    yield page.opening(wording.title(summary), wording.facts(session_id, summary), "session")
-    yield f"<main>\n{_outcome(summary)}"
-    yield from view.entries(conversation(files), outlined=True)
-    # The outline is known last. The style sheet puts it first.
-    yield f'</main>\n<nav id="outline"><h2>{count(len(view.outline), "prompt")}</h2><ol>'
-    yield from view.outline
-    yield f'</ol></nav>\n<a class="up" href="#top" aria-label="To the outline">↑</a>\n{page.CLOSING}'
+def render(document: Document) -> Iterator[str]:
+    outline = outline_of(document.turns())
+    return page.template("session.html").generate(
+        title=wording.title(document.summary),
+        header=wording.header(document),
+        summary=document.summary,
+        map_address=document.map_address,
+        outline=outline,
+        conversation=_PageView(document.summary.project, outline.unclaimed).items(document.items()),
+    )
 
 
-class _View:
-    def __init__(self, project: str) -> None:
-        self._project = project
-        self.outline: list[str] = []
+class _PageView:
+    def __init__(self, project: str, unclaimed: set[int]) -> None:
+        self._project, self._unclaimed = project, unclaimed
+        self._macros: Any = page.template("turns.html").module
+        self._last_anchor = 0
 
-    def entries(self, entries: Iterable[Entry], outlined: bool = False) -> Iterator[str]:
-        for working, run in groupby(entries, _is_work):
-            if working:
-                yield from self._work(run)
-            else:
-                for entry in run:
-                    yield from self._entry(entry, outlined)
+    def items(self, items: Iterable[Item | SideBranch]) -> Iterator[Markup]:
+        for by_claude, spoken in groupby(items, _is_by_claude):
+            if by_claude:
+                yield self._macros.speaker()
+            for is_work, run in groupby(spoken, _is_work):
+                yield from (self._work if is_work else self._each)(run)
 
-    def _entry(self, entry: Entry, outlined: bool = False) -> Iterator[str]:
-        match entry:
-            case Text(kind="prompt"):
-                yield self._prompt(entry, outlined)
+    def _each(self, items: Iterable[Item | SideBranch]) -> Iterator[Markup]:
+        return map(self._item, items)
+
+    def _item(self, item: Item | SideBranch) -> Markup:
+        markup: Markup
+        match item:
             case Text():
-                yield _text(entry)
+                markup = self._macros.text(item, *self._link(item))
             case Image():
-                yield _image(entry)
+                markup = self._image(item)
             case Step():
-                yield from self._step(entry)
+                markup = self._step(item)
             case Subagent():
-                yield f'<details class="row">{_summary("Subagent", entry.id)}<div class="body">'
-                yield from self._subagent(entry)
-                yield "</div></details>\n"
-            case Rewound():
-                yield f'<details class="aside rewound"><summary>{wording.REWOUND}</summary>'
-                yield from self.entries(entry.entries)
-                yield "</details>\n"
+                _, anchor = self._link(item)
+                markup = self._macros.lone_subagent(item, self._subagent(item), item.number, anchor)
+            case SideBranch():
+                markup = self._macros.side_branch(item.branch, _joined(self.items(item.items)))
+        return markup
 
-    def _prompt(self, prompt: Text, outlined: bool) -> str:
-        anchor, when = "", wording.when(prompt.timestamp)
-        if outlined:
-            name = f"p{len(self.outline) + 1}"
-            self.outline.append(f'<li><a href="#{name}">{escaped(wording.clipped(prompt.text, 90))}</a></li>')
-            anchor, when = f' id="{name}"', f'<a href="#{name}">{when}</a>'
-        long = " long" * (len(prompt.text) > _LONG_PROMPT or prompt.text.count("\n") > 30)
-        heading = f"<h2>{wording.LABELS['prompt']} <small>{when}</small></h2>"
-        return f'<section class="prompt{long}"{anchor}>{heading}{prose.verbatim(prompt.text)}</section>\n'
+    def _link(self, item: Item) -> tuple[int, bool]:
+        """The number to show beside an item, or 0, and whether links to that number lead to this item."""
+        turn = item.call if isinstance(item, Step) else item
+        is_owner = item.number in self._unclaimed or (not isinstance(turn, Subagent) and has_own_number(turn))
+        if is_owner and item.number > self._last_anchor:
+            self._last_anchor = item.number
+            return item.number, True
+        return 0, False
 
-    def _work(self, run: Iterable[Entry]) -> Iterator[str]:
-        rows: list[str] = []
-        tools: Counter[str] = Counter()
+    def _work(self, run: Iterable[Item | SideBranch]) -> Iterator[Markup]:
+        rows: list[Markup] = []
+        steps: list[tuple[str, int]] = []
         size = 0
-        for entry in run:
-            rows.append("".join(self._entry(entry)))
-            if isinstance(entry, Step):
-                tools[entry.call.tool or "Output"] += 1
+        for item in run:
+            rows.append(self._item(item))
+            if isinstance(item, Step):
+                steps.append((item.call.tool or "Output", 0 if item.envelope.agent else item.number))
             if (size := size + len(rows[-1])) > _LONGEST_RUN:
-                yield from _run(rows, tools)
-                rows, tools, size = [], Counter(), 0
-        if rows:
-            yield from _run(rows, tools)
+                yield self._run(rows, steps)
+                rows, steps, size = [], [], 0
+        yield self._run(rows, steps)
 
-    def _step(self, step: Step) -> Iterator[str]:
-        tool, subject, parts = calls.layout(step.call, self._project)
-        result = step.result
-        note = "".join(_tally(text) for text, language in parts[-1:] if language == "diff" and tool == "Edit")
-        if result and result.failed:
-            note = '<span class="failed">failed</span>'
-        elif step.subagent:
-            note = wording.work(step.subagent)
-        shown = " open" * _is_shown(step)
-        yield f'<details class="row"{shown}>{_summary(tool, subject, note)}<div class="body">'
-        for text, language in parts:
-            yield _prose(text, "brief") if language == "markdown" else code.block(text, language)
-        if step.subagent:
-            yield from self._subagent(step.subagent)
-        if result:
-            if step.call.tool in ("Agent", "Task") and result.text:
-                yield _prose(result.text, "report")
-            elif result.text.strip():
-                yield f'<div class="result">{code.block(result.text)}</div>'
-            yield from map(_image, result.images)
-        yield "</div></details>\n"
+    def _run(self, rows: list[Markup], steps: list[tuple[str, int]]) -> Markup:
+        if len(steps) <= _OPEN_RUN:
+            return _joined(rows)
+        tools = Counter(tool for tool, _ in steps).most_common()
+        used = ", ".join(f"{tool} ×{times}" if times > 1 else tool for tool, times in tools)
+        return Markup(self._macros.run(len(steps), used, _joined(rows), steps[0][1], steps[-1][1]))
 
-    def _subagent(self, subagent: Subagent) -> Iterator[str]:
-        yield f'<div class="subagent"><h3>Subagent <small>{escaped(subagent.id)}</small></h3>'
-        yield from self.entries(subagent.entries)
-        yield "</div>"
+    def _step(self, step: Step) -> Markup:
+        number, anchor = self._link(step)
+        layout, result = calls.layout(step.call, self._project), step.result
+        diff = "".join(f"\n{text}" for text, language in layout.parts if language == "diff")
+        markup: Markup = self._macros.step(
+            step,
+            layout,
+            subagent=self._subagent(step.subagent) if step.subagent else "",
+            images=_joined(map(self._image, result.images)) if result else "",
+            added=diff.count("\n+"),
+            removed=diff.count("\n-"),
+            is_report=step.call.tool in AGENT_TOOLS,
+            is_open=_is_shown(step),
+            number=number,
+            anchor=anchor,
+        )
+        return markup
+
+    def _subagent(self, subagent: Subagent) -> Markup:
+        return Markup(self._macros.subagent(subagent, _joined(self.items(subagent.items))))
+
+    def _image(self, image: Image) -> Markup:
+        return Markup(self._macros.image(image, image.media_type in _IMAGE_TYPES and _BASE64.fullmatch(image.data)))
 
 
-def _is_work(entry: Entry) -> bool:
-    """Whether it is one of the rows between two things said, which may be folded together."""
-    if isinstance(entry, Step):
-        return not entry.subagent and not _is_shown(entry)
-    return isinstance(entry, Text) and entry.kind == "thinking"
+def _is_by_claude(item: Item | SideBranch) -> bool:
+    """A subagent's box has its own heading."""
+    return not isinstance(item, SideBranch) and not item.envelope.agent and wording.is_by_claude(item)
+
+
+def _is_work(item: Item | SideBranch) -> bool:
+    """Whether it is one of the rows between two messages, which may be folded together."""
+    if isinstance(item, Step):
+        return not item.subagent and not _is_shown(item)
+    return isinstance(item, Text) and item.kind == "thinking"
 
 
 def _is_shown(step: Step) -> bool:
     """A picture, or a question to the user, is part of the conversation."""
     return step.call.tool == "AskUserQuestion" or bool(step.result and step.result.images)
-
-
-def _run(rows: list[str], tools: Counter[str]) -> Iterator[str]:
-    if tools.total() <= _OPEN_RUN:
-        yield from rows
-        return
-    used = ", ".join(f"{tool} ×{times}" if times > 1 else tool for tool, times in tools.most_common())
-    yield f'<details class="row run">{_summary(count(tools.total(), "call"), used)}<div class="body">'
-    yield from rows
-    yield "</div></details>\n"
-
-
-def _text(turn: Text) -> str:
-    label = wording.LABELS[turn.kind]
-    match turn.kind:
-        case "reply" | "brief":
-            return _prose(turn.text, turn.kind)
-        case "notice":
-            return f'<p class="notice">{escaped(turn.text)}</p>\n'
-        case "plan" | "summary":
-            shown = " open" * (turn.kind == "plan")
-            return f'<details class="aside"{shown}><summary>{label}</summary>{_prose(turn.text, "")}</details>\n'
-        case "thinking":  # one line of it until it is opened
-            return f'<details class="row thinking">{_summary(label, turn.text)}</details>\n'
-    shown = " open" * (len(turn.text) < _SHORT_OUTPUT)
-    body = f'<div class="body result">{code.block(turn.text)}</div>'
-    return f'<details class="row"{shown}>{_summary(label, "")}{body}</details>\n'
-
-
-def _prose(text: str, kind: str) -> str:
-    return f'<div class="prose {kind}">{prose.rendered(text)}</div>\n'
-
-
-def _summary(name: str, subject: str, note: str = "") -> str:
-    return f"<summary><b>{escaped(name)}</b> <span>{escaped(subject)}</span> <small>{note}</small></summary>"
-
-
-def _tally(diff: str) -> str:
-    added, removed = (f"\n{diff}".count(f"\n{sign}") for sign in "+-")
-    return f"<ins>+{added}</ins> " * bool(added) + f"<del>−{removed}</del>" * bool(removed)
-
-
-def _image(image: Image) -> str:
-    if image.media_type in _IMAGE_TYPES and re.fullmatch(r"[A-Za-z0-9+/=\s]+", image.data, re.ASCII):
-        return f'<img alt="{wording.image(image)}" src="data:{image.media_type};base64,{image.data}">\n'
-    return f'<p class="notice">{wording.image(image)}, which cannot be shown</p>\n'
-
-
-def _outcome(summary: Summary) -> str:
-    """What the session left behind."""
-    counts = {"file": len(summary.changed), "commit": len(summary.commits)}
-    if not (told := ", ".join(count(number, noun) for noun, number in counts.items() if number)):
-        return ""
-    paths = "".join(f"<li>{escaped(wording.relative(path, summary.project))}</li>" for path in summary.changed)
-    body = f'{page.commits(summary.commits)}<ul class="paths">{paths}</ul>'
-    return f'<details class="row outcome">{_summary("Changes", told)}<div class="body">{body}</div></details>\n'

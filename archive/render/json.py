@@ -1,77 +1,73 @@
 """A session as JSON, in the shape that docs/export.md describes."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from archive.claude.transcript.conversation import conversation
-from archive.claude.transcript.summary import Summary
-from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
-from archive.content import Files
+from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
+from archive.claude.transcript.turns import Image, Text
+from archive.render.document import Document
+from archive.units import utc_time
 
 VERSION = 1
 
-# JSON lets these stand unescaped, but a terminal would act on them.
+# JSON allows these unescaped, but a terminal would act on them.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
+def render(document: Document) -> Iterator[str]:
+    summary = document.summary
     head = {
         "version": VERSION,
-        "id": session_id,
+        "id": document.session_id,
         "title": summary.title,
         "project": summary.project,
-        "started": _iso(summary.started),
-        "ended": _iso(summary.ended),
+        "started": utc_time(summary.started),
+        "ended": utc_time(summary.ended),
         "branches": summary.branches,
         "read": summary.read,
         "changed": summary.changed,
-        "commits": [{"hash": commit, "subject": subject} for commit, subject in summary.commits],
+        "commits": [{"hash": each.hash, "subject": each.subject, "turn": each.turn} for each in summary.commits],
+        "pull_requests": [{"number": each.number, "url": each.url} for each in summary.pull_requests],
     }
-    yield from _with_turns(head, conversation(files))
-    yield "\n"
+    yield _encoded(head)[:-1] + ',"turns":['  # the turns are written as they are read
+    for position, item in enumerate(document.items()):
+        yield (",\n" if position else "\n") + _encoded(_shaped(item))
+    yield "\n]}\n"
 
 
-def _with_turns(head: dict[str, Any], entries: Iterable[Entry]) -> Iterator[str]:
-    """The object `head` with one more member, which is written as it is read."""
-    yield _encoded(head)[:-1] + ',"turns":['
-    for number, entry in enumerate(entries):
-        yield ",\n" if number else "\n"
-        if isinstance(entry, Rewound):
-            yield from _with_turns({"type": "rewound"}, entry.entries)
-        else:
-            yield _encoded(_shaped(entry))
-    yield "\n]}"
-
-
-def _shaped(entry: Entry) -> dict[str, Any]:
-    match entry:
+def _shaped(item: Item | SideBranch) -> dict[str, Any]:
+    if isinstance(item, SideBranch):
+        kind, name = item.branch
+        about = {"type": "rewound"} if kind == "rewound" else {"type": "branch", "source": kind, "name": name}
+        return {**about, "turns": [*map(_shaped, item.items)]}
+    if isinstance(item, Subagent):
+        return {
+            "type": "subagent",
+            "turn": item.number,
+            "id": item.envelope.agent,
+            "turns": [*map(_shaped, item.items)],
+        }
+    common = {"turn": item.number, "timestamp": item.envelope.timestamp or None}
+    match item:
         case Text():
-            return {"type": entry.kind, "timestamp": entry.timestamp or None, "text": entry.text}
+            return {"type": item.kind, **common, **({"name": item.name} if item.name else {}), "text": item.text}
         case Image():
-            when = entry.timestamp or None
-            return {"type": "image", "timestamp": when, "media_type": entry.media_type, "data": entry.data}
+            return {"type": "image", **common, "media_type": item.media_type, "data": item.data}
         case Step(call, result, subagent):
+            images = result and [_shaped(msgspec.structs.replace(each, number=item.number)) for each in result.images]
             return {
                 "type": "call",
-                "timestamp": call.timestamp or None,
+                **common,
                 "id": call.id,
                 "tool": call.tool or None,
                 "input": call.input,
                 "subagent": subagent and _shaped(subagent),
-                "result": result
-                and {"text": result.text, "failed": result.failed, "images": [*map(_shaped, result.images)]},
+                "result": result and {"text": result.text, "failed": result.failed, "images": images},
             }
-    assert isinstance(entry, Subagent)
-    return {"type": "subagent", "id": entry.id, "turns": [*map(_shaped, entry.entries)]}
 
 
 def _encoded(value: dict[str, Any]) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
-
-
-def _iso(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

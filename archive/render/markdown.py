@@ -1,112 +1,87 @@
-"""A session as Markdown. A transcript's text is never altered: it stands as it is, or inside a fence."""
+"""A session as Markdown. A transcript's text is never altered: it is written as it is, or inside a code fence."""
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
-from archive.claude.transcript.conversation import conversation
-from archive.claude.transcript.summary import Summary
-from archive.claude.transcript.turns import Entry, Image, Rewound, Step, Subagent, Text
-from archive.content import Files
+from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
+from archive.claude.transcript.turns import Image, Text
 from archive.render import calls, wording
-from archive.render.prose import LONGEST, is_web_link
+from archive.render.document import Document
+from archive.render.inert import is_inert
 from archive.render.safe import one_line, printable
 
-# Without one of these, a text has no tag, link, image or fence.
-_ACTIVE = re.compile(r"<|\][(:]|```|~~~")
-_END = "end"
 
-
-def render(session_id: str, summary: Summary, files: Files) -> Iterator[str]:
-    yield f"# {_escaped(wording.title(summary))}\n\n"
-    yield "".join(f"- **{name}:** {_code(value)}\n" for name, value in wording.facts(session_id, summary))
-    for block in _entries(conversation(files), summary.project, 2):
+def render(document: Document) -> Iterator[str]:
+    yield f"# {_escaped(wording.title(document.summary))}\n\n"
+    yield "".join(f"- **{name}:** {_code(value)}\n" for name, value in wording.header(document))
+    for block in _items(document.items(), document.summary.project, 2):
         yield f"\n{block}\n"
 
 
-def _entries(entries: Iterable[Entry], project: str, level: int) -> Iterator[str]:
-    heading, speaker = "#" * min(level, 6), ""
-    for entry in entries:
-        if wording.by_claude(entry) and speaker != wording.LABELS["reply"]:
-            speaker = wording.LABELS["reply"]
-            yield f"{heading} {speaker}"
-        match entry:
-            case Text(kind="prompt"):
-                speaker = wording.LABELS["prompt"]
-                yield f"{heading} {speaker} · {wording.when(entry.timestamp)}".removesuffix(" · ")
-                yield _prose(entry.text)
-            case Text(kind="reply"):
-                yield _prose(entry.text)
+def _items(items: Iterable[Item | SideBranch], project: str, level: int) -> Iterator[str]:
+    heading, under_claude = "#" * min(level, 6), False
+    for item in items:
+        match item:
+            case SideBranch():
+                yield from _aside(_escaped(wording.branch_label(item.branch)), item.items, project, level)
+                under_claude = False
+                continue
+            case Text(kind="prompt" | "teammate" | "reply"):
+                under_claude = item.kind == "reply"
+                when = "" if under_claude else wording.when(item)
+                yield _joined(f"{heading} {_escaped(wording.label(item))}", _number(item), when)
+                yield _prose(item.text)
+                continue
+        if wording.is_by_claude(item) and not under_claude:
+            under_claude = True
+            yield f"{heading} {wording.CLAUDE}"
+        match item:
             case Text(kind="notice"):
-                yield f"*{wording.LABELS['notice']}:* {_escaped(one_line(entry.text))}"
+                yield f"*{_escaped(wording.label(item))}:* {_escaped(one_line(item.text))}"
             case Text():
-                yield f"**{wording.LABELS[entry.kind]}**"
-                yield _fenced(entry.text) if entry.kind in ("output", "thinking") else _prose(entry.text)
+                yield f"**{_escaped(wording.label(item))}**"
+                yield _prose(item.text) if item.kind in ("plan", "summary", "recap", "brief") else _fenced(item.text)
             case Image():
-                yield f"*{wording.image(entry)}*"
+                yield f"*{wording.image(item)}*"
             case Step():
-                yield from _step(entry, project, level)
+                yield from _step(item, project, level)
             case Subagent():
-                yield from _aside(f"Subagent {_code(entry.id)}", entry.entries, project, level)
-            case Rewound():
-                yield from _aside(wording.REWOUND, entry.entries, project, level)
-                speaker = ""
+                yield from _aside(f"Subagent {_code(item.envelope.agent)}", item.items, project, level)
 
 
 def _step(step: Step, project: str, level: int) -> Iterator[str]:
     tool, subject, parts = calls.layout(step.call, project)
     result = step.result
-    yield f"**▸ {_escaped(tool)}** {_code(subject)}".rstrip() + " (failed)" * bool(result and result.failed)
+    subject = "" if any(text == subject for text, _ in parts) else _code(subject)
+    yield _joined(
+        f"**▸ {_escaped(tool)}** {subject}".rstrip() + " (failed)" * bool(result and result.failed), _number(step)
+    )
     yield from (_fenced(*part) for part in parts)
     if step.subagent:
-        yield from _entries([step.subagent], project, level)
+        yield from _items([step.subagent], project, level)
     if result:
         if result.text.strip():
             yield _fenced(result.text)
-        yield from _entries(result.images, project, level)
+        yield from _items(result.images, project, level)
 
 
-def _aside(name: str, entries: Iterable[Entry], project: str, level: int) -> Iterator[str]:
+def _aside(name: str, items: Iterable[Item], project: str, level: int) -> Iterator[str]:
     yield f"{'#' * min(level + 1, 6)} {name}"
-    yield from _entries(entries, project, level + 2)
+    yield from _items(items, project, level + 2)
     yield f"*End: {name}*"
+
+
+def _number(item: Item) -> str:
+    return "" if item.envelope.agent else f"turn {item.number}"
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
 
 
 def _prose(text: str) -> str:
     text = printable(text).strip()
-    return text if not _ACTIVE.search(text) or _inert(text) else _fenced(text)
-
-
-def _inert(text: str) -> bool:
-    """Whether a text has no tag, no image and no link but to the web, and leaves nothing open behind it."""
-    if len(text) > LONGEST:
-        return False
-    # A table's `|` cuts a code span in two, so viewers with and without tables see different things.
-    for tables in {False, "|" in text}:
-        found: dict[str, object] = {}
-        tokens = _parser(tables).parse(f"{text}\n\n{_END}", found)
-        closed = [(token.type, token.content) for token in tokens[-2:-1]] == [("inline", _END)]
-        if found.get("references") or not closed or not all(map(_inert_token, tokens)):
-            return False
-    return True
-
-
-def _inert_token(token: Token) -> bool:
-    if token.type in ("html_block", "html_inline", "image") or token.level > 15:  # deeper, the parser gives up
-        return False
-    if token.type == "link_open":
-        return is_web_link(str(token.attrs["href"]))
-    if token.type == "text":  # another viewer may make a tag or a link of what this parser did not
-        return not re.search(r"\]\(|<[a-zA-Z]", token.content)
-    return all(map(_inert_token, token.children or ()))
-
-
-@cache
-def _parser(tables: bool) -> MarkdownIt:
-    return MarkdownIt().enable(["table"] * tables)
+    return text if is_inert(text) else _fenced(text)
 
 
 def _fenced(text: str, language: str = "") -> str:
@@ -122,7 +97,7 @@ def _code(text: str) -> str:
 
 
 def _backticks(text: str, least: int) -> str:
-    """More of them than the text has in a row."""
+    """A run of backticks that is longer than any in the text."""
     runs = re.findall("`+", text) if "`" * least in text else []
     return "`" * max(least, max(map(len, runs), default=0) + 1)
 

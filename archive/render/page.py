@@ -1,42 +1,49 @@
-"""The frame of every page: one file, no script, and a policy that lets it load nothing."""
+"""The templates of all pages. Every value that they print is escaped, unless it is already `Markup`."""
 
 import base64
 import hashlib
-import html
 from functools import cache
 from pathlib import Path
 
-from archive.render.code import escaped
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup
 
-CLOSING = "</body>\n</html>\n"
+from archive.render import code, prose, wording
+from archive.render.inert import is_web_link
+from archive.render.safe import printable
+from archive.units import count, local_time
 
-
-def opening(title: str, facts: list[tuple[str, str]], kind: str) -> str:
-    """All up to the end of the header. `kind` is the body's class."""
-    style, digest = _style()
-    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    listed = "".join(f"<div><dt>{name}</dt><dd>{escaped(value)}</dd></div>" for name, value in facts)
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="no-referrer">
-<title>{html.escape(title)}</title>
-<style>{style}</style>
-</head>
-<body class="{kind}">
-<header id="top"><h1>{escaped(title)}</h1><dl>{listed}</dl></header>
-"""
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
-def commits(made: list[tuple[str, str]]) -> str:
-    rows = "".join(f"<li><code>{escaped(commit[:8])}</code> {escaped(subject)}</li>" for commit, subject in made)
-    return rows and f'<ul class="commits">{rows}</ul>'
+def template(name: str) -> Template:
+    return _environment().get_template(name)
 
 
 @cache
-def _style() -> tuple[str, str]:
-    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
-    return style, base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    style = (_TEMPLATES / "page.css").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    environment.globals.update(style=Markup(style), style_digest=digest, wording=wording)
+    environment.filters.update(
+        marked=code.marked,
+        code=code.block,
+        prose=prose.rendered,
+        verbatim=prose.verbatim,
+        clipped=wording.clipped,
+        relative=wording.relative,
+        counted=count,
+        local_time=local_time,
+    )
+    environment.tests.update(web_link=is_web_link)
+    return environment

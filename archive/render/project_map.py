@@ -1,90 +1,103 @@
 """How a project was built: its sessions on a timeline, and for each file the sessions that changed it."""
 
-import html
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from pathlib import PureWindowsPath
 from typing import NamedTuple
 from urllib.parse import quote
 
-from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.summary import Commit, Summary
 from archive.render import page, wording
-from archive.render.code import escaped
 from archive.render.safe import one_line
-from archive.units import count
+from archive.units import count, local_time
+
+# The usual places for worktrees inside a repository, for those in which no session of the map was started.
+_NESTED_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/[^/]+(?=/)")
 
 
-class _Session(NamedTuple):
+class MappedSession(NamedTuple):
+    id: str
+    summary: Summary
+    checkout: str  # the top of the working tree that it ran in
+    repository: str  # the top of that repository's main working tree
+
+
+class _Card(NamedTuple):
     number: int
     address: str
     summary: Summary
+    commits: list[Commit]
 
 
-def render(project: str, sessions: Sequence[tuple[str, Summary]]) -> Iterator[str]:
+def render(sessions: Sequence[MappedSession]) -> Iterator[str]:
     """The index page, which links to `<session id>.html` in its own folder."""
-    by_start = sorted(sessions, key=lambda session: (session[1].started is None, session[1].started))
-    ordered = [
-        _Session(number, f"{quote(session_id, safe='', errors='replace')}.html", summary)
-        for number, (session_id, summary) in enumerate(by_start, 1)
-    ]
-    changers: defaultdict[str, list[_Session]] = defaultdict(list)
-    for session in ordered:
-        for path in session.summary.changed:
-            changers[wording.relative(path, project)].append(session)
-    name = PureWindowsPath(project).name or project  # splits at either kind of slash
-    yield page.opening(one_line(name) or "Sessions", _facts(project, ordered, len(changers)), "map")
-    yield '<main>\n<section class="timeline"><h2>Timeline</h2>\n'
-    for day, group in groupby(ordered, lambda session: wording.local(session.summary.started, "%a %d %b %Y")):
-        yield f"<h3>{day or 'Undated'}</h3><ol>{''.join(map(_card, group))}</ol>\n"
-    yield '</section>\n<section class="files"><h2>Files, and the sessions that changed them</h2>\n'
-    yield from _files(changers)
-    yield f"</section>\n</main>\n{page.CLOSING}"
-
-
-def _facts(project: str, ordered: list[_Session], files: int) -> list[tuple[str, str]]:
-    times = [time for _, _, summary in ordered for time in (summary.started, summary.ended) if time]
-    commits = {commit for session in ordered for commit, _ in session.summary.commits}
-    counts = {"session": len(ordered), "commit": len(commits), "changed file": files}
-    named = {
+    sessions = sorted(sessions, key=lambda each: (each.summary.started is None, each.summary.started))
+    cards = _cards(sessions)
+    project = _common_folder([each.repository for each in sessions])
+    files = _files(sessions, cards, project)
+    times = [time for card in cards for time in (card.summary.started, card.summary.ended) if time]
+    totals = {"session": len(cards), "commit": sum(len(card.commits) for card in cards), "changed file": len(files)}
+    header = {
         "Project": one_line(project),
-        "When": wording.span(Summary(started=min(times, default=None), ended=max(times, default=None))),
-        "In all": ", ".join(count(number, noun) for noun, number in counts.items()),
+        "When": wording.span(min(times, default=None), max(times, default=None)),
+        "Total": ", ".join(count(number, noun) for noun, number in totals.items()),
     }
-    return [(name, value) for name, value in named.items() if value]
-
-
-def _card(session: _Session) -> str:
-    number, address, summary = session
-    title, prompt = wording.title(summary), wording.clipped(summary.first_prompt, 300)
-    if len(title) > 60 and prompt.startswith(title):  # the session has no title but its first prompt
-        title = prompt
-    details = [
-        wording.local(summary.started, "%H:%M"),
-        count(summary.prompts, "prompt"),
-        count(len(summary.changed), "file") + " changed" if summary.changed else "",
-        *(f"<code>{escaped(branch)}</code>" for branch in summary.branches),
-    ]
-    return (
-        f'<li><span class="number">{number}</span><h4><a href="{address}">{escaped(title)}</a></h4>'
-        f'<p class="details">{" · ".join(filter(None, details))}</p>'
-        + (f"<blockquote>{escaped(prompt)}</blockquote>" if prompt and prompt != title else "")
-        + f"{page.commits(summary.commits)}</li>"
+    return page.template("map.html").generate(
+        title=one_line(posixpath.basename(project)) or "Sessions",
+        header=[(name, value) for name, value in header.items() if value],
+        days=groupby(cards, lambda card: local_time(card.summary.started, "%a %d %b %Y")),
+        files=files,
     )
 
 
-def _files(changers: dict[str, list[_Session]]) -> Iterator[str]:
-    """By folder, with those outside the project last."""
-    paths = sorted(changers, key=lambda path: (path.startswith("/"), path.rpartition("/")))
-    for path in paths:
-        folder, slash, name = path.rpartition("/")
-        links = " ".join(map(_link, changers[path]))
-        named = f"<code><small>{escaped(folder + slash)}</small>{escaped(name)}</code>"
-        yield f"<p>{named} <span>{links}</span></p>\n"
-    if not paths:
-        yield '<p class="notice">No session changed a file.</p>\n'
+def _cards(sessions: Sequence[MappedSession]) -> list[_Card]:
+    """Each commit is listed once: under the first session that shows it, or under the last one that amended it."""
+    cards: list[_Card] = []
+    hashes: set[str] = set()
+    by_subject: dict[tuple[str, str], tuple[_Card, Commit]] = {}
+    for number, session in enumerate(sessions, 1):
+        cards.append(card := _Card(number, f"{quote(session.id, safe='', errors='replace')}.html", session.summary, []))
+        for commit in session.summary.commits:
+            if commit.hash in hashes:
+                continue
+            key = session.repository, commit.subject
+            if commit.amended and not commit.replaces and key in by_subject:
+                by_subject[key][0].commits.remove(by_subject[key][1])
+            hashes.add(commit.hash)
+            by_subject[key] = card, commit
+            card.commits.append(commit)
+    return cards
 
 
-def _link(session: _Session) -> str:
-    title = html.escape(wording.clipped(wording.title(session.summary), 80))
-    return f'<a class="number" href="{session.address}" title="{title}">{session.number}</a>'
+def _files(
+    sessions: Sequence[MappedSession], cards: list[_Card], project: str
+) -> list[tuple[str, list[tuple[_Card, int]]]]:
+    """One row for each file across all worktrees, sorted by folder, with the files outside the project last."""
+    mains = {worktree: main for each in sessions for worktree, main in each.summary.worktrees.items()}
+    mains |= {each.checkout: each.repository for each in sessions if each.checkout != each.repository}
+    mains = {_slashed(worktree): _slashed(mains.get(main, main)) for worktree, main in mains.items()}
+    rows: defaultdict[str, dict[int, tuple[_Card, int]]] = defaultdict(dict)
+    for card in cards:
+        for path in card.summary.changed:
+            name = wording.relative(_in_main_checkout(_slashed(path), mains), project)
+            rows[name].setdefault(card.number, (card, card.summary.file_turns[path]))
+    names = sorted(rows, key=lambda name: (name.startswith(("/", "~/")), name.rpartition("/")))
+    return [(name, list(rows[name].values())) for name in names]
+
+
+def _in_main_checkout(path: str, mains: dict[str, str]) -> str:
+    folder = path
+    while folder := folder.rpartition("/")[0]:
+        if folder in mains:
+            return mains[folder] + path[len(folder) :]
+    return _NESTED_WORKTREE.sub("", path)
+
+
+def _common_folder(folders: list[str]) -> str:
+    return "/".join(posixpath.commonprefix([_slashed(folder).split("/") for folder in folders if folder]))
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/") if path[1:3] == ":\\" or path.startswith("~\\") else path

@@ -1,49 +1,45 @@
-"""Markdown from a transcript as HTML: no raw tags, no images, and links to the web alone."""
+"""Markdown from a transcript as HTML: no raw tags, no images, and only links to the web."""
 
-import html
 from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
+from markupsafe import Markup, escape
 
 from archive.render import code
+from archive.render.inert import LONGEST_PROSE, is_web_link
 from archive.render.safe import printable
 
-# A longer text is a paste, not prose, and some would keep the parser busy for minutes.
-LONGEST = 100_000
 
-
-def is_web_link(url: str) -> bool:
-    return url.lower().startswith(("https://", "http://", "mailto:"))
-
-
-def rendered(text: str) -> str:
-    if len(text) <= LONGEST:
+def rendered(text: str) -> Markup:
+    if len(text) <= LONGEST_PROSE:
         tokens = _PARSER.parse(printable(text))
         if all(token.level < 18 for token in tokens):  # the parser drops what is nested deeper
-            return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+            return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))
     return verbatim(text)
 
 
-def verbatim(text: str) -> str:
-    return f'<p class="verbatim">{code.escaped(text)}</p>'
+def verbatim(text: str) -> Markup:
+    return Markup('<p class="verbatim">%s</p>') % code.marked(text)
 
 
 class _Renderer(RendererHTML):
+    """Returns plain strings, because adding a `Markup` to the output so far would escape that again."""
+
     def text(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        return code.escaped(tokens[idx].content)
+        return str(code.marked(tokens[idx].content))
 
     def code_inline(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        return f"<code>{code.escaped(tokens[idx].content)}</code>"
+        return f"<code>{code.marked(tokens[idx].content)}</code>"
 
     def fence(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        return code.block(tokens[idx].content, tokens[idx].info.strip().partition(" ")[0].lower())
+        return str(code.block(tokens[idx].content, tokens[idx].info.strip().partition(" ")[0].lower()))
 
     code_block = fence  # type: ignore[assignment]
 
     def link_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
-        return f'<a href="{html.escape(str(tokens[idx].attrs["href"]))}" rel="noreferrer">'
+        return f'<a href="{escape(str(tokens[idx].attrs["href"]))}" rel="noreferrer">'
 
     def td_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
         """The page's policy forbids the `style` attribute that aligns a cell."""

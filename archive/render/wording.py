@@ -1,73 +1,93 @@
 """The words and times that all views share."""
 
-import time
+import re
 
-from archive.claude.transcript.facts import moment
+from archive.claude.transcript.conversation import Item, Step, Subagent
+from archive.claude.transcript.records import moment
 from archive.claude.transcript.summary import Summary
-from archive.claude.transcript.turns import Entry, Image, Kind, Step, Subagent, Text
+from archive.claude.transcript.turns import Branch, Image, Kind, Text
+from archive.redact import markers
+from archive.render.document import Document
 from archive.render.safe import one_line
-from archive.units import count
+from archive.units import count, local_time, shortened
 
-LABELS: dict[Kind, str] = {
+CLAUDE = "Claude"
+MARKER = re.compile(markers.MARKER.pattern.decode())
+
+_LABELS: dict[Kind, str] = {
     "prompt": "User",
-    "reply": "Claude",
+    "reply": CLAUDE,
     "thinking": "Thinking",
     "plan": "Plan",
+    "teammate": "Teammate",
+    "hook": "Hook",
+    "document": "Document",
     "summary": "Conversation compacted",
+    "recap": "Recap by Claude Code",
     "output": "Output",
-    "notice": "Notice",
-    "brief": "Told to the subagent",
+    "notice": "Claude Code",
+    "brief": "Instructions to the subagent",
 }
-REWOUND = "Rewound"
-MARKER = r"\[REDACTED:[\w.-]{1,60}\]"
+
+
+def label(turn: Text) -> str:
+    """Who said it, or what it is."""
+    return f"{_LABELS[turn.kind]} {clipped(turn.name, 80)}".rstrip()
+
+
+def branch_label(branch: Branch) -> str:
+    if branch.kind == "rewound":
+        return "Rewound"
+    source = "snapshot" if branch.kind == "snapshot" else "the set-aside transcript"
+    return f"Other branch, from {source} {one_line(branch.name)}"
 
 
 def title(summary: Summary) -> str:
     return one_line(summary.title) or "Untitled session"
 
 
-def facts(session_id: str, summary: Summary) -> list[tuple[str, str]]:
-    """The names and values that head a session, each on one line."""
+def header(document: Document) -> list[tuple[str, str]]:
+    """The names and values at the top of a session, each on one line."""
     named = {
-        "Project": summary.project,
-        "Branch": ", ".join(summary.branches),
-        "When": span(summary),
-        "Session": session_id,
+        "Project": document.summary.project,
+        "Branch": ", ".join(document.summary.branches),
+        "When": span(document.summary.started, document.summary.ended),
+        "Session": document.session_id,
+        "Turns": turn_range(document.part) if document.part else "",
     }
     return [(name, one_line(value)) for name, value in named.items() if value]
 
 
-def local(seconds: float | None, form: str = "%Y-%m-%d %H:%M") -> str:
-    return "" if seconds is None else time.strftime(form, time.localtime(seconds))
+def turn_range(turns: range) -> str:
+    return str(turns[0]) + f"-{turns[-1]}" * (len(turns) > 1)
 
 
-def when(timestamp: str) -> str:
-    return local(moment(timestamp))
+def when(item: Item) -> str:
+    return local_time(moment(item.envelope.timestamp))
 
 
-def span(summary: Summary) -> str:
-    start, end = local(summary.started), local(summary.ended)
+def span(started: float | None, ended: float | None) -> str:
+    start, end = local_time(started), local_time(ended)
     until = f" to {end.removeprefix(start[:11])}" if end and end != start else ""
-    return f"{start}{until} {local(summary.started, '%Z')}".strip()
+    return f"{start}{until} {local_time(started, '%Z')}".strip()
 
 
 def clipped(text: str, length: int) -> str:
-    """The start of a text, on one line."""
-    line = one_line(text[: length * 8])
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    """The start of a text, printable and on one line."""
+    return shortened(one_line(text[: length * 8]), length)
 
 
-def relative(path: str, project: str) -> str:
-    inside = project and path.startswith((project + "/", project + "\\"))
-    return path[len(project) + 1 :] if inside else path
+def relative(path: str, folder: str) -> str:
+    inside = folder and path.startswith((folder + "/", folder + "\\"))
+    return path[len(folder) + 1 :] if inside else path
 
 
-def by_claude(entry: Entry) -> bool:
-    return isinstance(entry, Step) or (isinstance(entry, Text) and entry.kind in ("reply", "thinking"))
+def is_by_claude(item: Item) -> bool:
+    return isinstance(item, Step) or (isinstance(item, Text) and item.kind in ("reply", "thinking", "plan"))
 
 
-def work(subagent: Subagent) -> str:
-    return count(sum(isinstance(entry, Step) for entry in subagent.entries), "call")
+def calls_made(subagent: Subagent) -> str:
+    return count(sum(isinstance(item, Step) for item in subagent.items), "call")
 
 
 def image(shown: Image) -> str:

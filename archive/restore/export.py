@@ -1,44 +1,45 @@
-"""Take sessions out of the archive, through today's rules."""
+"""Exports sessions from the archive, with today's redaction rules applied."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
-from os.path import commonpath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from archive.claude.transcript.summary import Summary
-from archive.content import Files
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.progress import Progress, no_progress
 from archive.recall.selection import Session
-from archive.snapshots.unpack import assemble, summary_of, transcript_of
+from archive.snapshots.unpack import assemble
 from archive.store import age, stream
-from archive.store.meta import Meta
 from archive.system import durable
 from archive.system.dirs import pretty
 from archive.system.parallel import in_parallel
 
-_RENDERERS = {"md": "markdown", "txt": "text", "html": "html", "json": "json"}
-INDEX = "index.html"
+if TYPE_CHECKING:
+    from archive.render.document import Document
+    from archive.render.project_map import MappedSession
+
+VIEWS = {"md": "markdown", "txt": "text", "html": "html", "json": "json"}  # the readable formats, and their modules
+MAP = "index.html"
 
 
-def render(meta: Meta, files: Files, form: str) -> Iterator[bytes]:
-    if form == "jsonl":
-        return iter(transcript_of(files))
-    renderer = import_module(f"archive.render.{_RENDERERS[form]}")
-    return (text.encode(errors="replace") for text in renderer.render(meta.id, summary_of(meta), files))
+@dataclass(frozen=True)
+class ExportOptions:
+    format: str
+    turns: range | None = None  # these two apply only to the readable formats
+    anonymize: bool = False
 
 
-def one_after_another(context: Context, sessions: Sequence[Session], form: str) -> Iterator[bytes]:
+def one_after_another(context: Context, sessions: Sequence[Session], options: ExportOptions) -> Iterator[bytes]:
     """Several JSON documents make an array."""
-    is_array, last = form == "json" and len(sessions) > 1, b"\n"
-    for number, session in enumerate(sessions):
-        meta, files = assemble(context, session.heads)
+    is_array, last = options.format == "json" and len(sessions) > 1, b"\n"
+    for position, session in enumerate(sessions):
         if is_array:
-            yield b"," if number else b"["
+            yield b"," if position else b"["
         elif not last.endswith(b"\n"):
             yield b"\n"
-        for last in filter(None, render(meta, files, form)):
+        for last in filter(None, _content(context, session, options)):
             yield last
     if is_array:
         yield b"]\n"
@@ -47,51 +48,88 @@ def one_after_another(context: Context, sessions: Sequence[Session], form: str) 
 def bundle(
     context: Context, sessions: Sequence[Session], recipients: Sequence[age.Recipient | age.Passphrase]
 ) -> Iterator[bytes]:
-    assembled = (assemble(context, session.heads) for session in sessions)
-    return stream.write(assembled, recipients, sum(session.meta.size for session in sessions))
+    """Each diverging snapshot is an entry of its own, so that every branch can be imported."""
+    heads = [head for session in sessions for head in session.heads]
+    return stream.write(
+        (assemble(context, [head]) for head in heads), recipients, sum(head.meta.size for head in heads)
+    )
 
 
 def check_free(paths: Sequence[Path], *, force: bool) -> None:
     for path in paths:
         if path.exists() and not path.is_file():
-            raise ArchiveError(f"{pretty(path)} is not a plain file.", "Name another with -o.")
+            raise ArchiveError(f"{pretty(path)} is not a regular file.", "Choose another path with -o.")
         if (path.exists() or path.is_symlink()) and not force:
-            raise ArchiveError(f"{pretty(path)} exists already.", "Name another with -o, or add --force to replace it.")
+            remedy = "Choose another path with -o, or add --force to replace the file."
+            raise ArchiveError(f"{pretty(path)} already exists.", remedy)
 
 
 def into_folder(
     context: Context,
     sessions: Sequence[Session],
-    form: str,
+    options: ExportOptions,
     folder: Path,
     *,
     force: bool,
     progress: Progress = no_progress,
 ) -> dict[str, Exception]:
-    """A file for each session and, for pages, a map of them. Returns the failures, by session."""
-    paths = {session.id: folder / f"{session.id}.{form}" for session in sessions}
+    """Writes a file for each session and, for web pages, a map of them. Returns the failures by session."""
+    paths = {session.id: folder / f"{session.id}.{options.format}" for session in sessions}
+    has_map = options.format == "html"
     if folder.exists() and not folder.is_dir():
-        raise ArchiveError(f"{pretty(folder)} is not a folder.", "Name one with -o: each session gets a file in it.")
-    check_free([*paths.values(), *([folder / INDEX] if form == "html" else [])], force=force)
-    if form in _RENDERERS:
-        import_module(f"archive.render.{_RENDERERS[form]}")  # once, before the fork
+        raise ArchiveError(
+            f"{pretty(folder)} is not a folder.", "Name a folder with -o. Each session gets a file in it."
+        )
+    check_free([*paths.values(), *([folder / MAP] if has_map else [])], force=force)
+    if options.format in VIEWS:
+        import_module(f"archive.render.{VIEWS[options.format]}")  # once, before the fork
 
-    def write(session: Session) -> Summary:
-        meta, files = assemble(context, session.heads)
-        durable.write_file(paths[session.id], render(meta, files, form))
-        return summary_of(meta)
+    def write(session: Session) -> "MappedSession | None":
+        if not has_map:
+            durable.write_file(paths[session.id], _content(context, session, options))
+            return None
+        from archive.render.project_map import MappedSession
 
-    written: list[tuple[str, Summary]] = []
+        document, checkout, repository = _document(context, session, options)
+        durable.write_file(paths[session.id], _rendered(replace(document, map_address=MAP), options))
+        return MappedSession(session.id, document.summary, checkout, repository)
+
+    mapped = []
     failures: dict[str, Exception] = {}
     for done, (session, outcome) in enumerate(in_parallel(write, sessions, lambda session: session.meta.size), 1):
         if isinstance(outcome, Exception):
             failures[session.id] = outcome
-        else:
-            written.append((session.id, outcome))
+        elif outcome:
+            mapped.append(outcome)
         progress(done, len(sessions))
-    if form == "html" and written:
+    if mapped:
         from archive.render import project_map
 
-        project = commonpath([each.project for _, each in written if each.project.startswith("/")] or ["/"])
-        durable.write_file(folder / INDEX, (text.encode() for text in project_map.render(project, written)))
+        durable.write_file(folder / MAP, (text.encode(errors="replace") for text in project_map.render(mapped)))
     return failures
+
+
+def _content(context: Context, session: Session, options: ExportOptions) -> Iterator[bytes]:
+    if options.format in VIEWS:
+        return _rendered(_document(context, session, options)[0], options)
+    from archive.claude.transcript.branches import all_lines
+
+    return all_lines(assemble(context, session.heads)[1])
+
+
+def _document(context: Context, session: Session, options: ExportOptions) -> "tuple[Document, str, str]":
+    """What is to be shown, with the session's checkout and repository as the map may show them."""
+    from archive.render.document import Document
+    from archive.render.sharing import Anonymizer, excerpt
+
+    meta, files = assemble(context, session.heads)
+    document = excerpt(Document.read(session.id, session.summary, files, options.turns))
+    if not options.anonymize:
+        return document, session.checkout, session.repository
+    anonymizer = Anonymizer.of(session.summary, meta.claude_dir, session.repository)
+    return anonymizer.document(document), anonymizer.clean(session.checkout), anonymizer.clean(session.repository)
+
+
+def _rendered(document: "Document", options: ExportOptions) -> Iterator[bytes]:
+    view = import_module(f"archive.render.{VIEWS[options.format]}")
+    return (text.encode(errors="replace") for text in view.render(document))

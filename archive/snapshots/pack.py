@@ -156,7 +156,7 @@ class Packer:
                 return Packed(snapshot, meta)
         text = context.texts.temporary_name()
         with context.texts.write(text, session, self._sealing) as emit:
-            summary = index(redacted.files, emit)
+            summary = index(redacted.files, lambda passage: emit(passage[:4]))
         meta = describe(context, session, redacted, summary, origin)
         encrypted = stream.write([(meta, redacted.files)], self._recipients, meta.size)
         staged = context.folder.stage(session, meta.ended, encrypted)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from transcripts import ID, call, image, passages, record, rendered, reply, result, session, summary_of, user
+from transcripts import ID, call, image, mapped, passages, record, rendered, reply, result, session, summary_of, user
 
-from archive.render import html, markdown, project_map, text
+from archive.render import html, markdown, text
 from archive.render import json as json_view
 
 ATTACKS = [
@@ -94,8 +94,7 @@ def test_text_stays_text_in_a_terminal(words):
 @given(hostile)
 def test_text_stays_text_in_a_page(words):
     files = everywhere(words)
-    summary = summary_of(files)
-    for page in rendered(html, files), "".join(project_map.render(summary.project, [(ID, summary)])):
+    for page in rendered(html, files), mapped(files):
         assert_inert(page)
         assert not UNPRINTABLE.search(page)
 

@@ -1,9 +1,9 @@
 import shutil
 
 import pytest
-from transcripts import ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
+from transcripts import ID, call, image, jsonl, mapped, rendered, reply, result, session, user
 
-from archive.render import html, project_map
+from archive.render import html
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 ATTACK = (
@@ -38,14 +38,14 @@ def browser(tmp_path_factory):
 def page(browser, tmp_path):
     """Opens on the map. Fails a test whose page asks for anything, breaks its policy or runs a script."""
     (tmp_path / f"{ID}.html").write_text(rendered(html, FILES), encoding="utf-8")
-    index = "".join(project_map.render("/shop", [(ID, summary_of(FILES))]))
+    index = mapped(FILES)
     (tmp_path / "index.html").write_text(index, encoding="utf-8")
     page, requests, complaints = browser.new_page(offline=True), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
     page.goto((tmp_path / "index.html").as_uri())
     yield page
-    assert {url.rpartition("/")[2] for url in requests} <= {"index.html", f"{ID}.html"}
+    assert {url.rpartition("/")[2].partition("#")[0] for url in requests} <= {"index.html", f"{ID}.html"}
     assert not complaints
     assert page.evaluate("window.ran") is None
     page.close()
@@ -55,20 +55,20 @@ def test_the_map_leads_from_a_file_to_the_session_that_changed_it(page):
     assert "<script>" in page.inner_text(".timeline")
     assert "abc1234 Raise the price" in page.inner_text(".timeline")
     page.locator(".files p", has_text="app.py").get_by_role("link").click()
-    page.wait_for_url(f"**/{ID}.html")
+    page.wait_for_url(f"**/{ID}.html#t4")
 
 
 def test_the_page_shows_text_as_text_and_pictures_as_pictures(page):
-    page.click(".timeline a")
-    assert page.inner_text("#p1 p") == ATTACK
+    page.click(".timeline h4 a")
+    assert page.inner_text("#t1 p") == ATTACK
     assert page.eval_on_selector_all("img", "all => all.map(img => img.naturalWidth)") == [1]
-    assert page.inner_text("#p1 mark") == "[REDACTED:password]"
+    assert page.inner_text("#t1 mark") == "[REDACTED:password]"
     assert page.inner_text("pre .k") == "import"
     assert page.locator("a[href^=javascript]").count() == 0
 
 
 def test_a_subagent_unfolds_under_its_call_and_the_outline_leads_to_a_prompt(page):
-    page.click(".timeline a")
+    page.click(".timeline h4 a")
     page.wait_for_selector("nav")
     assert not page.get_by_text("nested answer").is_visible()
     page.locator("summary", has_text="Count").click()

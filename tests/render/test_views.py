@@ -49,7 +49,7 @@ def test_an_edit_is_a_diff(view, diff):
 
 def test_harmless_markdown_stays_markdown():
     said = "Use `Vec<T>`, see [docs](https://example.com):\n\n```html\n<b>a</b>\n```"
-    assert rendered(markdown, session(reply(said))).endswith(f"## Claude\n\n{said}\n")
+    assert rendered(markdown, session(reply(said))).endswith(f"## Claude · turn 1\n\n{said}\n")
 
 
 @pytest.mark.parametrize("language", ["python", "json", "bash", "yaml", "html", "unknown"])
@@ -67,7 +67,7 @@ def test_json_has_the_documented_shape():
         result("c", [image("QUJD")], toolUseResult={"agentId": "a1"}),
         side={"subagents/agent-a1.jsonl": jsonl(reply("seen"))},
     )
-    picture = {"type": "image", "timestamp": when, "media_type": "image/png", "data": "QUJD"}
+    picture = {"type": "image", "turn": 3, "timestamp": when, "media_type": "image/png", "data": "QUJD"}
     assert json.loads(rendered(json_view, files)) == {
         "version": 1,
         "id": ID,
@@ -79,19 +79,22 @@ def test_json_has_the_documented_shape():
         "read": [],
         "changed": [],
         "commits": [],
+        "pull_requests": [],
         "turns": [
-            {"type": "rewound", "turns": [{"type": "prompt", "timestamp": when, "text": "first"}]},
-            {"type": "prompt", "timestamp": when, "text": "second"},
+            {"type": "rewound", "turns": [{"type": "prompt", "turn": 1, "timestamp": when, "text": "first"}]},
+            {"type": "prompt", "turn": 2, "timestamp": when, "text": "second"},
             {
                 "type": "call",
+                "turn": 3,
                 "timestamp": when,
                 "id": "c",
                 "tool": "Agent",
                 "input": {"prompt": "look"},
                 "subagent": {
                     "type": "subagent",
+                    "turn": 3,
                     "id": "a1",
-                    "turns": [{"type": "reply", "timestamp": when, "text": "seen"}],
+                    "turns": [{"type": "reply", "turn": 3, "timestamp": when, "text": "seen"}],
                 },
                 "result": {"text": "", "failed": False, "images": [picture]},
             },

@@ -1,62 +1,67 @@
-"""A session as it is read: results beside their calls, subagents under them, rewound branches set apart."""
+"""Arranges turns for reading: results beside their calls, subagents under them, and other branches set apart."""
 
-from collections.abc import Iterator
-from itertools import chain, groupby, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 
+import msgspec
 from msgspec.structs import replace
 
-from archive.claude.transcript.reader import DEEPEST, Reader
-from archive.claude.transcript.turns import Call, Entry, Image, Result, Rewound, Step, Subagent, Text, Turn
-from archive.content import Files
+from archive.claude.transcript.reader import DEEPEST
+from archive.claude.transcript.turns import Branch, Call, Envelope, Image, Result, Text, Turn
 
-# Turns are held back for their results to arrive: until a pause once they weigh this many characters,
+# Turns are held back until their results arrive. Past this many characters they are released at the next pause,
 _ENOUGH = 1 << 20
-# and never beyond this many. What then comes late stands alone.
+# and past this many at once. A result that comes later still is shown by itself.
 _TOO_MUCH = 12 << 20
-# A view copies a text several times, so a longer one is handed over as several.
+# A view copies a text several times, so a longer one is split.
 _LONGEST_TEXT = 2 << 20
 
 
-def conversation(files: Files) -> Iterator[Entry]:
-    """All that a person saw, in order, in memory that does not grow with the session."""
-    replaced = _replaced_prompts(files)
-    branch = until = ""
+class Step(msgspec.Struct):
+    """A call with everything that came of it. A result that is shown by itself gets a call with no tool."""
 
-    def branch_of(entry: Entry) -> str:
-        nonlocal branch, until
-        if isinstance(entry, Text) and entry.uuid and (not branch or entry.uuid == until):
-            until = replaced.get(entry.uuid, "")
-            branch = until and entry.uuid
-        return branch
+    call: Call
+    result: Result | None = None
+    subagent: "Subagent | None" = None
 
-    for rewound, entries in groupby(_nested(Reader(files)), branch_of):
-        yield from [Rewound(entries)] if rewound else entries  # noqa: B031
+    @property
+    def envelope(self) -> Envelope:
+        return self.call.envelope
 
-
-def _replaced_prompts(files: Files) -> dict[str, str]:
-    """A rewind leaves two prompts that follow one record. Maps the uuid of the earlier to the later."""
-    latest: dict[str, str] = {}
-    replaced = {}
-    for turn in Reader(dict(islice(files.items(), 1))).turns():
-        if type(turn) is Text and turn.kind == "prompt" and turn.parent and turn.uuid:
-            if (earlier := latest.get(turn.parent, turn.uuid)) != turn.uuid:
-                replaced[earlier] = turn.uuid
-            latest[turn.parent] = turn.uuid
-    return replaced
+    @property
+    def number(self) -> int:
+        return self.call.number
 
 
-def _nested(reader: Reader) -> Iterator[Entry]:
-    held = _Held(reader.subagents.launchers)
-    for turn in chain.from_iterable(map(_cut, reader.turns())):
-        if held.weight > _ENOUGH and held.may_end_before(turn):
-            yield from held.entries
-            held = _Held(reader.subagents.launchers)
-        held.add(turn)
-    yield from held.entries
+class Subagent(msgspec.Struct, frozen=True):
+    envelope: Envelope  # of its first turn
+    number: int
+    items: "list[Item]"
 
 
-def _cut(turn: Turn) -> Iterator[Turn]:
-    """Cuts at the end of a line where there is one."""
+class SideBranch(msgspec.Struct, frozen=True):
+    """Consecutive items that are not on the main line of the conversation."""
+
+    branch: Branch
+    items: "list[Item]"
+
+
+Item = Text | Image | Step | Subagent
+
+
+def arranged(turns: Iterable[Turn]) -> Iterator[Item | SideBranch]:
+    """Uses memory that does not grow with the session."""
+    stretch = _Stretch()
+    for turn in chain.from_iterable(map(_split, turns)):
+        if stretch.weight > _ENOUGH and stretch.may_end_before(turn):
+            yield from stretch.by_branch()
+            stretch = _Stretch()
+        stretch.add(turn)
+    yield from stretch.by_branch()
+
+
+def _split(turn: Turn) -> Iterator[Turn]:
+    """Splits at the end of a line where there is one."""
     if not isinstance(turn, (Text, Result)) or len(turn.text) <= _LONGEST_TEXT:
         yield turn
         return
@@ -69,14 +74,13 @@ def _cut(turn: Turn) -> Iterator[Turn]:
         turn, start = replace(turn, images=()) if isinstance(turn, Result) else turn, end
 
 
-class _Held:
-    """A stretch of the conversation that is still being put together."""
+class _Stretch:
+    """A part of the conversation that is still being put together."""
 
-    def __init__(self, launchers: dict[str, str]) -> None:
-        self.entries: list[Entry] = []
+    def __init__(self) -> None:
         self.weight = 0
-        self._launchers = launchers
-        self._lanes = {"": (self.entries, 0)}  # where each agent's entries go, and how deep that is
+        self._items: list[Item] = []
+        self._lanes = {"": (self._items, 0)}  # for each agent, the list of its items and how deeply that is nested
         self._steps: dict[str, Step] = {}
         self._unanswered: set[str] = set()
 
@@ -84,33 +88,39 @@ class _Held:
         if isinstance(turn, Result) and turn.call in self._unanswered:
             return self.weight > 2 * _TOO_MUCH
         prompt = isinstance(turn, Text) and turn.kind == "prompt"
-        return self.weight > _TOO_MUCH or (not turn.agent and (prompt or not self._unanswered))
+        return self.weight > _TOO_MUCH or (not turn.envelope.agent and (prompt or not self._unanswered))
 
     def add(self, turn: Turn) -> None:
         self.weight += 300 + _weight(turn)
-        entry: Entry
+        item: Item
         if isinstance(turn, Call):
-            entry = self._steps[turn.id] = Step(turn)
+            item = self._steps[turn.id] = Step(turn)
             self._unanswered.add(turn.id)
         elif not isinstance(turn, Result):
-            entry = turn
+            item = turn
         elif turn.call in self._unanswered:
             self._unanswered.remove(turn.call)
             self._steps[turn.call].result = turn
             return
         else:
-            entry = Step(Call(turn.timestamp, turn.agent, turn.call, "", {}), turn)
-        self._lane(turn.agent).append(entry)
+            item = Step(Call(turn.envelope, turn.call, "", {}, turn.number), turn)
+        self._lane(turn).append(item)
 
-    def _lane(self, agent: str) -> list[Entry]:
+    def by_branch(self) -> Iterator[Item | SideBranch]:
+        for branch, group in groupby(self._items, lambda item: item.envelope.branch):
+            items = list(group)
+            yield from [SideBranch(branch, items)] if branch else items
+
+    def _lane(self, turn: Turn) -> list[Item]:
+        agent = turn.envelope.agent
         if agent not in self._lanes:
-            subagent, depth = Subagent(agent, []), 0
-            step = self._steps.get(self._launchers.get(agent, ""))
-            if step and not step.subagent and self._lanes[step.call.agent][1] < DEEPEST:
-                step.subagent, depth = subagent, self._lanes[step.call.agent][1]
+            subagent, depth = Subagent(turn.envelope, turn.number, []), 0
+            step = self._steps.get(turn.envelope.launcher) if turn.envelope.launcher else None
+            if step and not step.subagent and self._lanes[step.envelope.agent][1] < DEEPEST:
+                step.subagent, depth = subagent, self._lanes[step.envelope.agent][1]
             else:
-                self.entries.append(subagent)
-            self._lanes[agent] = (subagent.entries, depth + 1)
+                self._items.append(subagent)
+            self._lanes[agent] = (subagent.items, depth + 1)
         return self._lanes[agent][0]
 
 

@@ -1,19 +1,37 @@
-"""Tells what a person typed or saw from the tags and boilerplate that Claude Code wraps around it."""
+"""Separates what was said from the tags and boilerplate that Claude Code wraps around it."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from archive.claude.transcript.turns import Kind
 
+INTERRUPTION = "[Request interrupted by user"
+
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
-_UNSEEN = re.compile(r"\s*<(system-reminder|local-command-caveat|ide_\w+)>.*?</\1>\s*", re.DOTALL)
-_OPENING_TAG = re.compile(r"<([\w-]+)>")
+_UNSEEN = re.compile(r"\s*<(system-reminder|local-command-caveat|fork-boilerplate|ide_\w+)>.*?</\1>\s*", re.DOTALL)
+# Claude Code may introduce a wrapped message with one line for the model.
+_OPENING_TAG = re.compile(
+    r"(?:(?:Another Claude session sent|A message arrived from|\[SYSTEM NOTIFICATION)[^<]{0,1000})?"
+    r"<([\w-]+)(?: [^\n]{0,2000}?)?>"
+)
+_ATTRIBUTES = r"""((?:\s+[\w:-]+="[^"]*")*)\s*>"""
+_SENDER = re.compile(r'.*\b(?:teammate_id|from-name|from)="([^"]*)"')
+_HOOK_FEEDBACK = re.compile(r"(\w+(?::\S+)?) hook feedback:\s")
 _PASTE = re.compile(r'</?pasted_content(?: id="\w*")?>\n?')
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 
 
-def said(text: str) -> Iterator[tuple[Kind, str]]:
+class Said(NamedTuple):
+    kind: Kind
+    text: str
+    name: str = ""
+    shell: bool = False  # a `!` command, or its output
+    wrapped: bool = True  # the markup told who said it
+
+
+def said(text: str) -> Iterator[Said]:
     """What the text of a record in the user's name really is. Parts may be empty."""
     start = 0
     while unseen := _UNSEEN.match(text, start):
@@ -22,30 +40,47 @@ def said(text: str) -> Iterator[tuple[Kind, str]]:
     opening = _OPENING_TAG.match(text)
     match opening[1] if opening and f"</{opening[1]}>" in text else "":
         case "command-name" | "command-message" | "command-args" if name := inside("command-name", text):
-            yield "prompt", f"/{name.removeprefix('/')} {inside('command-args', text)}".strip()
+            yield Said("prompt", f"/{name.removeprefix('/')} {inside('command-args', text)}".strip())
         case "bash-input":
-            yield "prompt", "!" + inside("bash-input", text)
+            yield Said("prompt", "!" + inside("bash-input", text), shell=True)
         case "user-memory-input":
-            yield "prompt", "#" + inside("user-memory-input", text)
+            yield Said("prompt", "#" + inside("user-memory-input", text))
         case "bash-stdout" | "bash-stderr" | "local-command-stdout" | "local-command-stderr" as tag:
             for stream in ("out", "err"):
-                yield "output", uncoloured(inside(tag[:-3] + stream, text)).removeprefix("(no content)")
+                output = uncoloured(inside(tag[:-3] + stream, text)).removeprefix("(no content)")
+                yield Said("output", output, shell=tag.startswith("bash"))
         case "task-notification":
-            yield "notice", inside("summary", text)
-            yield "output", inside("result", text) or inside("event", text)
-        case _ if text.startswith("[Request interrupted by user") and text.find("]") == len(text) - 1:
-            yield "notice", text[1:-1]
+            yield Said("notice", inside("summary", text))
+            yield Said("output", inside("result", text) or inside("event", text))
+        case "channel":  # the user, writing from a chat application
+            yield from (Said("prompt", body) for _, body in _elements("channel", text))
+        case "teammate-message" | "cross-session-message" | "agent-message" as tag:
+            yield from (Said("teammate", body, sender) for sender, body in _elements(tag, text))
+        case "user-prompt-submit-hook" | "session-start-hook" | "post-tool-use-hook" as tag:
+            yield Said("hook", inside(tag, text), tag.removesuffix("-hook").title().replace("-", ""))
+        case _ if feedback := _HOOK_FEEDBACK.match(text):
+            yield Said("hook", text[feedback.end() :].strip(), feedback[1])
+        case _ if text.startswith(INTERRUPTION) and text.find("]") == len(text) - 1:
+            yield Said("notice", text[1:-1])
         case _:
-            yield "prompt", _PASTE.sub("", text).strip()
+            yield Said("prompt", _PASTE.sub("", text).strip(), wrapped=False)
 
 
 def inside(tag: str, text: str) -> str:
-    """What stands between the first opening and the last closing of that tag."""
+    """The text between the first opening and the last closing of that tag."""
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
+def _elements(tag: str, text: str) -> Iterator[tuple[str, str]]:
+    """The sender and the body of each element. Several messages can be delivered in one record."""
+    for element in text.split(f"</{tag}>")[:-1]:
+        opening = re.search(f"<{tag}{_ATTRIBUTES}", element)
+        sender = opening and _SENDER.match(opening[1])
+        yield sender[1] if sender else "", element[opening.end() if opening else 0 :].strip()
+
+
 def without_reminders(text: str) -> str:
-    """Drops the notes for the model from the end. One further up is quoted, as in a file that was read."""
+    """Removes the notes for the model from the end. One further up is a quotation, as in a file that was read."""
     end = len(text)
     while (close := text.rfind(_REMINDER_END, max(end - len(_REMINDER_END) - 4, 0), end)) >= 0:
         start = text.rfind(_REMINDER, 0, close)
@@ -60,7 +95,7 @@ def uncoloured(text: str) -> str:
 
 
 def failure(text: str) -> tuple[str, str]:
-    """A failed call's message, and what the user typed on refusing the call."""
+    """A failed call's message, and what the user typed when refusing the call."""
     if text.startswith(_REFUSAL):
         return _REFUSAL, text.partition("the user said:\n")[2].strip()
     return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), ""

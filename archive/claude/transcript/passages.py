@@ -4,40 +4,57 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from archive.claude.transcript.facts import Facts
-from archive.claude.transcript.reader import Reader
+from archive.claude.transcript.reader import TurnReader, Watch
+from archive.claude.transcript.records import Record
+from archive.claude.transcript.sidefiles import SideFiles
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Call, Result, Text
 from archive.content import Files
 
-_ROLES = {"notice": "output", "brief": "command"}
+# Raise this whenever the same files would give other passages or another summary, so that the index is rebuilt.
+READER_VERSION = 2
+
+_ROLES = {"notice": "output", "brief": "command", "recap": "summary"}
 
 
 class Passage(NamedTuple):
-    role: str  # prompt, reply, thinking, command, output, plan or summary
+    role: str  # prompt, reply, thinking, command, output, plan, summary, teammate, hook or document
     timestamp: str  # as recorded, or ""
-    agent: str  # "" or the subagent's id
+    agent: str  # the subagent's id, or ""
     text: str
+    turn: int
+    tool: str  # of a call and of its results, "!" for a `!` command and its output, or else ""
+    call: str  # the id that those share
+    branch: str  # the snapshot's hash or the set-aside file's name, or "" in the main transcript
 
 
-def index(files: Files, emit: Callable[[Passage], None]) -> Summary:
-    """Hands `emit` all that a person saw, in order. No bytes make it fail."""
-    facts = Facts()
-    reader = Reader(files, watch=facts.records)
-    for turn in reader.turns():
+def index(files: Files, emit: Callable[[Passage], None], watch: Watch | None = None) -> Summary:
+    """Gives `emit` everything that a person saw, in order. No input makes it fail."""
+    side = SideFiles(files)
+    facts = Facts(side.session_id)
+
+    def see(batch: list[Record], agent: str) -> None:
+        facts.add_records(batch, agent)
+        if watch:
+            watch(batch, agent)
+
+    for turn in TurnReader(files, see).turns():
+        facts.add_turn(turn)
         if type(turn) is Call:
-            facts.call(turn)
-            role, text = "command", "\n".join(_strings(turn.input.values()))
+            arguments = {"command": None, **turn.input}.values()  # with the command first
+            role, text, tool, call = "command", "\n".join(_strings(arguments)), turn.tool, turn.id
         elif type(turn) is Result:
-            facts.result(turn)
-            role, text = "output", turn.text
+            role, text, tool, call = "output", turn.text, turn.tool, turn.call
         elif type(turn) is Text:
-            facts.text(turn)
-            role, text = _ROLES.get(turn.kind, turn.kind), turn.text
+            call = turn.call if turn.kind != "plan" else ""
+            role, text, tool = _ROLES.get(turn.kind, turn.kind), turn.text, call[:1]
         else:
             continue
         if text:
-            emit(Passage(role, turn.timestamp, turn.agent, text))
-    return facts.summary(reader.side.custom_title(), reader.side.transcript, files.get(reader.side.transcript, ()))
+            envelope = turn.envelope
+            branch = envelope.branch.name if envelope.branch else ""
+            emit(Passage(role, envelope.timestamp, envelope.agent, text, turn.number, tool, call, branch))
+    return facts.summary(side.transcript, files.get(side.transcript, ()), side.custom_title())
 
 
 def _strings(values: Iterable[Any]) -> Iterator[str]:

@@ -1,179 +1,277 @@
-"""The one reader: records in, turns out, with nothing twice and none of the client's bookkeeping."""
+"""The one reader: records in, numbered turns out, with nothing twice and none of Claude Code's bookkeeping."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 
-from archive.claude.transcript import markup
-from archive.claude.transcript.records import Block, Record, Sidecar, batches, shallow, text_of, whole
-from archive.claude.transcript.repeats import Echoes, Seen
-from archive.claude.transcript.sidefiles import SideFiles
+from msgspec.structs import replace
+
+from archive.claude.transcript import markup, speakers
+from archive.claude.transcript.branches import OnBranch, merged
+from archive.claude.transcript.lookahead import Lookahead
+from archive.claude.transcript.markup import Said
+from archive.claude.transcript.numbering import numbered
+from archive.claude.transcript.records import (
+    Block,
+    Record,
+    Sidecar,
+    Source,
+    batches,
+    blocks_of,
+    shallow,
+    text_of,
+    whole,
+)
+from archive.claude.transcript.repeats import Echoes, Recent, Seen
+from archive.claude.transcript.sidefiles import SideFiles, is_bookkeeping
 from archive.claude.transcript.subagents import Subagents
-from archive.claude.transcript.turns import Call, Image, Result, Text, Turn
+from archive.claude.transcript.turns import Branch, Call, Envelope, Image, Result, Text, Turn
 from archive.content import Files
 
-# A subagent that is nested deeper is read after the transcript: each level holds a few megabytes.
+# A subagent that is nested more deeply is read after the transcript, because each level holds a few megabytes.
 DEEPEST = 6
+AGENT_TOOLS = ("Agent", "Task")
+
+Watch = Callable[[list[Record], str], None]  # is given each batch of records, and the subagent whose file it is
 
 
-class Reader:
-    """Reads one session once. `watch` is shown each batch of records, with the subagent whose file it is."""
+class TurnReader:
+    """Reads one session once. `rewinds` is what `rewinds.branch_changes` found, if abandoned branches matter."""
 
-    def __init__(self, files: Files, watch: Callable[[list[Record], str], None] | None = None) -> None:
-        self.side = SideFiles(files)
-        self.subagents = Subagents(self.side.launches)
-        self._files, self._watch = files, watch
-        self._filed = frozenset(self.side.subagents)
+    def __init__(
+        self, files: Files, watch: Watch | None = None, rewinds: Mapping[str, Branch | None] | None = None
+    ) -> None:
+        self._side = SideFiles(files)
+        self._subagents = Subagents(self._side.launches)
+        self._files, self._watch, self._rewinds = files, watch, dict(rewinds or {})
+        self._have_files = frozenset(self._side.subagents)
         self._seen, self._plans = Seen(), Seen()
         self._queued, self._reports = Echoes(), Echoes()
-        self._queue: list[str] = []
-        self._agent_calls: set[str] = set()
-        self._depth = 0
+        self._queue: list[tuple[Envelope, str]] = []  # typed while Claude was working
+        self._tools: Recent[str] = Recent()  # by call id
+        self._warmups: set[str] = set()
+        self._shell_commands = self._depth = 0
+        self._last_hook_message = ""
 
     def turns(self) -> Iterator[Turn]:
-        """The transcript with each subagent after its call, then the side files that nothing pointed to."""
-        yield from self._file(self.side.transcript, "")
-        for unsent in filter(self._queued.sent, self._queue):
-            yield from self._said(Record(), "", unsent)
-        for agent in list(self.side.subagents):
-            yield from self._subagent(agent)
-        for path in self.side.outputs.values():
-            yield from (Result("", "", "", markup.uncoloured(text)) for text in self.side.text(path))
-        for path in self.side.plans:
-            for text in self.side.text(path):
-                yield from self._plan("", "", text)
+        """Every branch, with each subagent after its call, and then the side files that no record points to."""
+        return numbered(chain(self._transcripts(), self._remainder()))
 
-    def _file(self, path: str, agent: str) -> Iterator[Turn]:
+    def _transcripts(self) -> Iterator[Turn]:
+        paths = [(None, self._side.transcript), *self._side.branches.items()]
+        records = Lookahead(merged({branch: self._records(path, "") for branch, path in paths}))
+        rewound = None
+        for branch, record in records:
+            if self._rewinds and not branch:
+                rewound = self._rewinds.pop(record.uuid, rewound)
+            if record.type != "progress" or (record.data and record.data.agent_id):
+                agent = self._subagents.of_sidechain(record) if record.is_sidechain and record.message else ""
+                inherited = record.session_id not in ("", self._side.session_id)
+                yield from self._record(
+                    (branch, record), self._envelope(record, agent, branch or rewound, inherited), records
+                )
+
+    def _remainder(self) -> Iterator[Turn]:
+        for envelope, text in self._queue:
+            if self._queued.sent(text):
+                yield from self._texts(envelope, speakers.in_users_name(text, None, False))
+        for agent in list(self._side.subagents):
+            yield from self._subagent(agent, Envelope())
+        for turn in self._side.unattached():
+            yield from (
+                self._plan(turn.envelope, turn.text, "") if type(turn) is Text and turn.kind == "plan" else [turn]
+            )
+
+    def _subagent(self, agent: str, caller: Envelope) -> Iterator[Turn]:
+        if self._depth < DEEPEST and (path := self._side.subagents.pop(agent, None)):
+            self._depth += 1
+            records = Lookahead(merged({None: self._records(path, agent)}))
+            for on_branch in records:
+                yield from self._record(
+                    on_branch, self._envelope(on_branch[1], agent, caller.branch, caller.inherited), records
+                )
+            self._depth -= 1
+
+    def _records(self, path: str, agent: str) -> Iterator[Record]:
         for batch in batches(self._files.get(path, ()), Record):
             if self._watch:
                 self._watch(batch, agent)
-            for record in batch:
-                kind = record.type
-                if kind == "assistant" or kind == "user":
-                    inline = record.is_sidechain and not agent
-                    yield from self._message(record, self.subagents.of_sidechain(record) if inline else agent)
-                elif kind == "progress":
-                    # A subagent's turn as it was shown live is the only copy, unless its file was kept.
-                    if (live := record.data) and live.agent_id:
-                        self.subagents.link(record.parent_tool_use_id or "", live.agent_id)
-                        if live.agent_id not in self._filed and isinstance(live.message, Record):
-                            yield from self._message(live.message, live.agent_id)
-                elif kind == "attachment" or kind == "queue-operation" or record.subtype == "local_command":
-                    yield from self._aside(record, agent)
+            yield from batch
 
-    def _subagent(self, agent: str) -> Iterator[Turn]:
-        if self._depth < DEEPEST and (path := self.side.subagents.pop(agent, None)):
-            self._depth += 1
-            yield from self._file(path, agent)
-            self._depth -= 1
+    def _envelope(self, record: Record, agent: str, branch: Branch | None, inherited: bool) -> Envelope:
+        launcher = agent and self._subagents.launchers.get(agent, "")
+        return Envelope(record.timestamp, record.cwd, record.git_branch or "", agent, launcher, branch, inherited)
 
-    def _message(self, record: Record, agent: str) -> Iterator[Turn]:
-        if record.is_meta or not record.message or not (content := record.message.content):
+    def _record(self, on_branch: OnBranch, envelope: Envelope, records: Lookahead) -> Iterable[Turn]:
+        record = on_branch[1]
+        if envelope.agent and (is_bookkeeping(envelope.agent) or envelope.agent in self._warmups):
+            return ()
+        match record.type:
+            case "assistant":
+                return self._by_claude(record, envelope, records)
+            case "user":
+                early = {each.tool_use_id for each in _blocks(record) if self._is_before_its_call(each)}
+                if early and records.postpone(
+                    on_branch, lambda later: any(each.id in early for each in _blocks(later))
+                ):
+                    return ()
+                return self._in_users_name(record, envelope)
+            case "progress" if (live := record.data) and live.agent_id:
+                # A subagent's turn as it was shown live. This is the only copy unless its file was kept.
+                self._subagents.link(record.parent_tool_use_id or "", live.agent_id)
+                if live.agent_id not in self._have_files and isinstance(turn := live.message, Record) and turn.message:
+                    turn = replace(turn, cwd=turn.cwd or record.cwd)
+                    inner = self._envelope(turn, live.agent_id, envelope.branch, envelope.inherited)
+                    return self._record((None, turn), inner, Lookahead(iter(())))
+            case "queue-operation":
+                return self._queue_operation(record, envelope)
+            case _ if self._seen.first(record.uuid) if record.uuid else record.type in ("system", "attachment"):
+                return self._by_client(record, envelope)
+        return ()
+
+    def _is_before_its_call(self, block: Block) -> bool:
+        return bool(block.tool_use_id) and self._tools.get(block.tool_use_id) is None
+
+    def _unseen_blocks(self, record: Record) -> list[Block]:
+        return [block for block in _blocks(record) if not record.uuid or self._seen.first((record.uuid, _gist(block)))]
+
+    def _by_claude(self, record: Record, envelope: Envelope, records: Lookahead) -> Iterator[Turn]:
+        for block in () if record.is_meta else self._unseen_blocks(record):
+            if block.type.endswith("tool_use"):
+                yield from self._call(envelope, block)
+            elif block.type.endswith("tool_result"):
+                yield from self._result(record, envelope, block)
+            elif block.type == "image":
+                yield from _images(envelope, block)
+            elif not (text := (block.thinking or block.text or text_of(block)).strip()):
+                continue
+            elif block.type == "thinking":
+                yield Text(envelope, "thinking", text)
+            elif record.is_api_error_message or _is_made_up(record, records):
+                if text != "No response requested.":
+                    yield Text(envelope, "notice", text)
+            elif not envelope.agent or self._reports.sent(text):
+                yield Text(envelope, "reply", text)
+
+    def _in_users_name(self, record: Record, envelope: Envelope) -> Iterator[Turn]:
+        message = []
+        for block in self._unseen_blocks(record):
+            if block.type.endswith("tool_result"):
+                yield from self._result(record, envelope, block)
+            else:
+                message.append(block)
+        if not message:
             return
-        when = record.timestamp
-        for block in [Block("text", content)] if isinstance(content, str) else content:
-            gist = block.id or block.tool_use_id or block.text or block.thinking or repr(block)
-            if record.uuid and not self._seen.first((record.uuid, gist)):
-                continue
-            kind = block.type
-            if kind == "tool_result":
-                yield from self._result(record, agent, block)
-            elif kind == "tool_use" or kind == "server_tool_use":
-                yield from self._call(when, agent, block)
-            elif kind == "image":
-                yield from _images(when, agent, [block])
-            elif not (text := (block.text or block.thinking).strip()):
-                continue
-            elif kind == "thinking":
-                yield Text(when, agent, "thinking", text)
-            elif record.is_api_error_message:
-                yield Text(when, agent, "notice", text)
-            elif record.type == "assistant":
-                if not agent or self._reports.sent(text):
-                    yield Text(when, agent, "reply", text)
-            elif record.is_compact_summary:
-                yield Text(when, agent, "summary", text)
-            elif record.plan_content and record.plan_content.strip() in text:
+        text = text_of(message).strip()
+        if record.is_compact_summary:
+            yield Text(envelope, "summary", text)
+        elif envelope.agent and text == "Warmup":  # clients 2.0.x start subagents just to fill the prompt cache
+            self._warmups.add(envelope.agent)
+        elif not envelope.agent or not self._subagents.briefed(envelope.agent, text):
+            if record.plan_content:
                 self._plans.first(record.plan_content.strip())
-                yield Text(when, agent, "plan", text)
-            elif not agent or not self.subagents.briefed(agent, text):
-                if not agent and block.text in self._queue:
-                    self._queue.remove(block.text)
-                yield from self._said(record, agent, text)
+            if not envelope.agent:
+                self._take_from_queue(text)
+            yield from self._texts(envelope, speakers.in_users_name(message, record.origin, record.is_meta))
+            yield from () if record.is_meta and not record.origin else _images(envelope, message)
 
-    def _said(self, record: Record, agent: str, text: str) -> Iterator[Text]:
-        for kind, part in markup.said(text):
-            if part and (kind != "output" or "<result>" not in text or self._reports.arrived(part)):
-                kind = "brief" if agent and kind == "prompt" else kind
-                yield Text(record.timestamp, agent, kind, part, record.uuid, record.parent_uuid or "")
+    def _by_client(self, record: Record, envelope: Envelope) -> Iterator[Turn]:
+        if (attached := record.attachment) and attached.type == "queued_command":
+            if self._queued.arrived(text_of(attached.prompt)):
+                yield from self._texts(
+                    envelope, speakers.in_users_name(attached.prompt, attached.origin, attached.is_meta)
+                )
+            yield from _images(envelope, attached.prompt)
+        else:
+            yield from self._texts(envelope, speakers.from_client(record))
 
-    def _call(self, when: str, agent: str, block: Block) -> Iterator[Turn]:
-        arguments = block.input or {}
-        for key, value in arguments.items():
-            if isinstance(value, (list, dict)):
-                arguments[key] = shallow(value)
-        if block.name in ("Agent", "Task"):
-            self._agent_calls.add(block.id)
-            self.subagents.asked(block.id, str(arguments.get("prompt")))
+    def _queue_operation(self, record: Record, envelope: Envelope) -> Iterator[Turn]:
+        if record.operation == "enqueue":
+            self._queue.append((envelope, text_of(record.content)))
+        elif record.operation == "popAll":  # the user took the prompts back to edit them
+            self._queue.clear()
+        elif record.operation and self._queue:
+            named = text_of(record.content)
+            text = named if self._take_from_queue(named.strip()) else self._queue.pop(0)[1]
+            # After `dequeue` a message follows. After `remove`, older clients write nothing more.
+            if record.operation == "remove" and self._queued.sent(text):
+                yield from self._texts(envelope, speakers.in_users_name(text, None, False))
+
+    def _take_from_queue(self, text: str) -> bool:
+        position = next((position for position, (_, each) in enumerate(self._queue) if each.strip() == text), None)
+        return position is not None and bool(self._queue.pop(position))
+
+    def _texts(self, envelope: Envelope, parts: Iterable[Said]) -> Iterator[Text]:
+        previous = None
+        for kind, text, name, shell, _ in parts:
+            is_report, previous = (previous, kind) == ("notice", "output"), kind  # from a background subagent
+            if not text or (is_report and not self._reports.arrived(text)):
+                continue
+            if kind == "hook":  # one message is recorded up to three times in a row, with different prefixes
+                last, self._last_hook_message = self._last_hook_message, text
+                if last and (last in text or text in last):
+                    continue
+            self._shell_commands += shell and kind == "prompt"
+            kind = "brief" if envelope.agent and kind == "prompt" else kind
+            yield Text(envelope, kind, text, name, f"!{self._shell_commands}" if shell else "")
+
+    def _call(self, envelope: Envelope, block: Block) -> Iterator[Turn]:
+        arguments = {key: shallow(value) for key, value in (block.input or {}).items()}
+        self._tools.put(block.id, block.name)
+        self._last_hook_message = ""
+        if block.name in AGENT_TOOLS:
+            self._subagents.asked(block.id, str(arguments.get("prompt")))
         elif block.name == "ExitPlanMode" and isinstance(arguments.get("plan"), str):
-            yield from self._plan(when, agent, arguments.pop("plan"))
-        yield Call(when, agent, block.id, block.name, arguments)
-        if self.side.subagents:
-            yield from self._subagent(self.subagents.launched_by(block.id))
+            yield from self._plan(envelope, arguments.pop("plan"), block.id)
+        yield Call(envelope, block.id, block.name, arguments)
+        if self._side.subagents:
+            yield from self._subagent(self._subagents.launched_by(block.id), envelope)
 
-    def _plan(self, when: str, agent: str, text: str) -> Iterator[Text]:
+    def _plan(self, envelope: Envelope, text: str, call: str) -> Iterator[Text]:
         if (text := text.strip()) and self._plans.first(text):
-            yield Text(when, agent, "plan", text)
+            yield Text(envelope, "plan", text, call=call)
 
-    def _result(self, record: Record, agent: str, block: Block) -> Iterator[Turn]:
-        when, call, failed = record.timestamp, block.tool_use_id, bool(block.is_error)
-        text, typed, plan = markup.without_reminders(text_of(block.content)), "", ""
+    def _result(self, record: Record, envelope: Envelope, block: Block) -> Iterator[Turn]:
+        call, failed = block.tool_use_id, bool(block.is_error)
+        tool, text, typed, plan = self._tools.get(call) or "", markup.without_reminders(text_of(block.content)), "", ""
         if failed:
             text, typed = markup.failure(text)
         elif text.startswith("User has approved"):
             text, plan = markup.approval(text)
-        if call in self._agent_calls:
+        elif tool in ("AskUserQuestion", ""):
+            typed = speakers.typed_answers(record.tool_use_result)
+        if tool in AGENT_TOOLS:
             text, named = markup.report(text)
-            self.subagents.link(call, whole([bytes(record.tool_use_result)], Sidecar).agent_id or named)
-            yield from self._subagent(self.subagents.launched_by(call))
+            self._subagents.link(call, whole([bytes(record.tool_use_result)], Sidecar).agent_id or named)
+            yield from self._subagent(self._subagents.launched_by(call), envelope)
             text = text if self._reports.arrived(text) else ""
-        images = () if isinstance(block.content, str) else tuple(_images(when, agent, block.content))
-        if self.side.outputs and (path := self.side.take_output(text)):
-            pieces = self.side.text(path)
-            for piece in chain([next(pieces, text)], pieces):
-                yield Result(when, agent, call, markup.uncoloured(piece), failed, images)
-                images = ()
-        else:
-            yield Result(when, agent, call, markup.uncoloured(text), failed, images)
+        images = () if isinstance(block.content, str) else tuple(_images(envelope, block.content))
+        pieces = self._side.text(path) if self._side.outputs and (path := self._side.take_output(text)) else iter(())
+        for piece in chain([next(pieces, text)], pieces):
+            yield Result(envelope, call, tool, markup.uncoloured(piece), failed, images)
+            images = ()
         if typed:
-            yield Text(when, agent, "prompt", typed)
-        if plan:  # news only if the user edited it
-            yield from self._plan(when, agent, plan)
-
-    def _aside(self, record: Record, agent: str) -> Iterator[Turn]:
-        """What was typed without becoming a message: a local command, or a prompt sent while Claude works."""
-        if record.uuid and not self._seen.first(record.uuid):
-            return
-        attached, unplaced = record.attachment, Record(timestamp=record.timestamp)
-        if record.type == "system":
-            yield from self._said(unplaced, agent, text_of(record.content))
-        elif attached and attached.type == "queued_command":
-            if self._queued.arrived(text := text_of(attached.prompt)) and not attached.is_meta:
-                yield from self._said(unplaced, agent, text)
-            if not isinstance(attached.prompt, str):
-                yield from _images(record.timestamp, agent, attached.prompt)
-        elif record.operation == "enqueue":
-            self._queue.append(text_of(record.content))
-        elif record.operation == "popAll":  # taken back to be edited
-            self._queue.clear()
-        elif record.operation and self._queue:
-            named = text_of(record.content)
-            text = self._queue.pop(self._queue.index(named) if named in self._queue else 0)
-            # After `dequeue` a message follows. After `remove`, older clients write nothing more.
-            if record.operation == "remove" and self._queued.sent(text):
-                yield from self._said(unplaced, agent, text)
+            yield Text(envelope, "prompt", typed)
+        if plan:  # new only if the user edited it
+            yield from self._plan(envelope, plan, call)
 
 
-def _images(when: str, agent: str, content: list[Block]) -> Iterator[Image]:
-    for block in content:
-        if block.type == "image" and block.source and block.source.data:
-            yield Image(when, agent, block.source.media_type, block.source.data)
+def _blocks(record: Record) -> list[Block]:
+    return blocks_of(record.message.content) if record.message else []
+
+
+def _gist(block: Block) -> str:
+    return block.id or block.tool_use_id or block.text or block.thinking or repr(block)
+
+
+def _is_made_up(record: Record, records: Lookahead) -> bool:
+    """Whether Claude Code wrote this reply itself. It marks the start of an interrupted reply in the same way."""
+    if not record.message or record.message.model != "<synthetic>":
+        return False
+    following = next((each.message for each in records.upcoming() if each.message), None)
+    return not (following and text_of(following.content).startswith(markup.INTERRUPTION))
+
+
+def _images(envelope: Envelope, content: str | list[Block] | Block) -> Iterator[Image]:
+    for block in blocks_of(content):
+        if block.type == "image" and isinstance(block.source, Source) and block.source.data:
+            yield Image(envelope, block.source.media_type, block.source.data)

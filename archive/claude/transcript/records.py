@@ -1,8 +1,9 @@
-"""A transcript's bytes as records. The format is Claude Code's own and changes, so no input is an error."""
+"""A transcript's bytes as records. The format is Claude Code's own and it changes, so no input is an error."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, Literal, TypeVar
 
@@ -10,12 +11,15 @@ import msgspec
 
 from archive.content import blocks, lines
 
-# The structs name only what some view needs: the decoder skips the rest, most of the bytes, without copying.
+# The structs name only the fields that we need. The decoder skips the rest, which is most of the bytes.
+# A `Raw` field is large, seldom needed or of varying type, and is decoded only on demand.
 
 
 class Source(msgspec.Struct, gc=False):
+    type: str = ""
     media_type: str = ""
     data: str = ""
+    content: "str | list[Block]" = ""
 
 
 class Block(msgspec.Struct, gc=False):
@@ -26,13 +30,27 @@ class Block(msgspec.Struct, gc=False):
     name: str = ""
     input: dict[str, Any] | None = None
     tool_use_id: str = ""
-    content: "str | list[Block]" = ""
+    content: "str | list[Block] | Block" = ""
     is_error: bool | None = None
-    source: Source | None = None
+    source: Source | str | None = None
+    title: str | None = None
+    url: str = ""
+    stdout: str = ""
+    stderr: str = ""
 
 
 class Message(msgspec.Struct, gc=False):
     content: str | list[Block] = ""
+    id: str = ""
+    model: str = ""
+    usage: msgspec.Raw = msgspec.Raw()
+
+
+class Sender(msgspec.Struct, gc=False):
+    """Who sent a message that is recorded in the user's name."""
+
+    kind: str = ""
+    name: str = ""
 
 
 class Attachment(msgspec.Struct, gc=False, rename="camel"):
@@ -40,6 +58,12 @@ class Attachment(msgspec.Struct, gc=False, rename="camel"):
     prompt: str | list[Block] = ""
     filename: str = ""
     is_meta: bool = False
+    origin: Sender | None = None
+    hook_name: str = ""
+    content: msgspec.Raw = msgspec.Raw()
+    message: msgspec.Raw = msgspec.Raw()
+    blocking_error: msgspec.Raw = msgspec.Raw()
+    stderr: str = ""
 
 
 class Progress(msgspec.Struct, gc=False, rename="camel"):
@@ -47,11 +71,19 @@ class Progress(msgspec.Struct, gc=False, rename="camel"):
     message: "Record | str | None" = None
 
 
+class Worktree(msgspec.Struct, gc=False, rename="camel"):
+    original_cwd: str = ""
+    worktree_path: str = ""
+
+
 class Record(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
     parent_uuid: str | None = None
+    logical_parent_uuid: str | None = None  # the parent across a compaction
+    session_id: str = ""
+    request_id: str = ""
     timestamp: str = ""
     cwd: str = ""
     git_branch: str | None = None
@@ -60,18 +92,26 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     is_meta: bool = False
     is_compact_summary: bool = False
     is_api_error_message: bool = False
+    origin: Sender | None = None
     plan_content: str = ""
     message: Message | None = None
-    tool_use_result: msgspec.Raw = msgspec.Raw()  # nearly half of all bytes, and seldom needed
+    tool_use_result: msgspec.Raw = msgspec.Raw()
     attachment: Attachment | None = None
     data: Progress | None = None
     parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
     operation: str = ""
     content: str | list[Block] = ""
+    hook_errors: msgspec.Raw = msgspec.Raw()
+    stop_reason: str | None = None
+    error: msgspec.Raw = msgspec.Raw()
+    retry_attempt: int = 0
     custom_title: str = ""
     ai_title: str = ""
     summary: str = ""
     leaf_uuid: str = ""
+    pr_number: int = 0
+    pr_url: str = ""
+    worktree_session: Worktree | None = None
 
 
 class Sidecar(msgspec.Struct, gc=False, rename="camel"):
@@ -82,7 +122,7 @@ class Sidecar(msgspec.Struct, gc=False, rename="camel"):
     custom_title: str = ""
 
 
-class _Ids(msgspec.Struct, gc=False):
+class Ids(msgspec.Struct, gc=False):
     uuid: str | None = None
     cwd: str | None = None
     sessionId: str | None = None
@@ -93,11 +133,12 @@ Shape = TypeVar("Shape", bound=msgspec.Struct)
 _REFUSED = (msgspec.DecodeError, ValueError, RecursionError)
 _RECORD_START = r'\{\s*"(?:parentUuid"|type":\s*"(?:user|assistant|summary)")'
 _ESCAPE = r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
-# Each false start may read to the end of the line, so their number is bounded.
+# Each failed attempt to parse a damaged line may read to its end, so the attempts are limited.
 _FALSE_STARTS = 16
 _INNER: dict[tuple[type, str], type[msgspec.Struct]] = {
     (Record, "message"): Message,
     (Record, "data"): Progress,
+    (Record, "attachment"): Attachment,
     (Progress, "message"): Record,
     (Message, "content"): Block,
     (Block, "content"): Block,
@@ -107,7 +148,7 @@ _fields = cache(msgspec.structs.fields)
 
 
 def batches(chunks: Iterable[bytes], shape: type[Shape]) -> Iterator[list[Shape]]:
-    """Every record that can be made out, in order, a few megabytes' worth at a time."""
+    """Every record that can be parsed, in order, a few megabytes at a time."""
     for block in blocks(chunks):
         try:
             yield _decoder(shape).decode_lines(block)
@@ -120,8 +161,36 @@ def whole(chunks: Iterable[bytes], shape: type[Shape]) -> Shape:
     return next(_on_line(b"".join(chunks), shape), shape())
 
 
-def text_of(content: str | list[Block]) -> str:
-    return content if isinstance(content, str) else "\n".join(block.text for block in content if block.text)
+def moment(timestamp: str) -> float | None:
+    """A record's timestamp in seconds since the epoch, if it is one that every time zone can show."""
+    try:
+        time = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return None
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() if 1970 < time.year < 9999 else None
+
+
+def blocks_of(content: str | list[Block] | Block) -> list[Block]:
+    return [Block("text", content)] if isinstance(content, str) else content if isinstance(content, list) else [content]
+
+
+def text_of(content: str | list[Block] | Block, depth: int = 8) -> str:
+    """The readable text of content blocks, whatever their types."""
+    if isinstance(content, str):
+        return content
+    texts: list[str | None] = []
+    for block in blocks_of(content) if depth else ():
+        texts += block.title, block.url, block.text, block.stdout, block.stderr, text_of(block.content, depth - 1)
+        if isinstance(source := block.source, Source):
+            texts.append(source.data if source.type == "text" else text_of(source.content, depth - 1))
+    return "\n".join(filter(None, texts))
+
+
+def decoded(raw: msgspec.Raw) -> Any:
+    """The value of a raw field, or None."""
+    with suppress(*_REFUSED):
+        return shallow(msgspec.json.decode(raw))
+    return None
 
 
 def content_text(encoded: bytes) -> str:
@@ -134,17 +203,17 @@ def content_text(encoded: bytes) -> str:
 
 def record_uuid(line: bytes) -> str | None:
     """The top-level `uuid` of the first record on a line."""
-    return next(_on_line(line, _Ids), _Ids()).uuid
+    return next(_on_line(line, Ids), Ids()).uuid
 
 
 def first_value(chunks: Iterable[bytes], field: Literal["cwd", "sessionId"]) -> str | None:
     """That field of the first record that has it. Reads no further."""
-    values = (getattr(ids, field) for line in lines(chunks) for ids in _on_line(line, _Ids))
+    values = (getattr(ids, field) for line in lines(chunks) for ids in _on_line(line, Ids))
     return next(filter(None, values), None)
 
 
 def shallow(value: Any, depth: int = 40) -> Any:
-    """A JSON value cut off at a depth that code may recurse to."""
+    """A JSON value cut off at a depth to which code can safely recurse."""
     if isinstance(value, dict):
         return {key: shallow(item, depth - 1) for key, item in value.items()} if depth else "…"
     if isinstance(value, list):
@@ -165,7 +234,7 @@ def _on_line(line: bytes, shape: type[Shape]) -> Iterator[Shape]:
 
 
 def _objects(line: bytes) -> Iterator[dict[str, Any]]:
-    """The whole JSON objects among junk, cut records, bad UTF-8 and halves of surrogate pairs."""
+    """The complete JSON objects on a line that has junk, cut records, bad UTF-8 or halves of surrogate pairs."""
     import json
 
     text = re.sub(_ESCAPE, lambda escape: escape[1] or "\ufffd", line.decode(errors="replace"))
@@ -183,7 +252,7 @@ def _objects(line: bytes) -> Iterator[dict[str, Any]]:
 
 
 def _fitted(found: dict[str, Any], shape: type[Shape]) -> Shape:
-    """The object as that struct, less each field that has another type than we expect."""
+    """The object as that struct, without the fields that have an unexpected type."""
     kept = {}
     for field in _fields(shape):
         if (value := found.get(field.encode_name, ...)) is ...:
@@ -194,5 +263,6 @@ def _fitted(found: dict[str, Any], shape: type[Shape]) -> Shape:
             elif isinstance(value, list):
                 value = [_fitted(item, inner) for item in value if isinstance(item, dict)]
         with suppress(*_REFUSED):
-            kept[field.name] = msgspec.convert(value, field.type)
+            is_raw = field.type is msgspec.Raw
+            kept[field.name] = msgspec.Raw(msgspec.json.encode(value)) if is_raw else msgspec.convert(value, field.type)
     return shape(**kept)

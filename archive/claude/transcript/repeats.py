@@ -1,32 +1,46 @@
-"""Claude Code stores one thing many times. These tell the first time from the others, keeping only hashes."""
+"""Claude Code stores one thing many times. These classes recognise the repeats, in bounded memory."""
 
 from collections import Counter
 from collections.abc import Hashable
+from typing import Generic, TypeVar
 
-_GENERATION = 400_000
+Value = TypeVar("Value")
 
 
-class Seen:
-    """Remembers at least the last 400,000 keys, so that memory does not grow with a session."""
+class Recent(Generic[Value]):
+    """A mapping that remembers at least its last `size` keys. It keeps only their hashes."""
 
+    def __init__(self, size: int = 100_000) -> None:
+        self._size = size
+        self._newer: dict[int, Value] = {}
+        self._older: dict[int, Value] = {}
+
+    def get(self, key: Hashable) -> Value | None:
+        digest = hash(key)
+        return self._newer[digest] if digest in self._newer else self._older.get(digest)
+
+    def put(self, key: Hashable, value: Value) -> None:
+        if len(self._newer) == self._size:
+            self._older, self._newer = self._newer, {}
+        self._newer[hash(key)] = value
+
+
+class Seen(Recent[bool]):
     def __init__(self) -> None:
-        self._recent: set[int] = set()
-        self._older: set[int] = set()
+        super().__init__(340_000)
 
     def first(self, key: Hashable) -> bool:
-        digest = hash(key)
-        if digest in self._recent or digest in self._older:
+        """Whether this is the first time that the key is given."""
+        if self.get(key):
             return False
-        if len(self._recent) == _GENERATION:
-            self._older, self._recent = self._recent, set()
-        self._recent.add(digest)
+        self.put(key, True)
         return True
 
 
 class Echoes:
-    """Texts that are stored once where they are sent and once where they arrive, and read in either order.
+    """Texts that are stored once where they are sent and once where they arrive, and may be read in either order.
 
-    Each method tells whether its text is news. A text that is really sent twice is news twice.
+    Each method returns whether its text is new. A text that really was sent twice is new both times.
     """
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Ties each subagent to the call that began it. Clients have recorded that in four ways."""
+"""Links each subagent to the call that started it. Claude Code has recorded that link in four ways."""
 
 from archive.claude.transcript.records import Record
 
@@ -22,7 +22,7 @@ class Subagents:
         self._awaited.setdefault(hash(prompt.strip()), []).append(call)
 
     def briefed(self, agent: str, prompt: str) -> bool:
-        """Whether a call has shown this prompt. Failing all else, that is what ties the two."""
+        """Whether a call has already shown this prompt. If nothing else links the two, this does."""
         if not (calls := self._awaited.get(hash(prompt))):
             return False
         call = self.launchers.get(agent, "")
@@ -30,7 +30,7 @@ class Subagents:
         return True
 
     def of_sidechain(self, record: Record) -> str:
-        """The first clients wrote subagents into the transcript without an id, each as a chain of its own."""
+        """The earliest clients wrote subagents into the transcript without an id, each as a chain of its own."""
         if record.agent_id:
             return record.agent_id
         agent = self._sidechains.get(record.parent_uuid) or record.uuid[:13] or "subagent"

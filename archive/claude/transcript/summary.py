@@ -1,6 +1,22 @@
-"""What is known of a session without reading it again."""
+"""What is known about a session without reading it again."""
+
+from typing import NamedTuple
 
 import msgspec
+
+
+class Commit(NamedTuple):
+    hash: str
+    subject: str
+    turn: int = 0
+    replaces: tuple[str, ...] = ()  # the hashes that it had earlier in the session
+    amended: bool = False  # it rewrote a commit, which another session may have made
+
+
+class PullRequest(NamedTuple):
+    number: int
+    url: str
+    turn: int = 0  # 0 if the session only linked to it
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -9,10 +25,16 @@ class Summary(msgspec.Struct, frozen=True):
     title: str = ""  # one line
     first_prompt: str = ""
     project: str = ""  # the folder that Claude Code was started in, or that the session moved to
+    folders: list[str] = []  # every working directory
+    worktrees: dict[str, str] = {}  # the git worktrees that the records name, each with its main checkout
     started: float | None = None  # seconds since the epoch
     ended: float | None = None
-    branches: list[str] = []
-    read: list[str] = []  # paths, the subagents' too
+    branches: list[str] = []  # of the git repository
+    read: list[str] = []  # paths, including those of subagents
     changed: list[str] = []
-    commits: list[tuple[str, str]] = []  # hash and subject
-    prompts: int = 0
+    notes: list[str] = []  # the plans and memory files that Claude read or wrote, which are not the project's
+    file_turns: dict[str, int] = {}  # for each of those paths, the turn that first changed it, or else read it
+    commits: list[Commit] = []
+    pull_requests: list[PullRequest] = []
+    prompts: int = 0  # as many as the page's outline lists
+    turns: int = 0  # the highest turn number

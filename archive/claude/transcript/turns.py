@@ -1,74 +1,79 @@
-"""What a person saw in a session. Every view and the search are made from these."""
+"""What a person saw in a session. Every view and the search index are made from these."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 Kind = Literal[
-    "prompt",  # typed by the user, slash commands and `!` commands included
+    "prompt",  # the user's own words, including slash commands and `!` commands
     "reply",
     "thinking",
     "plan",
-    "summary",  # what a compaction left of the turns before it
+    "teammate",  # a message from another agent or another session
+    "hook",  # a message from one of the user's hooks
+    "document",  # a file attached to a message
+    "summary",  # what a compaction kept of the turns before it
+    "recap",  # what Claude Code shows to a user who comes back after a break
     "output",  # of a slash command, a `!` command or a background task
-    "notice",  # an interruption or an error of the API
-    "brief",  # what a subagent was told
+    "notice",  # a message from Claude Code itself, such as an interruption or an API error
+    "brief",  # the instructions that a subagent was given
 ]
 
 
-class _Turn(msgspec.Struct, frozen=True, gc=False):
-    timestamp: str  # as recorded, or ""
-    agent: str  # "" in the main conversation, else the subagent's id
+class Branch(NamedTuple):
+    """A line of the conversation other than the main one."""
+
+    kind: Literal["rewound", "snapshot", "set-aside"]
+    name: str  # the uuid of its first prompt, the snapshot's hash, or the file's name
 
 
-class Text(_Turn, frozen=True, gc=False):
+class Envelope(msgspec.Struct, frozen=True, gc=False):
+    """When and where in the session a turn was recorded."""
+
+    timestamp: str = ""  # as recorded
+    cwd: str = ""
+    git_branch: str = ""
+    agent: str = ""  # the subagent's id, or "" in the main conversation
+    launcher: str = ""  # the id of the call that started that subagent, if known
+    branch: Branch | None = None
+    inherited: bool = False  # the record was copied from another session
+    unattached: bool = False  # the turn is a side file that no record points to
+
+
+class Text(msgspec.Struct, gc=False):
+    envelope: Envelope
     kind: Kind
     text: str
-    uuid: str = ""  # of a prompt's record and of the one that it follows, where known
-    parent: str = ""
+    name: str = ""  # of the teammate, the hook or the document
+    call: str = ""  # the call that proposed this plan, or an id shared by a `!` command and its output
+    number: int = 0
 
 
-class Image(_Turn, frozen=True, gc=False):
+class Image(msgspec.Struct, gc=False):
+    envelope: Envelope
     media_type: str
     data: str  # base64, unchecked
+    number: int = 0
 
 
-class Call(_Turn, frozen=True, gc=False):
+class Call(msgspec.Struct, gc=False):
+    envelope: Envelope
     id: str
     tool: str
     input: dict[str, Any]
+    number: int = 0
 
 
-class Result(_Turn, frozen=True, gc=False):
-    """What a call returned. One of many megabytes comes as several."""
+class Result(msgspec.Struct, gc=False):
+    """What a call returned. A result of many megabytes is split into several."""
 
+    envelope: Envelope
     call: str
+    tool: str  # "" if the call is not on record
     text: str
     failed: bool = False
     images: tuple[Image, ...] = ()
+    number: int = 0
 
 
 Turn = Text | Image | Call | Result
-
-
-class Step(msgspec.Struct):
-    """A call with all that came of it. A result that stands alone has a call with no tool."""
-
-    call: Call
-    result: Result | None = None
-    subagent: "Subagent | None" = None
-
-
-class Subagent(msgspec.Struct, frozen=True):
-    id: str
-    entries: "list[Entry]"
-
-
-class Rewound(msgspec.Struct, frozen=True):
-    """A branch that the user went back on."""
-
-    entries: "Iterable[Entry]"  # to be read once, before the entry that follows
-
-
-Entry = Text | Image | Step | Subagent | Rewound

@@ -1,10 +1,9 @@
 import tracemalloc
 
 import pytest
-from transcripts import FOLDER, call, jsonl, reply, result, session, user
+from transcripts import FOLDER, call, document, jsonl, reply, result, session, user
 
-from archive.claude.transcript.conversation import conversation
-from archive.claude.transcript.turns import Rewound, Step, Subagent
+from archive.claude.transcript.conversation import SideBranch, Step, Subagent
 
 ASK = call("c", "Task", prompt="count")
 WORK = [
@@ -16,19 +15,19 @@ FILE = {"subagents/agent-a1.jsonl": jsonl(*WORK)}
 LIVE = [{"type": "progress", "parentToolUseID": "c", "data": {"agentId": "a1", "message": turn}} for turn in WORK]
 
 
-def shape(entry):
-    match entry:
+def shape(item):
+    match item:
         case Step(called, answer, subagent):
             return (called.tool, answer and answer.text, *([shape(subagent)] if subagent else []))
         case Subagent():
-            return [*map(shape, entry.entries)]
-        case Rewound():
-            return {"rewound": [*map(shape, entry.entries)]}
-    return entry.text
+            return [*map(shape, item.items)]
+        case SideBranch():
+            return {item.branch.kind: [*map(shape, item.items)]}
+    return item.text
 
 
 def read(files):
-    return [*map(shape, conversation(files))]
+    return [*map(shape, document(files).items())]
 
 
 def test_results_find_their_calls_in_any_order():
@@ -78,7 +77,7 @@ def test_rewound_branches_are_set_apart():
         reply("right"),
     )
     rewound = [{"rewound": ["first try", "wrong", "go on"]}, {"rewound": ["second try"]}]
-    assert read(files) == ["start", *rewound, "third", "try", "right"]
+    assert read(files) == ["start", *rewound, "third\n\ntry", "right"]
 
 
 def test_memory_does_not_grow_with_the_session():
@@ -89,7 +88,7 @@ def test_memory_does_not_grow_with_the_session():
                 yield jsonl(call(f"c{n}", "Read"), result(f"c{n}", "x" * 100_000))
 
     tracemalloc.start()
-    answered = sum(bool(step.result) for step in conversation({f"{FOLDER}.jsonl": Long()}))
+    answered = sum(bool(step.result) for step in document({f"{FOLDER}.jsonl": Long()}).items())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert answered == 600

@@ -22,7 +22,7 @@ def queue(operation, content=""):
         ("<div>why is this red?</div>", [("prompt", "<div>why is this red?</div>")]),
         ("[Request interrupted by user]", [("output", "Request interrupted by user")]),
         ("<task-notification><summary>done</summary></task-notification>", [("output", "done")]),
-        ([image("QUJD")], []),
+        ([image("QUJD")], [("prompt", "[Image]")]),
     ],
 )
 def test_a_prompt_is_only_what_the_user_typed(content, expected):
@@ -99,7 +99,7 @@ def test_a_plan_is_found_once_and_again_if_it_was_edited():
 
 def test_the_title_is_the_best_that_there_is():
     records = [user("<command-name>/clear</command-name>"), user("fix\nthe " + "x" * 300, uuid="leaf")]
-    assert summary_of(session(*records)).title == "fix the " + "x" * 192
+    assert summary_of(session(*records)).title == "fix the " + "x" * 71 + "…"
     for better, title in [
         ({"type": "summary", "summary": "Ours", "leafUuid": "leaf"}, "Ours"),
         ({"type": "summary", "summary": "Of another session", "leafUuid": "elsewhere"}, "Ours"),
@@ -147,7 +147,8 @@ def test_files_count_unless_the_call_failed():
     ],
 )
 def test_commits_are_those_made_in_the_session(command, output, commits):
-    assert summary_of(session(call("c", "Bash", command=command), result("c", output))).commits == commits
+    found = summary_of(session(call("c", "Bash", command=command), result("c", output))).commits
+    assert [commit[:2] for commit in found] == commits
 
 
 def test_a_session_with_every_kind_of_side_file(shared):

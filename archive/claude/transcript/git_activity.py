@@ -1,0 +1,166 @@
+"""Finds the commits, pull requests and worktrees of a session in its shell commands and their output."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from archive.claude.transcript.summary import Commit, PullRequest
+
+_WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|\$\([^)\n]*\)|[^\s;&|()"'])+"""
+_GIT = rf"\bgit(?:\s+(?:-[Cc]\s+{_WORD}|--[\w-]+(?:={_WORD})?)){{0,8}}\s+"
+_VERB = re.compile(rf"{_GIT}([a-z][a-z-]*)")
+_COMMITTING = frozenset({"commit", "cherry-pick", "revert", "rebase", "merge", "am"})
+_MOVING_HEAD = _COMMITTING - {"commit"} | {"checkout", "switch", "reset", "pull"}
+_ENTERING = re.compile(rf"(?:^|[\s;&|(])(?:cd|pushd)\s+({_WORD})")
+_GIT_FOLDER = re.compile(rf"\s-C\s+({_WORD})")
+_MESSAGE = re.compile(
+    r"""[^\n]{0,300}?(?:<<-?\s*['"]?\w+['"]?[^\n]*\n\s*([^\n]+)"""
+    r"""|\s(?:-[a-z]*m|--message)[ =]*(?!"\$\()(?:"((?:\\.|[^"\\\n])+)|'([^'\n]+)|([^\s"';&|]+)))"""
+)
+_WORKTREE_ADD = re.compile(rf"{_GIT}worktree\s+add(?:\s+(?:-[bB]\s+{_WORD}|-[\w-]+))*\s+({_WORD})")
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|.*/AppData/Local/Temp(?:/|$)")
+_MAKING_TEMPORARY = re.compile(r"""\bmktemp\b|=["']?/tmp\b|\$\{?TMPDIR""")
+
+_HASH = "[0-9a-f]{7,40}"
+_ANNOUNCED = re.compile(rf"(?:^|(?<=\r))\[[^\s\]]+(?: HEAD| \([^)\n]{{1,30}}\))? ({_HASH})\] ([^\r\n]+)", re.MULTILINE)
+# A commit in the output of `git log` or `git show`, in the long or the one-line format.
+_LOGGED = re.compile(
+    rf"^commit ({_HASH}).*\n(?:\w+: .*\n)+\n +(.+)|^(?:\* )?({_HASH}) (?:\([^)\n]*\) )?(.+)", re.MULTILINE
+)
+_SHOWS_HEAD = re.compile(r"rev-parse (?:--short\S* )?HEAD(?![~^\w])|\b(?:log|show)\b[^\n;&|]*%[hH]")
+_BARE_HASH = re.compile(rf"^({_HASH})$", re.MULTILINE)
+_PUSHED = re.compile(rf"^ +{_HASH}\.\.({_HASH}) +\S+ -> ", re.MULTILINE)
+_LISTED_WORKTREE = re.compile(rf"^(/.*?\S) +{_HASH} [\[(]", re.MULTILINE)
+_PULL_REQUEST = re.compile(r"https?://[^\s\"']{1,300}?/(?:pull|merge_requests)/([0-9]{1,9})\b")
+_OPENING_PULL_REQUEST = re.compile(r"\b(?:gh\s+pr|glab\s+mr)\s+(?:create|new)\b")
+
+
+class Run(NamedTuple):
+    """A shell command that has finished."""
+
+    command: str
+    cwd: str
+    output: str
+    failed: bool
+    turn: int
+
+
+def is_relevant(command: str) -> bool:
+    return "git" in command or bool(_OPENING_PULL_REQUEST.search(command))
+
+
+class GitActivity:
+    def __init__(self) -> None:
+        self.pull_requests: dict[str, PullRequest] = {}  # by address
+        self.worktrees: dict[str, str] = {}
+        self._commits: list[tuple[str, Commit]] = []  # each with its folder; the hash is "" until it is shown
+        self._head_is_ours = False  # nothing has moved HEAD since the last of those commits
+
+    def commits(self, project: str) -> list[Commit]:
+        """Without those in throwaway repositories: under a temporary folder, and no checkout of the project."""
+        kept = [_path("", folder).removeprefix("/private") + "/" for folder in (project, *self.worktrees) if folder]
+
+        def is_throwaway(folder: str) -> bool:
+            folder = folder.removeprefix("/private") + "/"
+            return bool(_TEMPORARY.match(folder)) and not folder.startswith(tuple(kept))
+
+        real = (commit for folder, commit in self._commits if commit.hash and not is_throwaway(folder))
+        return list({commit.hash: commit for commit in real}.values())
+
+    def add(self, run: Run) -> None:
+        if _OPENING_PULL_REQUEST.search(run.command) and not run.failed:
+            self.opened_pull_request(run.output, run.turn)
+        if "worktree" in run.command and not run.failed:
+            self._add_worktrees(run)
+        verbs = list(_VERB.finditer(run.command))
+        committing = [verb for verb in verbs if verb[1] in _COMMITTING]
+        announced = _ANNOUNCED.findall(run.output) if committing else []
+        first = committing[0].start() if committing else len(run.command)
+        if any(verb[1] in _MOVING_HEAD and verb.start() <= first for verb in verbs):
+            self._head_is_ours = False
+        for commit, subject in announced:
+            position = run.command.find(subject.strip(), first)
+            verb = next((verb for verb in reversed(committing) if verb.start() < position), committing[0])
+            self._add_commit(run, verb, commit, subject.strip())
+        if not announced and not run.failed and "nothing to commit" not in run.output:
+            for verb in committing:
+                message = _MESSAGE.match(run.command, verb.end())
+                if verb[1] == "commit" and (message or _amends(run, verb)):
+                    subject = next(filter(None, message.groups())).replace('\\"', '"') if message else ""
+                    self._add_commit(run, verb, "", subject.strip())
+        if verbs and not all(commit.hash for _, commit in self._commits[-20:]):
+            self._find_hashes(run)
+
+    def opened_pull_request(self, output: str, turn: int) -> None:
+        for found in _PULL_REQUEST.finditer(output):
+            self.pull_requests[found[0]] = PullRequest(int(found[1]), found[0], turn)
+
+    def _add_commit(self, run: Run, verb: re.Match[str], commit: str, subject: str) -> None:
+        folder, amends = _folder(run, verb), _amends(run, verb)
+        rewrites = amends or verb[1] == "rebase"
+        replaces: tuple[str, ...] = ()
+        for index in self._latest() if rewrites else ():
+            old_folder, old = self._commits[index]
+            is_head = self._head_is_ours and index == len(self._commits) - 1 and old_folder == folder
+            if old.subject == subject or (amends and is_head):
+                subject, replaces = subject or old.subject, (*old.replaces, *filter(None, [old.hash]))
+                if commit:  # otherwise the old hash is listed until the new one is shown
+                    del self._commits[index]
+                break
+        self._commits.append((folder, Commit(commit, subject, run.turn, replaces, rewrites)))
+        self._head_is_ours = True
+
+    def _find_hashes(self, run: Run) -> None:
+        """A quiet commit does not print its hash, but a later command may."""
+        known = {each[:7] for _, commit in self._commits for each in (commit.hash, *commit.replaces)}
+        logged = [(found[0] or found[2], (found[1] or found[3]).strip()) for found in _LOGGED.findall(run.output)]
+        for index in self._latest():
+            folder, commit = self._commits[index]
+            if commit.hash:
+                continue
+            shown = [each for each in logged if each[1] == commit.subject]
+            if self._head_is_ours and index == len(self._commits) - 1:
+                shown += [(each, commit.subject) for each in _head_hashes(run)]
+                shown += logged[:1] if not commit.subject or "$" in commit.subject else []
+            if found := next((each for each in shown if each[0][:7] not in known), None):
+                known.add(found[0][:7])
+                self._commits[index] = folder, commit._replace(hash=found[0], subject=found[1])
+        replaced = {old for _, commit in self._commits if commit.hash for old in commit.replaces}
+        self._commits = [each for each in self._commits if each[1].hash not in replaced]
+
+    def _latest(self) -> range:
+        """The positions of the last commits, newest first."""
+        return range(len(self._commits))[:-21:-1]
+
+    def _add_worktrees(self, run: Run) -> None:
+        added = [(_folder(run, found), found[1]) for found in _WORKTREE_ADD.finditer(run.command)]
+        listed = _LISTED_WORKTREE.findall(run.output) if "worktree list" in run.command else []
+        for main, worktree in [*added, *((listed[0], each) for each in listed[1:])]:
+            if "$" not in worktree and not _TEMPORARY.match(main):
+                self.worktrees[_path(main, worktree)] = self.worktrees.get(main, main)
+
+
+def _head_hashes(run: Run) -> Iterator[str]:
+    if _SHOWS_HEAD.search(run.command):
+        yield from _BARE_HASH.findall(run.output)[-1:]
+    yield from _PUSHED.findall(run.output)[:1]
+
+
+def _amends(run: Run, verb: re.Match[str]) -> bool:
+    options = re.split(r"&&|;|\n", re.sub(r"\"[^\"]*\"|'[^']*'", "", run.command[verb.end() :]), maxsplit=1)[0]
+    return verb[1] == "commit" and "--amend" in options.split()
+
+
+def _folder(run: Run, git: re.Match[str]) -> str:
+    """The directory in which one git command of a command line ran."""
+    folder = _path("", run.cwd)
+    for step in [*_ENTERING.findall(run.command, 0, git.start()), *_GIT_FOLDER.findall(git[0])]:
+        is_temporary = step.lstrip("\"'").startswith(("$", "`")) and _MAKING_TEMPORARY.search(run.command, 0, git.end())
+        folder = "/tmp/$" if is_temporary else _path(folder, step)
+    return folder
+
+
+def _path(folder: str, word: str) -> str:
+    word = re.sub("[\"']", "", word).replace("\\", "/")
+    return posixpath.normpath(word if word.startswith("~") or word[1:2] == ":" else posixpath.join(folder, word))

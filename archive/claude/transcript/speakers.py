@@ -1,0 +1,124 @@
+"""Decides who said a record's text: the user, a teammate, a hook or Claude Code itself."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from archive.claude.transcript import markup
+from archive.claude.transcript.markup import Said
+from archive.claude.transcript.records import Block, Record, Sender, Source, blocks_of, decoded, text_of
+from archive.claude.transcript.turns import Kind
+from archive.units import show_size
+
+# By `origin.kind`. A message of any other origin comes from Claude Code.
+_SENDERS: dict[str, Kind] = {
+    "": "prompt",
+    "human": "prompt",
+    "channel": "prompt",
+    "peer": "teammate",
+    "teammate": "teammate",
+    "coordinator": "teammate",
+    "hook": "hook",
+}
+_UNSEEN_SYSTEM_RECORDS = frozenset({"compact_boundary", "microcompact_boundary", "turn_duration"})
+_UNSEEN_HOOK_RECORDS = frozenset({"hook_success", "hook_additional_context"})  # written for the model
+
+
+class _Option(msgspec.Struct):
+    label: str = ""
+
+
+class _Question(msgspec.Struct):
+    options: list[_Option] = []
+
+
+class _Annotation(msgspec.Struct):
+    notes: str = ""
+
+
+class _Answers(msgspec.Struct):
+    questions: list[_Question] = []
+    answers: dict[str, str | list[str]] = {}
+    annotations: dict[str, _Annotation] = {}
+
+
+def in_users_name(content: str | list[Block], origin: Sender | None, is_meta: bool) -> list[Said]:
+    """The parts of a message in the user's role. Its text blocks make one prompt, which comes first."""
+    origin = origin or Sender()
+    sender = _SENDERS.get(origin.kind, "notice")
+    # `isMeta` marks text for the model, such as an expanded skill, but also messages that arrive from outside.
+    is_unseen = is_meta and sender != "teammate" and origin.kind != "channel"
+    typed, parts, attached = [], [], ""
+    for block in blocks_of(content):
+        if block.text:
+            for part in markup.said(block.text):
+                if part.wrapped:
+                    parts.append(part)
+                elif part.text and not is_unseen:
+                    typed.append(part.text)
+        elif is_unseen or block.type.endswith("tool_result"):
+            continue
+        elif block.type == "image":
+            attached = "[Image]"
+        elif (part := document(block)).text:
+            parts.append(part)
+            attached = "[Document]"
+    has_prompt = any(part.kind == "prompt" for part in parts)
+    if text := "\n\n".join(typed) or ("" if has_prompt else attached):
+        parts.insert(0, Said(sender, text, origin.name))
+    return [part for part in parts if part.text]
+
+
+def document(block: Block) -> Said:
+    """An attached file, or a block of a type that we do not know."""
+    text = text_of(msgspec.structs.replace(block, title=None)).strip()
+    if not text and isinstance(source := block.source, Source) and source.data:
+        text = f"{source.media_type}, {show_size(len(source.data) * 3 / 4)}"
+    return Said("document", text or block.title or "", block.title or "")
+
+
+def typed_answers(result: msgspec.Raw) -> str:
+    """What the user wrote in answer to Claude's questions, as opposed to the options that they picked."""
+    with suppress(msgspec.ValidationError):
+        form = msgspec.convert(decoded(result), _Answers)
+        labels = [option.label for question in form.questions for option in question.options]
+        typed = []
+        for answer in form.answers.values():
+            rest = f", {answer if isinstance(answer, str) else ', '.join(answer)}, "
+            for label in sorted(labels, key=len, reverse=True):  # several picks are joined by commas
+                rest = rest.removeprefix(f", {label}") if rest.startswith(f", {label}, ") else rest
+            is_picked = all(each in labels for each in rest.split(", ") if each)
+            typed.append("" if is_picked else answer if isinstance(answer, str) else rest[2:-2])
+        return "\n\n".join(filter(None, [*typed, *(each.notes for each in form.annotations.values())])).strip()
+    return ""
+
+
+def from_client(record: Record) -> Iterator[Said]:
+    """What Claude Code showed for a record that is not a message. A type that we do not know shows its text."""
+    content = markup.uncoloured(text_of(record.content)).strip()
+    if attached := record.attachment:
+        if attached.type.startswith("hook_") and attached.type not in _UNSEEN_HOOK_RECORDS:
+            fields = map(decoded, (attached.blocking_error, attached.message, attached.content))
+            yield Said("hook", next(filter(None, map(_message, fields)), attached.stderr).strip(), attached.hook_name)
+    elif record.subtype == "local_command":
+        yield from markup.said(content)
+    elif record.subtype == "stop_hook_summary":
+        yield from (Said("hook", _message(each), "Stop") for each in (decoded(record.hook_errors), record.stop_reason))
+    elif record.subtype == "away_summary":
+        yield Said("recap", content.removesuffix("(disable recaps in /config)").strip())
+    elif record.subtype == "api_error" and not content:
+        if record.retry_attempt <= 1:  # each further attempt replaces the message on screen
+            yield Said("notice", f"API error: {_message(decoded(record.error)) or 'retrying'}")
+    elif record.subtype not in _UNSEEN_SYSTEM_RECORDS and not record.is_meta:
+        yield Said("notice", content)
+
+
+def _message(value: Any) -> str:
+    """The text of an error, which may be a string, a list or a nest of objects."""
+    if isinstance(value, dict):
+        return _message(value.get("blockingError") or value.get("message") or value.get("error"))
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(_message, value)))
+    return markup.uncoloured(value).strip() if isinstance(value, str) else ""
