@@ -7,7 +7,11 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from client_settings import ACCEPTED, REJECTED
 from kit import Machine, made_up_key
+
+from archive.claude.config import policy
+from archive.claude.config.schema import SETTINGS
 
 
 @pytest.fixture
@@ -59,3 +63,59 @@ def test_a_session_moved_by_bundle_resumes_in_another_home_and_folder(client, tm
     new_machine.wait_for_workers()
     (output,) = new_box.config.glob("projects/*/*/tool-results/*")
     assert "first answer" in sent and str(output) in sent
+
+
+def wrong_values(shape):
+    """A value of the wrong type for this shape of the schema, and one for each of its fields."""
+    yield "seven" if shape is float else 7.5
+    if isinstance(shape, tuple):
+        yield "seven"
+    for name, inner in getattr(shape, "fields", {}).items():
+        yield from ({name: value} for value in wrong_values(inner))
+
+
+@pytest.fixture
+def hooks_run(client, tmp_path):
+    """Starts the client with more settings beside our hooks. Returns whether they ran, and what `status` expected."""
+    box, machine = client(tmp_path / "box")
+    ours = json.loads((box.config / "settings.json").read_text())
+
+    def run(values, *arguments, env=None):
+        box.write_settings(values | {"hooks": ours["hooks"] | values.get("hooks", {})})
+        shutil.rmtree(machine.state / "queue", ignore_errors=True)
+        expected = machine.run("status", "--json", status=None, env=env).json["hooks_allowed"]
+        box.run("hello", args=["--init-only", *arguments], env=env)
+        machine.wait_for_workers()
+        return (machine.state / "queue").exists(), expected
+
+    return run
+
+
+@pytest.mark.slow
+def test_status_knows_which_settings_stop_the_hooks(hooks_run):
+    every_setting = [{name: value} for name, shape in SETTINGS.items() for value in wrong_values(shape)]
+    switches = [{"disableAllHooks": True}, {"env": {"CLAUDE_CODE_SIMPLE": 1}}, {"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}]
+    stopping = [*(values for values, _ in REJECTED), *every_setting, *switches]
+    assert [values for values in stopping if hooks_run(values) != (False, False)] == []
+    assert [values for values in ACCEPTED if hooks_run(values) != (True, True)] == []
+    for name in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED"):
+        assert hooks_run({}, env={name: "yes"}) == (False, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["strictPluginOnlyCustomization", "allowManagedHooksOnly", "disableAllHooks"])
+def test_status_knows_which_policies_stop_the_hooks(hooks_run, tmp_path, monkeypatch, key):
+    monkeypatch.setattr(policy, "MANAGED", tmp_path)
+    for value in (True, False, None, "x", ["hooks"], ["skills"]):
+        (tmp_path / "managed-settings.json").write_text(managed := json.dumps({key: value}))
+        ran, expected = hooks_run({}, "--managed-settings", managed)
+        assert ran == expected, value
+
+
+def test_the_client_notices_nothing_where_the_program_was_never_installed(client, tmp_path):
+    box, machine = client(tmp_path / "box")
+    for folder in (".local", ".config"):
+        shutil.rmtree(machine.home / folder)
+    run = box.run("hello")
+    assert (run.returncode, run.stderr) == (0, "") and run.messages
+    assert "claude-code-archive" not in box.transcript(run.session_id).read_text().replace(str(tmp_path), "")

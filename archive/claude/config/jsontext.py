@@ -25,7 +25,7 @@ class _Container(NamedTuple):
     items: list[_Item]
 
     def place_of(self, name: str | int) -> int:
-        """Of repeated keys, the last one counts."""
+        """If a key is repeated, the last one counts."""
         return max(place for place, item in enumerate(self.items) if item.name == name)
 
 
@@ -38,15 +38,15 @@ def append(text: str, route: Route, addition: dict[str, object] | list[object]) 
         newline, indent = "", ""
     else:
         newline, indent = "\r\n" if "\r" in text else "\n", "  "
-    spelt = json.dumps(addition, indent=indent, ensure_ascii=False)
-    spelt = spelt.replace("\n", newline + indent * len(route))[1:-1]
+    formatted = json.dumps(addition, indent=indent, ensure_ascii=False)
+    formatted = formatted.replace("\n", newline + indent * len(route))[1:-1]
     if items:
-        return f"{text[: items[-1].end]},{spelt.rstrip()}{text[items[-1].end :]}"
-    return text[:start] + spelt + text[end:]
+        return f"{text[: items[-1].end]},{formatted.rstrip()}{text[items[-1].end :]}"
+    return text[:start] + formatted + text[end:]
 
 
 def delete(text: str, route: Route) -> str:
-    """Take out the value at `route`, and each container but the top that held nothing else."""
+    """Remove the value at `route`, and each container that this leaves empty, except the outermost."""
     start, end, items = container = _container(text, route[:-1])
     place = container.place_of(route[-1])
     if place:

@@ -1,5 +1,6 @@
-"""What Claude Code's settings, at all their levels, mean for us: when it sweeps, and if our hooks run."""
+"""What Claude Code's settings, at all their levels, mean for us: when its cleanup comes, and if our hooks run."""
 
+import json
 import os
 import pwd
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from archive.claude.config import settings_file
+from archive.claude.config.schema import Rejected, rejected_values
 from archive.errors import ArchiveError
 from archive.system.dirs import pretty
 
@@ -18,6 +20,9 @@ MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "dar
 PROFILES = Path("/Library/Managed Preferences")  # where device management on macOS puts its policy
 
 _DAYS, _DISABLE, _MANAGED_ONLY = "cleanupPeriodDays", "disableAllHooks", "allowManagedHooksOnly"
+_PLUGINS_ONLY = "strictPluginOnlyCustomization"
+_NO_HOOKS_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --bare and --safe-mode set
+_NO_USER_SETTINGS_VARIABLE = "CLAUDE_CODE_RESTRICTED"
 
 
 @dataclass(frozen=True)
@@ -33,55 +38,77 @@ class _Level(NamedTuple):
     void: str | None = None  # why Claude Code ignores the file
 
 
-def read_policy(claude_dir: Path, project: Path | None = None) -> Policy:
-    """The policy for a session in `project`, or outside any. Never raises."""
+def read_policy(claude_dir: Path, project: Path | None = None, last_startup: float = 0) -> Policy:
+    """The policy for a session in `project`, or outside any project. Never raises.
+
+    `last_startup` is when a newly started Claude Code last ran our hook.
+    """
     managed = _managed(claude_dir)
-    user = _level(claude_dir / settings_file.NAME)
+    user = _level(claude_dir / settings_file.NAME, last_startup)
     names = ("settings.local.json", settings_file.NAME)
     local, shared = (_level(project / ".claude" / name) for name in names) if project else (user, user)
 
     days = _strongest(_DAYS, [*managed, local, shared, user])
     # A project's shared file can turn hooks off, but not on again.
     disable = _strongest(_DISABLE, [*managed, local, shared if shared.values.get(_DISABLE) else user, user])
-    switches = {_DISABLE: disable, _MANAGED_ONLY: _strongest(_MANAGED_ONLY, managed)}
-    reasons = (
-        f'"{key}" is true in {pretty(level.path)}, so Claude Code does not run our hooks.'
-        for key, level in switches.items()
-        if level and level.values[key]
-    )
+    switches = {_DISABLE: disable} | {key: _strongest(key, managed) for key in (_MANAGED_ONLY, _PLUGINS_ONLY)}
+    causes = [
+        *(f'"{key}" is set in {pretty(each.path)}' for key, each in switches.items() if each and _blocks(key, each)),
+        *_blocking_variables([*managed, user]),
+    ]
     return Policy(
         cleanup_days=int(days.values[_DAYS]) if days else DEFAULT_CLEANUP_DAYS,
         cleanup_source=days.path if days else None,
-        blocked=next(reasons, user.void),
+        blocked=f"{causes[0]}, so Claude Code does not run our hooks." if causes else user.void,
     )
 
 
 def _strongest(key: str, levels: list[_Level]) -> _Level | None:
-    return next((level for level in levels if key in level.values), None)
+    return next((level for level in levels if level.values.get(key) is not None), None)
 
 
-def _level(path: Path) -> _Level:
+def _blocks(key: str, level: _Level) -> bool:
+    """In managed settings, Claude Code takes an invalid value for true."""
+    value = level.values[key]
+    return "hooks" in value if key == _PLUGINS_ONLY and isinstance(value, list) else value is not False
+
+
+def _blocking_variables(levels: list[_Level]) -> Iterator[str]:
+    def is_true(value: object) -> bool:
+        return str(value).strip().lower() in ("1", "1.0", "true", "yes", "on")
+
+    for name in _NO_HOOKS_VARIABLES:
+        for level in levels:
+            if isinstance(variables := level.values.get("env"), dict) and is_true(variables.get(name)):
+                yield f"{name} is set in {pretty(level.path)}"
+    for name in (*_NO_HOOKS_VARIABLES, _NO_USER_SETTINGS_VARIABLE):
+        if is_true(os.environ.get(name)):
+            yield f"{name} is set in the environment"
+
+
+def _level(path: Path, last_startup: float = 0) -> _Level:
     try:
         values = settings_file.read(path).values
     except ArchiveError as error:
         return _Level(path, {}, error.cause)
-    for key, wanted in _faults(values):
-        return _Level(path, {}, f'"{key}" in {pretty(path)} is not {wanted}, so Claude Code ignores the whole file.')
-    return _Level(path, values)
+    rejected = list(rejected_values(values))
+    if not rejected:
+        return _Level(path, values)
+    with suppress(OSError):
+        # Our hook ran from this very file, so the client must be a newer one that accepts more than we know of.
+        if max(path.stat().st_ctime, path.lstat().st_ctime) < last_startup:
+            return _Level(path, _without(values, rejected))
+    setting, expected = rejected[0]
+    return _Level(path, {}, f'Claude Code ignores all of {pretty(path)}, because "{setting}" must be {expected}.')
 
 
-def _faults(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each setting that matters to us and has a value that Claude Code refuses, with what it should be."""
-    days = values.get(_DAYS, DEFAULT_CLEANUP_DAYS)
-    if type(days) not in (int, float) or not 1 <= days < 2**53 or days % 1:
-        yield _DAYS, "a whole number from 1 up, without quotes"
-    for key in (_DISABLE, _MANAGED_ONLY):
-        if not isinstance(values.get(key, False), bool):
-            yield key, "true or false, without quotes"
+def _without(values: dict[str, Any], rejected: list[Rejected]) -> dict[str, Any]:
+    names = {each.setting for each in rejected}
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def _managed(claude_dir: Path) -> list[_Level]:
-    """The managed files in force, strongest first. A bad value in one of them is dropped alone."""
+    """The managed files in force, strongest first. Claude Code skips a bad value in them, and not the whole file."""
     drop_ins: list[Path] = []
     with suppress(OSError):
         drop_ins = sorted((MANAGED / "managed-settings.d").glob("[!.]*.json"), reverse=True)
@@ -99,10 +126,9 @@ def _managed(claude_dir: Path) -> list[_Level]:
 
 
 def _managed_level(path: Path) -> _Level:
-    with suppress(Exception):  # plistlib has no one error for a bad file
+    with suppress(Exception):  # plistlib has no single error for a bad file
         values = _property_list(path) if path.suffix == ".plist" else settings_file.read(path).values
-        faults = dict(_faults(values))
-        return _Level(path, {key: value for key, value in values.items() if key not in faults})
+        return _Level(path, _without(values, [each for each in rejected_values(values) if each.setting == _DAYS]))
     return _Level(path, {})
 
 
@@ -110,7 +136,7 @@ def _property_list(path: Path) -> Any:
     with path.open("rb") as file:
         import plistlib
 
-        return plistlib.load(file)
+        return settings_file.parse(json.dumps(plistlib.load(file), default=str))
 
 
 def _account() -> str:

@@ -16,7 +16,7 @@ class SettingsFile(NamedTuple):
     values: dict[str, Any]
 
     def encode(self, text: str) -> bytes:
-        """Other text, in the encoding of this file and with its stray bytes put back."""
+        """Encode new text as this file was encoded, keeping any invalid bytes that it had."""
         return text.encode(self.encoding, "surrogateescape")
 
 
@@ -28,7 +28,7 @@ def read(path: Path) -> SettingsFile:
         data = b""
     except OSError as error:
         raise ArchiveError(
-            f"{pretty(path)} cannot be read: {error.strerror}.", "Make it a file that you may read."
+            f"{pretty(path)} cannot be read: {error.strerror}.", "Check that it is a file, and check its permissions."
         ) from error
     encoding = json.detect_encoding(data)
     try:
@@ -38,7 +38,7 @@ def read(path: Path) -> SettingsFile:
     except (ValueError, RecursionError) as error:
         raise ArchiveError(
             f"{pretty(path)} is not valid JSON, so Claude Code ignores all of it: {error}.",
-            "Mend it there. Comments and trailing commas are not allowed.",
+            "Fix the file. Comments and trailing commas are not allowed.",
         ) from error
 
 

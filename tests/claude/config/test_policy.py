@@ -10,6 +10,7 @@ from archive.claude.config.policy import Policy, read_policy
 from archive.system.dirs import pretty
 
 DAYS, DISABLE, MANAGED_ONLY = "cleanupPeriodDays", "disableAllHooks", "allowManagedHooksOnly"
+PLUGINS_ONLY = "strictPluginOnlyCustomization"
 STRONGEST_FIRST = {
     "server": ".claude/remote-settings.json",
     "account profile": f"profiles/{pwd.getpwuid(os.getuid()).pw_name}/com.anthropic.claudecode.plist",
@@ -44,7 +45,7 @@ def read(home, write):
     return lambda: read_policy(home / ".claude", home / "project")
 
 
-def test_without_settings_the_sweep_comes_after_thirty_days(read):
+def test_without_settings_the_cleanup_comes_after_thirty_days(read):
     assert read() == Policy(30, None, None)
 
 
@@ -63,7 +64,7 @@ def test_a_project_counts_only_when_it_is_named(home, write):
 @pytest.mark.parametrize("level", STRONGEST_FIRST)
 def test_any_level_can_disable_the_hooks(write, read, level):
     path = write(level, {DISABLE: True})
-    assert f'"{DISABLE}" is true in {pretty(path)}' in read().blocked
+    assert f'"{DISABLE}" is set in {pretty(path)}' in read().blocked
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ def test_only_managed_settings_can_allow_managed_hooks_alone(write, read):
     write("managed/managed-settings.d/.hidden.json", {MANAGED_ONLY: True})
     assert read().blocked is None
     path = write("early drop-in", {MANAGED_ONLY: True})
-    assert f'"{MANAGED_ONLY}" is true in {pretty(path)}' in read().blocked
+    assert f'"{MANAGED_ONLY}" is set in {pretty(path)}' in read().blocked
 
 
 def test_the_strongest_managed_source_stands_alone_unless_it_asks_to_merge(write, read):
@@ -118,7 +119,42 @@ def test_a_bad_value_voids_the_file_that_holds_our_hooks(write, read, values, na
 
 @pytest.mark.parametrize("level", list(STRONGEST_FIRST)[:-1])
 @pytest.mark.parametrize("content", [b"<?xml broken", b"[]", plistlib.dumps([]), {DAYS: 0}])
-def test_another_bad_file_is_passed_over(write, read, level, content):
+def test_another_bad_file_is_skipped(write, read, level, content):
     write(level, content)
     path = write("user", {DAYS: 90})
     assert read() == Policy(90, path, None)
+
+
+@pytest.mark.parametrize(
+    ("value", "blocked"),
+    [(True, True), (["hooks"], True), ("yes", True), (["skills", "mcp"], False), (False, False), (None, False)],
+)
+def test_a_policy_of_plugins_only_stops_the_hooks(write, read, value, blocked):
+    write("user", {PLUGINS_ONLY: True})  # it counts only in managed settings
+    path = write("managed", {PLUGINS_ONLY: value})
+    assert read().blocked == (
+        f'"{PLUGINS_ONLY}" is set in {pretty(path)}, so Claude Code does not run our hooks.' if blocked else None
+    )
+
+
+@pytest.mark.parametrize("key", [DISABLE, MANAGED_ONLY])
+def test_an_invalid_switch_in_managed_settings_counts_as_true(write, read, key):
+    write("managed", {key: "x"})
+    assert key in read().blocked
+
+
+@pytest.mark.parametrize("name", ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"])
+def test_bare_and_safe_mode_stop_the_hooks(write, read, monkeypatch, name):
+    monkeypatch.setenv(name, "0")
+    assert read().blocked is None
+    monkeypatch.setenv(name, "On")
+    assert f"{name} is set in the environment" in read().blocked
+    path = write("user", {"env": {name: 1}})
+    assert f"{name} is set in {pretty(path)}" in read().blocked
+
+
+def test_a_value_that_a_newer_client_has_been_seen_to_accept_is_no_problem(home, write):
+    path = write("user", {DAYS: 90, "permissions": {"defaultMode": "next year's mode"}})
+    written = path.stat().st_ctime
+    assert "permissions.defaultMode" in read_policy(home / ".claude", last_startup=written - 1).blocked
+    assert read_policy(home / ".claude", last_startup=written + 1) == Policy(90, path, None)
