@@ -19,18 +19,21 @@ pytestmark = needs_rclone
 
 @pytest.fixture
 def remote(tmp_path):
-    """The variables that set up the remote `offsite`: a real S3 server on loopback."""
-    (tmp_path / "s3/bucket").mkdir(parents=True)
+    """The variables that set up the remote `offsite`: a real server on loopback. It is S3 from rclone 1.65 on."""
+    (tmp_path / "served/bucket").mkdir(parents=True)
     name, password, log = os.urandom(8).hex(), os.urandom(8).hex(), tmp_path / "server.log"
-    command = ["rclone", "serve", "s3", tmp_path / "s3", "--addr", "127.0.0.1:0", "--auth-key", f"{name},{password}"]
+    has_s3 = b"serve s3" in subprocess.run(["rclone", "serve", "s3", "--help"], capture_output=True).stdout
+    protocol = ["s3", "--auth-key", f"{name},{password}"] if has_s3 else ["webdav"]
+    command = ["rclone", "serve", *protocol, tmp_path / "served", "--addr", "127.0.0.1:0"]
     with log.open("w") as file, subprocess.Popen(command, stderr=file) as server:
         try:
             deadline = time.monotonic() + 60
             while not (address := re.search(r"http://127\.0\.0\.1:\d+/", log.read_text())):
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.02)
-            settings = {"TYPE": "s3", "PROVIDER": "Rclone", "ENDPOINT": address[0]}
-            settings |= {"ACCESS_KEY_ID": name, "SECRET_ACCESS_KEY": password}
+            s3 = {"TYPE": "s3", "PROVIDER": "Rclone", "ENDPOINT": address[0]}
+            s3 |= {"ACCESS_KEY_ID": name, "SECRET_ACCESS_KEY": password}
+            settings = s3 if has_s3 else {"TYPE": "webdav", "URL": address[0]}
             yield {f"RCLONE_CONFIG_OFFSITE_{setting}": value for setting, value in settings.items()}
         finally:
             server.terminate()
