@@ -1,12 +1,13 @@
 #!/bin/sh
 # Install or upgrade claude-code-archive for this user, then run `archive install` with our arguments.
 #
-# Hooks name the environment by its path, so that path never changes: a new version is built beside
-# it, tried, and renamed into place. A link would not do, since Python on macOS resolves it.
+# The program always has the same path: a new version is built beside it, tested, and renamed into place.
+# A link to the current version would not work, because Python on macOS resolves it.
 set -eu
 
 checkout=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
-root=$HOME/.local/lib/claude-code-archive
+place=lib/claude-code-archive
+root=$HOME/.local/$place
 env=$root/env new=$root/new old=$root/old
 link=$HOME/.local/bin/archive
 
@@ -26,65 +27,113 @@ find_python() {
     return 1
 }
 
+# Pip prints several long lines for each package. This keeps one short one. Errors go straight to stderr.
+install_with_pip() {
+    { "$new/bin/python" -I -u -m pip install --disable-pip-version-check --prefer-binary . && echo Finished; } | {
+        finished=false
+        while read -r first second _; do
+            case $first in
+            Collecting) say "  ${second%%[!A-Za-z0-9._-]*}" ;;
+            Finished) finished=true ;;
+            esac
+        done
+        "$finished"
+    }
+}
+
 build() (
     cd "$checkout"
+    say "[1/3] Creating a Python environment in $root"
     if [ -n "$python" ]; then
         "$python" -I -m venv "$new"
-        "$new/bin/python" -I -m pip install --quiet --disable-pip-version-check --prefer-binary .
     else
+        uv python find --no-project '>=3.11' >/dev/null 2>&1 || say "  Fetching Python, which may take a minute"
         uv venv --quiet --no-project --python '>=3.11' "$new"
-        uv pip install --quiet --python "$new/bin/python" --compile-bytecode \
-            --reinstall-package claude-code-archive .
+    fi
+    say "[2/3] Fetching and installing libraries"
+    if [ -n "$python" ]; then
+        install_with_pip
+    else
+        uv pip install --python "$new/bin/python" --compile-bytecode --reinstall-package claude-code-archive .
     fi
     # A library that this machine cannot load must fail now, and not in the background at the next capture.
+    say "[3/3] Checking the program"
     "$new/bin/python" -I -c '
 import importlib, pkgutil, archive
 for module in pkgutil.walk_packages(archive.__path__, "archive."):
-    if not module.name.endswith("__main__"):
-        importlib.import_module(module.name)'
+    importlib.import_module(module.name)'
 )
 
-# The script that pip or uv wrote names the folder that it was built in.
+# This replaces the script that pip or uv wrote, which names the folder that it was built in.
 write_command() {
-    quoted=$(printf '%s' "$env/bin/python" | sed "s/'/'\\\\''/g")
+    quoted=$(printf '%s' "$env" | sed "s/'/'\\\\''/g")
+    tag=$("$new/bin/python" -I -c 'import sys; print(sys.implementation.cache_tag)')
     cat >"$new/bin/archive" <<END
 #!/bin/sh
-exec '$quoted' -I -c 'from archive.cli import main; main()' "\$@"
+env='$quoted'
+[ -d "\$env" ] || env=\$HOME/.local/$place/env # the home folder was renamed
+broken='Error: The Python that claude-code-archive was installed with is gone or has changed.
+       Run install.sh again. Your archive, key and settings are not affected.'
+[ -x "\$env/bin/python" ] || { echo "\$broken" >&2; exit 1; }
+exec "\$env/bin/python" -I -c '
+import sys
+broken = sys.argv.pop(1)
+try:
+    assert sys.implementation.cache_tag == "$tag"
+    from archive.cli import main
+except (AssertionError, ImportError):
+    sys.exit(broken)
+main()' "\$broken" "\$@"
 END
 }
 
-# The hook's path holds Python's version. Keep each such path of environment $1 valid in environment $2.
+# A hook line of version 1.0 has Python's version in its path. Keep such lines working in the new environment.
 carry_paths() {
-    library=$("$2/bin/python" -I -c 'import site; print(site.getsitepackages()[0].split("/")[-2])') || return 0
-    for path in "$1"/lib/python3*; do
-        [ ! -d "$path" ] || [ -e "$2/lib/${path##*/}" ] || ln -s "$library" "$2/lib/${path##*/}"
+    library=$("$new/bin/python" -I -c 'import site; print(site.getsitepackages()[0].split("/")[-2])')
+    for path in "$env"/lib/python3*; do
+        [ ! -d "$path" ] || [ -e "$new/lib/${path##*/}" ] || ln -s "$library" "$new/lib/${path##*/}"
     done
 }
 
-# The old environment is there only while an upgrade is unfinished.
-undo_unfinished() {
-    rm -rf "$new"
-    [ -d "$old" ] || return 0
-    if [ -d "$env" ]; then
-        carry_paths "$env" "$old"
-        mv "$env" "$new"
+link_command() {
+    if [ -L "$link" ]; then
+        case $(readlink "$link") in */"$place"/env/bin/archive) rm "$link" ;; esac
     fi
-    mv "$old" "$env"
-    rm -rf "$new"
+    if [ -e "$link" ] || [ -L "$link" ]; then
+        say "$link is another program, so it was left alone. Remove it and run this again, or call ours as:" \
+            "  $env/bin/archive"
+        return
+    fi
+    # A relative link survives a renamed home folder, but leads nowhere if ~/.local/bin is itself a link.
+    ln -s "../$place/env/bin/archive" "$link"
+    [ -e "$link" ] || ln -sf "$env/bin/archive" "$link"
+    case :$PATH: in
+    *:"${link%/*}":* | *:"${link%/*}"/:*) ;;
+    *) say "${link%/*} is not on your PATH. To type \`archive\`, add this to ~/.zshrc or ~/.bashrc:" \
+        "  export PATH=\"\$HOME/.local/bin:\$PATH\"" ;;
+    esac
 }
 
-finish() {
+# Leave exactly one environment, wherever an earlier run or this one stopped.
+clean_up() {
+    [ -d "$env" ] || [ ! -d "$old" ] || mv "$old" "$env"
+    rm -rf "$new" "$old"
+}
+
+report_failure() {
     status=$?
-    if [ -d "$old" ] || { [ -d "$new" ] && [ -d "$env" ]; }; then
+    clean_up
+    if [ -d "$env" ]; then
         say "The upgrade failed, for the reason above. The version that you had is still installed."
+    else
+        rmdir "$root" 2>/dev/null || true # the hooks take this folder for a sign of an installation
     fi
-    undo_unfinished
     exit "$status"
 }
 
 case ${1-} in
 -h | --help)
-    echo "usage: install.sh [--identity FILE] [--new-archive]"
+    echo "usage: install.sh [--from REMOTE] [--identity FILE] [--new-archive]"
     echo "Installs or upgrades the program in $root, then runs \`archive install\` with these arguments."
     exit
     ;;
@@ -93,31 +142,22 @@ esac
 python=
 command -v uv >/dev/null || python=$(find_python)
 mkdir -p "$root" "${link%/*}"
-undo_unfinished
-trap finish EXIT
+clean_up
+trap report_failure EXIT
 trap 'exit 130' HUP INT TERM
 
-say "Installing claude-code-archive in $root"
 build
 write_command
+# With --help, the arguments are checked and nothing is done.
+"$new/bin/python" -I -c 'from archive.cli import main; main()' install "$@" --help >/dev/null
 if [ -d "$env" ]; then
-    carry_paths "$env" "$new"
+    carry_paths
     mv "$env" "$old"
 fi
 mv "$new" "$env"
 
-[ -e "$link" ] || [ -L "$link" ] || ln -s "$env/bin/archive" "$link"
-if [ "$(readlink "$link")" != "$env/bin/archive" ]; then
-    say "$link is another program, and is left alone. Remove it and run this again, or call ours as:" \
-        "  $env/bin/archive"
-else
-    case :$PATH: in
-    *:"${link%/*}":* | *:"${link%/*}"/:*) ;;
-    *) say "${link%/*} is not on your PATH. To type \`archive\`, add this to ~/.zshrc or ~/.bashrc:" \
-        "  export PATH=\"\$HOME/.local/bin:\$PATH\"" ;;
-    esac
-fi
-
-"$env/bin/archive" install "$@"
-[ ! -d "$old" ] || mv "$old" "$new" # one step ends the upgrade; the deletion may then be interrupted
-rm -rf "$new"
+# There is no way back from here: `archive install` may upgrade the archive to a format that the old version refuses.
+trap - EXIT
+clean_up
+link_command
+exec "$env/bin/archive" install "$@"

@@ -9,7 +9,7 @@ from archive.claude.files.live import find_sessions
 from archive.context import Context
 from archive.maintenance.daily import keep_house
 from archive.progress import Progress, no_progress
-from archive.setup import startup_warning
+from archive.setup import hook_activity, startup_warning
 from archive.snapshots.merge import merge_pending
 from archive.store.names import Snapshot
 
@@ -30,7 +30,7 @@ class Synced:
 
 def sync(context: Context, ended: Collection[str] | None = None, progress: Progress = no_progress) -> Synced:
     """A hook gives the sessions that just `ended`, and its run passes over others that can wait."""
-    result, abandoned = Synced(), startup_warning.abandoned_tickets(context.dirs.state)
+    result, abandoned = Synced(), hook_activity.abandoned_tickets(context.dirs.state)
     context.recipients  # noqa: B018 (the wrong key is refused even when nothing has changed)
     context.check_rules()
     # The run that failed may have been told of a session's end, so after one nothing is left to wait.

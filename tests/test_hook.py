@@ -2,15 +2,14 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
-import time
 
 import pytest
-from kit import Live, Machine, made_up_key, tree
+from kit import Machine, made_up_key, tree
 
 from archive.system.lock import lock
+from hook import __main__ as hook
 
 
 def message(printed):
@@ -104,15 +103,33 @@ def test_a_lost_key_is_told_while_capture_goes_on(machine):
 def test_a_worker_that_cannot_start_is_told_at_the_next_start(machine):
     bare = machine.home / "bare"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
-    settings = machine.claude / "settings.json"
-    working = settings.read_text()
-    settings.write_text(working.replace(shlex.quote(sys.executable), str(bare / "bin/python")))
+    machine.run("install", before=lambda: setattr(sys, "executable", str(bare / "bin/python")))
     assert machine.hook("SessionStart") == ""
     assert "did not finish" in message(machine.hook("SessionStart"))
     assert "did not finish" in machine.run("status", status=1).out
-    settings.write_text(working)
-    machine.hook()
+    machine.run("install")
     assert machine.hook("SessionStart") == ""
+
+
+@pytest.mark.parametrize("payload", [b"", b'{"session_id":"x"'])
+def test_the_hook_does_not_wait_for_input_that_never_ends(machine, payload):
+    live = machine.session()
+    with subprocess.Popen(machine.hook_command(), shell=True, stdin=subprocess.PIPE, env=machine.env) as shell:
+        os.write(shell.stdin.fileno(), payload)
+        assert shell.wait(60) == 0
+    machine.wait_for_workers()
+    assert machine.ids() == [live.id]
+
+
+def test_the_worker_is_given_only_the_sessions_id_and_no_pipe(machine, monkeypatch):
+    """A pipe may hold as little as 512 bytes on macOS, so writing to one before it has a reader can block."""
+    started = []
+    monkeypatch.delattr(hook.posix, "pipe")
+    monkeypatch.setattr(hook.posix, "posix_spawn", lambda _program, command, *_, **__: started.append(command) or 1)
+    payload = b'{"cwd": "/%s",\n "session_id" : "7c1e-90aa", "source":"startup"}' % (b"private/" * 999)
+    hook.start_worker(str(machine.config), str(machine.state), payload)
+    assert started[0][-2:] == ["7c1e-90aa", "startup"] and "private/" not in repr(started)
+    next(machine.state.glob("ticket-*")).unlink()
 
 
 def test_a_state_folder_that_cannot_be_written_is_told_at_once(machine):
@@ -147,21 +164,3 @@ def test_the_hook_finds_the_archive_without_the_variables_of_the_shell(fresh):
     fresh.run("install", env=elsewhere)
     fresh.hook(session=fresh.session())
     assert len(list(elsewhere["XDG_DATA_HOME"].rglob("*.age"))) == 1
-
-
-def test_a_request_that_comes_while_the_worker_is_busy_is_not_lost(machine):
-    other, queue = Live(machine.home / "work", "/work/shop").say("at work"), machine.state / "queue"
-
-    def wait_until(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
-    with lock(machine.state / "write.lock"):
-        machine.hook(wait=False)
-        wait_until(lambda: (machine.state / "worker.lock").exists() and not os.listdir(queue))
-        machine.hook(wait=False, env={"CLAUDE_CONFIG_DIR": str(other.claude)})
-        wait_until(lambda: len(list(machine.state.glob("ticket-*"))) == 1)
-    machine.wait_for_workers()
-    assert machine.ids() == [other.id]

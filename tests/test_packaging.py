@@ -1,20 +1,26 @@
 """Every way of installing does the main job, outside the checkout. These tests need a package index."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 import uuid
 from pathlib import Path
 
 import pytest
+from kit import Live, tree
+
+from archive.setup.launcher import HOOK_LINE
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
 ROOT = ".local/lib/claude-code-archive"
+VERSION_1 = "9419515"
 NOBODY = 65534
 slow = pytest.mark.slow
 
@@ -31,7 +37,7 @@ class Machine:
             shutil.copytree(CHECKOUT / name, self.source / name, ignore=shutil.ignore_patterns("__pycache__"))
         for name in ("pyproject.toml", "install.sh", "README.md", "CHANGELOG.md"):
             shutil.copy(CHECKOUT / name, self.source)
-        for name in ("cat", "dirname", "git", "ln", "mkdir", "mv", "readlink", "rm", "sed", "uname"):
+        for name in ("cat", "dirname", "git", "ln", "mkdir", "mv", "readlink", "rm", "rmdir", "sed", "uname"):
             self.offer(name, shutil.which(name))
         inherited = {name: os.environ[name] for name in os.environ if name.startswith(("PIP_", "UV_", "SSL_"))}
         self.environment = inherited | {
@@ -77,6 +83,10 @@ class Machine:
         for command in (["init"], ["add", "."], [*author, "commit", "-m", "Begin"]):
             self.run("git", *command, cwd=folder)
         return f"git+{folder.as_uri()}"
+
+    def start_claude_code(self):
+        """What the hook prints at the start of a session."""
+        return self.run("/bin/sh", "-c", HOOK_LINE, stdin='{"hook_event_name":"SessionStart"}\n').stdout
 
     def check_main_job(self, claude=".claude"):
         """The hook archives one session and `sync` another; both are deleted, and come back redacted."""
@@ -142,7 +152,7 @@ def test_the_script_installs_upgrades_and_outlives_failed_upgrades(machine):
 
     shutil.rmtree(machine.source)
     assert "99.1" in machine.run("archive", "--version").stdout
-    assert os.listdir(machine.home / ROOT) == ["env"]
+    assert sorted(os.listdir(machine.home / ROOT)) == ["env", "hook.sh"]
     machine.check_main_job("work")
 
 
@@ -163,8 +173,98 @@ def test_without_uv_or_a_python_the_script_says_what_to_install(machine):
 
 @slow
 def test_the_script_needs_no_uv(machine):
+    assert "[2/3] Fetching and installing libraries\n  " in machine.install()
+    machine.check_main_job()
+    machine.change_source("pyproject.toml", "broken")
+    assert "[3/3]" not in machine.install(succeeds=False)
+
+
+@slow
+@pytest.mark.parametrize("change", ["gone", "newer"])
+def test_when_python_is_gone_or_newer_the_hook_and_the_command_say_to_install_again(machine, request, change):
+    machine.offer("uv", TOOLS / "uv")
+    machine.install()
+    python = machine.home / ROOT / "env/bin/python"
+    python.unlink()
+    python.symlink_to("/gone" if change == "gone" else request.getfixturevalue("newest_python"))
+    assert "Run install.sh again" in json.loads(machine.start_claude_code())["systemMessage"]
+    told = machine.run("archive", "status", succeeds=False).stderr
+    assert "Run install.sh again" in told and "Traceback" not in told
     machine.install()
     machine.check_main_job()
+
+
+@slow
+def test_the_hook_and_the_command_work_after_the_home_folder_is_renamed(machine):
+    machine.offer("uv", TOOLS / "uv")
+    machine.install()
+    machine.home = machine.home.rename(machine.folder / "renamed")
+    machine.environment |= {"HOME": str(machine.home), "PATH": f"{machine.home}/.local/bin:{machine.bin}"}
+    machine.check_main_job()
+    assert "another program" not in machine.install()
+
+
+@slow
+def test_an_installation_of_version_1_is_upgraded_with_nothing_lost(machine):
+    found = subprocess.run(["git", "-C", CHECKOUT, "archive", VERSION_1], capture_output=True)
+    if found.returncode:
+        pytest.skip(f"git does not have commit {VERSION_1}")
+    with tarfile.open(fileobj=io.BytesIO(found.stdout)) as tar:
+        tar.extractall(machine.folder / "version 1", filter="data")
+    machine.offer("uv", TOOLS / "uv")
+    claude, config = machine.home / ".claude", machine.home / ".config/claude-code-archive"
+    pinned, pruned, forgotten, lost, still_live = (
+        Live(claude, "/work/shop").say(f"quokka number {number}", days_ago=9 - number) for number in range(5)
+    )
+    pinned.side("tool-results/big.txt", "long output")
+    theirs = {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}
+    (claude / "settings.json").write_text(json.dumps(theirs, indent=2))
+    original = tree(claude)
+
+    machine.run(machine.folder / "version 1/install.sh")
+    machine.run("archive", "install", CLAUDE_CONFIG_DIR=str(machine.home / "work"))
+    with (config / "config.toml").open("a") as file:
+        file.write("exclude = ['/work/private']\n[rules]\nticket = 'ACME-[0-9]{6}'\n")
+    machine.run("archive", "redact", "--value", "-", "--yes", stdin="the-wombats-own-word")
+    machine.run("archive", "pin", pinned.id)
+    machine.run("archive", "prune", pruned.id, "--older-than", "1d", "--yes")
+    machine.run("archive", "forget", forgotten.id, "--yes")
+    for each in (pinned, pruned, lost):
+        each.sweep()
+    archive = machine.home / ".local/share/claude-code-archive"
+    (missing,) = archive.rglob(f"*{lost.id}*.age")
+    missing.rename(machine.folder / "missing")
+    snapshots = {path: path.read_bytes() for path in archive.rglob("*.age")}
+    settings = {name: (config / name).read_bytes() for name in ("config.toml", "identity.txt", "recipients.txt")}
+
+    assert "Run install.sh again" in machine.start_claude_code()  # as if dotfiles had brought the new line
+    machine.install()
+    assert {path: path.read_bytes() for path in snapshots} == snapshots
+    assert {name: (config / name).read_bytes() for name in settings} == settings
+    ours = [{"hooks": [{"type": "command", "command": HOOK_LINE, "timeout": 10}]}]
+    theirs["hooks"] |= {"SessionEnd": ours, "SessionStart": ours}
+    assert json.loads((claude / "settings.json").read_text()) == theirs
+    told = machine.run("archive", "status", succeeds=False).stdout  # only the old manifest knew of that snapshot
+    assert "missing" in told and lost.id[:8] in told
+    (machine.folder / "missing").rename(missing)
+    machine.run("archive", "verify")
+
+    listed = {each["id"]: each["pinned"] for each in json.loads(machine.run("archive", "list", "--json").stdout)}
+    assert listed == {pinned.id: True, lost.id: False, still_live.id: False}
+    assert pinned.id[:8] in machine.run("archive", "search", "quokka").stdout
+    machine.run("archive", "prune", "--undo")
+    machine.run("archive", "restore", "--all")
+    restored = tree(claude)
+    assert [path for path in original if restored.get(path) != original[path]] == ["settings.json"]
+
+    later = Live(claude, "/work/shop").say("the-wombats-own-word opens ACME-123456")
+    Live(claude, "/work/private").say("not for the archive")
+    machine.run("archive", "sync")
+    later.sweep()
+    machine.run("archive", "restore", later.id)
+    assert later.path.read_text().count("[REDACTED:") == 2
+    assert len(json.loads(machine.run("archive", "list", "--json").stdout)) == 5
+    machine.check_main_job("work")
 
 
 @slow

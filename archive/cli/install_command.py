@@ -6,7 +6,8 @@ from archive.cli import options
 from archive.cli.output import complain, paint, say
 from archive.cli.sync_command import sync_in_view
 from archive.errors import ArchiveError
-from archive.setup.install import cron_line, hook_command, set_up
+from archive.setup.install import set_up
+from archive.setup.launcher import HOOK_LINE, cron_line, replace_version_1_hooks, write_launcher
 from archive.snapshots.verify import stored_size
 from archive.system.dirs import absolute, pretty
 from archive.units import count, show_size
@@ -23,11 +24,14 @@ def command(identity: str | None, new_archive: bool) -> int:
     context = options.open_context()
     dirs = context.dirs
     set_up(context, absolute(identity) if identity else None, new_archive=new_archive)
+    write_launcher(dirs)
     refused = None
     try:
-        add_hooks(dirs.claude, hook_command(dirs))
+        add_hooks(dirs.claude, HOOK_LINE)
     except ArchiveError as error:
         refused = error  # what is there already is made safe all the same
+    for claude in replace_version_1_hooks():
+        print(f"Updated the hooks in {pretty(claude / 'settings.json')} too.")
     _, status = sync_in_view(context)
 
     if refused:

@@ -1,12 +1,9 @@
 """Set this machine up: the key, the archive and the hooks."""
 
 import os
-import shlex
-import sys
 from contextlib import suppress
 from pathlib import Path
 
-import hook
 from archive.context import Context
 from archive.errors import ArchiveError, WrongKeyError
 from archive.settings import PREFIX, default_dir
@@ -16,23 +13,9 @@ from archive.store.folder import Folder
 from archive.store.keys import NoKeyError, parse_identities
 from archive.store.label import read_label, write_label
 from archive.system import durable
-from archive.system.dirs import NAME, Dirs, pretty
+from archive.system.dirs import NAME, pretty
 
 _ADOPT = "Adopt it with `archive install --identity FILE`, giving its identity.txt or its key sheet."
-
-
-def hook_command(dirs: Dirs) -> str:
-    """Isolated and without `site`, so that it is quick and no project's files can be imported."""
-    script = Path(hook.__file__).with_name("__main__.py")
-    return "exec " + shlex.join(map(str, (sys.executable, "-I", "-S", script, dirs.config, dirs.state)))
-
-
-def cron_line() -> str:
-    """For where hooks may not run. Cron's environment is bare, so the line carries what differs."""
-    names = ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
-    variables = [f"{name}={shlex.quote(os.environ[name])} " for name in names if os.environ.get(name)]
-    program = shlex.quote(str(Path(sys.executable).with_name("archive")))
-    return f"0 * * * * {''.join(variables)}{program} sync".replace("%", r"\%")
 
 
 def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -> None:

@@ -1,6 +1,5 @@
 """What the hook tells the user at the next start of Claude Code."""
 
-import os
 from pathlib import Path
 
 import msgspec
@@ -8,7 +7,6 @@ import msgspec
 from archive.render.safe import one_line
 from archive.system.dirs import NAME
 from archive.system.durable import write_file
-from hook.__main__ import is_abandoned
 
 
 def _file(state: Path) -> Path:
@@ -32,8 +30,3 @@ def posted(state: Path) -> str:
 
 def withdraw(state: Path) -> None:
     _file(state).unlink(missing_ok=True)
-
-
-def abandoned_tickets(state: Path) -> list[Path]:
-    """One for each worker that died or never started."""
-    return [path for path in state.glob("ticket-*") if is_abandoned(os.fspath(path))]

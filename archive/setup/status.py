@@ -1,19 +1,13 @@
 """Is everything safe? Nothing here asks for the identity or changes the archive."""
 
-import os
-import shlex
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from archive.capture.changes import ChangeDetector
-from archive.claude.config.hooks import EVENTS, installed_commands
-from archive.claude.config.policy import read_policy
 from archive.claude.files.live import find_sessions
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.setup import problems, startup_warning
-from archive.setup.install import cron_line
+from archive.setup import hook_check, problems, startup_warning
 from archive.setup.problems import Problem
 from archive.snapshots.merge import unmerged
 from archive.snapshots.verify import stored_size
@@ -55,35 +49,23 @@ class Status:
 
 
 def status(dirs: Dirs) -> Status:
-    policy, commands = read_policy(dirs.claude, Path(os.path.realpath("."))), installed_commands(dirs.claude)
-    installed = all(event in commands and _can_run(commands[event]) for event in EVENTS)
+    policy, broken = hook_check.policy_here(dirs), hook_check.installation_problem(dirs)
     source = str(policy.cleanup_source) if policy.cleanup_source else None
-    found = Status(str(dirs.claude), installed, not policy.blocked, policy.cleanup_days, source)
+    found = Status(str(dirs.claude), not broken, not policy.blocked, policy.cleanup_days, source)
     if policy.blocked:
-        found.problems.append(Problem(policy.blocked, f"Mend that, or add this with `crontab -e`: {cron_line()}"))
-    elif not installed:
-        cause = "point at a program that is gone" if len(commands) == len(EVENTS) else "are not in place"
-        found.problems.append(
-            Problem(f"The hooks {cause}, so nothing is archived by itself.", "Run `archive install`.")
-        )
+        found.problems.append(hook_check.blocked_problem(policy.blocked))
+    elif broken:
+        found.problems.append(broken)
+    else:
+        found.advice += hook_check.outdated_advice(dirs)
     try:
         _look_at_archive(Context(dirs, unattended=True), found)
     except ArchiveError as error:
         found.problems.append(Problem(error.cause, error.remedy))
-    if startup_warning.abandoned_tickets(dirs.state):
-        remedy = "Run `archive sync`. If this comes back, run install.sh again."
-        found.problems.append(Problem("A capture in the background did not finish.", remedy))
+    found.problems += hook_check.worker_problems(dirs)
     if not found.problems and (message := startup_warning.posted(dirs.state)):
         found.problems.append(Problem(f"At the last run, {message[0].lower()}{message[1:]}", "Run `archive sync`."))
     return found
-
-
-def _can_run(command: str) -> bool:
-    """Whether the interpreter and the script are there; the folders after them are made when needed."""
-    try:
-        return all(map(os.path.exists, [word for word in shlex.split(command) if word.startswith("/")][:2]))
-    except ValueError:
-        return False
 
 
 def _look_at_archive(context: Context, found: Status) -> None:

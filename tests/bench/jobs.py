@@ -51,7 +51,7 @@ printf '\n{"type":"user","uuid":"%s","message":{"role":"user","content":"go on"}
 # Claude Code gives the command in settings.json to sh, and so do we, with the bare interpreter too.
 _READ_HOOK = r"""[ -e hook ] || python -c 'import json
 print(json.load(open(".claude/settings.json"))["hooks"]["SessionEnd"][0]["hooks"][0]["command"])' >hook
-sed 's/ -I -S .*/ -I -S -c pass/' hook >bare
+sed -n '$s/\(.*\) -I -S .*/exec \1 -I -S -c pass/p' .local/lib/claude-code-archive/hook.sh >bare
 printf '{"session_id":"%s","transcript_path":"%s","hook_event_name":"SessionEnd"}\n' \
     "$ID" "$TRANSCRIPT" >payload"""
 

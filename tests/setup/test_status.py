@@ -4,9 +4,3 @@ def test_status_names_a_live_session_that_is_not_safe_and_its_days(machine):
     assert f"{live.id}  deleted in 2 days" in told and "archive sync" in told
     report = machine.run("status", "--json", status=1).json
     assert (report["ok"], report["waiting"][0]["id"], report["cleanup_period_days"]) == (False, live.id, 30)
-
-
-def test_status_sees_hooks_whose_program_is_gone(machine):
-    settings = machine.claude / "settings.json"
-    settings.write_text(settings.read_text().replace("/bin/python", "/gone/python"))
-    assert "gone" in machine.run("status", status=1).out

@@ -1,4 +1,4 @@
-"""Our entries among the hooks in Claude Code's settings.json. All else in that file stays as it is."""
+"""Our entries among the hooks in Claude Code's settings.json. Everything else in that file is left as it is."""
 
 import json
 import os
@@ -11,12 +11,12 @@ from archive.claude.config import jsontext, settings_file
 from archive.claude.config.settings_file import SettingsFile
 from archive.errors import ArchiveError
 from archive.system import durable
-from archive.system.dirs import pretty
+from archive.system.dirs import NAME, pretty
 
 EVENTS = ("SessionEnd", "SessionStart")
 
 _TIMEOUT = 10  # seconds; without one, SessionEnd is given 1.5
-_SIGNS = ("hook/__main__.py", "claude-code-archive")
+_SCRIPTS = (f"{NAME}/hook.sh", "hook/__main__.py")  # what our line runs, and what that of version 1.0 ran
 
 
 class _Entry(NamedTuple):
@@ -42,15 +42,15 @@ def add_hooks(claude_dir: Path, command: str) -> bool:
             # Adding first keeps the event's key in its place.
             text = _without(_with(text, event, groups, path), ours)
     by_hand = json.dumps({"hooks": dict.fromkeys(EVENTS, groups)}, indent=2, ensure_ascii=False)
-    return _save(path, file, text, f"add these hooks wherever it is made:\n{by_hand}")
+    return _save(path, file, text, f"add these hooks to whatever generates it:\n{by_hand}")
 
 
 def remove_hooks(claude_dir: Path) -> bool:
-    """Take out every command of ours. Returns whether the file changed, and raises as `add_hooks` does."""
+    """Remove every command of ours. Returns whether the file changed, and raises as `add_hooks` does."""
     path = claude_dir / settings_file.NAME
     file = settings_file.read(path)
     text = _without(file.text, list(_entries(file.text)))
-    return _save(path, file, text, f"take out the hooks that name {_SIGNS[1]} wherever it is made.")
+    return _save(path, file, text, f"remove the hooks that mention {NAME} from whatever generates it.")
 
 
 def installed_commands(claude_dir: Path) -> dict[str, str]:
@@ -63,21 +63,21 @@ def installed_commands(claude_dir: Path) -> dict[str, str]:
 
 
 def _entries(text: str) -> Iterator[_Entry]:
-    """Ours, in the order of the text. Like Claude Code, this passes over what has another shape."""
+    """Our hooks, in the order of the text. Like Claude Code, this skips entries of the wrong shape."""
     events = settings_file.parse(text).get("hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for outer, group in _objects(groups):
             ours = [(inner, hook) for inner, hook in _objects(group.get("hooks")) if _is_ours(hook)]
             for inner, hook in ours:
                 route = ("hooks", event, outer, "hooks", inner)
-                # A group of ours alone goes with its first hook, and so does its matcher.
+                # A group that holds only our hooks is removed whole, with its matcher.
                 whole = inner == 0 and len(ours) == len(group["hooks"])
                 yield _Entry(event, route[:3] if whole else route, hook, group)
 
 
 def _is_ours(hook: dict[str, Any]) -> bool:
     command = hook.get("command")
-    return isinstance(command, str) and all(sign in command for sign in _SIGNS)
+    return isinstance(command, str) and NAME in command and any(script in command for script in _SCRIPTS)
 
 
 def _objects(array: object) -> list[tuple[int, dict[str, Any]]]:
@@ -92,15 +92,15 @@ def _with(text: str, event: str, groups: list[object], path: Path) -> str:
         case {"hooks": dict(events)} if isinstance(events[event], list):
             return jsontext.append(text, ["hooks", event], groups)
         case {"hooks": dict()}:
-            raise ArchiveError(f'In {pretty(path)}, "{event}" is not a list.', "Make it one, [...], or take it out.")
+            raise ArchiveError(f'In {pretty(path)}, "{event}" is not a list.', "Change it to [...], or remove it.")
         case {"hooks": _}:
-            raise ArchiveError(f'In {pretty(path)}, "hooks" is not an object.', "Make it one, {...}, or take it out.")
+            raise ArchiveError(f'In {pretty(path)}, "hooks" is not an object.', "Change it to {...}, or remove it.")
         case _:
             return jsontext.append(text, [], {"hooks": {event: groups}})
 
 
 def _without(text: str, entries: list[_Entry]) -> str:
-    for entry in reversed(entries):  # so that the indexes of the others still hold
+    for entry in reversed(entries):  # so that the indexes of the others stay valid
         text = jsontext.delete(text, entry.route)
     return text
 

@@ -1,0 +1,49 @@
+"""What hooks and their workers leave in the state folder, so that others can tell how they are doing."""
+
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from archive.system.dirs import Dirs
+from hook.__main__ import PATIENCE, is_abandoned, promise_progress, stalled_process
+
+
+class Heartbeat:
+    """Keeps moving the deadline in a worker's ticket."""
+
+    def __init__(self, ticket: Path) -> None:
+        self._ticket = os.open(ticket, os.O_WRONLY)
+
+    def beat(self, next_within: float = PATIENCE) -> None:
+        promise_progress(self._ticket, os.getpid(), next_within)
+
+    def progress(self, _done: int, _total: int) -> None:
+        self.beat()
+
+
+def abandoned_tickets(state: Path) -> list[Path]:
+    """One for each worker that died or never started."""
+    return [path for path in state.glob("ticket-*") if is_abandoned(os.fspath(path))]
+
+
+def stalled_workers(state: Path) -> list[int]:
+    """The process ids of the workers that have stopped making progress."""
+    return [process for path in state.glob("ticket-*") if (process := stalled_process(os.fspath(path)))]
+
+
+def note_startup(dirs: Dirs) -> None:
+    with suppress(OSError):
+        _startup_file(dirs).touch(0o600)
+
+
+def last_startup(dirs: Dirs) -> float:
+    """When a newly started Claude Code last ran our hook for this folder, or 0 if none has."""
+    try:
+        return _startup_file(dirs).stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _startup_file(dirs: Dirs) -> Path:
+    return dirs.state / f"startup-{zlib.crc32(os.fsencode(dirs.claude)):08x}"
