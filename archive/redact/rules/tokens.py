@@ -1,4 +1,4 @@
-"""Keys and tokens that give themselves away by their shape."""
+"""Finds the keys and tokens that can be recognised by their shape alone."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -11,12 +11,16 @@ from archive.redact.rules.families import FAMILIES, Family
 from archive.redact.rules.spans import NEXT_LINE, Span
 from archive.redact.secrets import Confidence
 
-_LONGEST = 8192
+_LONGEST = 16 << 10
 _INSIDE_A_WORD = r"(?<=[A-Za-z\d])(?<!\s-[a-zA-Z])"  # but not right after an option, as in -pTOKEN
 _UNMISTAKABLE = 7  # an anchor of this length does not end another word by chance
+_JWT = r"(?<![A-Za-z\d])[\w-]{11,}+=*\.([\w-]*+)=*(?:\.[\w-]{16,}+){1,3}"
+_JWT_STARTS = ("eyJ", "ewogIC")  # the base64 of compact and of indented JSON
 
 
 def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Finding]:
+    if not (body := regex(family.body).match(text, at + len(anchor), at + _LONGEST)):
+        return
     start = at
     if family.head:
         if not (head := regex(rf"(?:{family.head})\Z").search(text, max(at - 100, 0), at)):
@@ -24,17 +28,13 @@ def _of_family(family: Family, anchor: str, text: str, at: int) -> Iterator[Find
         start = head.start()
     elif anchor[0].isalnum() and len(anchor) < _UNMISTAKABLE and regex(_INSIDE_A_WORD).match(text, at):
         return
-    if not (body := regex(family.body).match(text, at + len(anchor), at + _LONGEST)):
+    if not _is_real(body[body.lastindex] if body.lastindex else text[start:at] + body[0]):
         return
-    secret = body[body.lastindex] if body.lastindex else text[start:at] + body[0]
-    if _is_real(secret):
-        token = found(
-            text, body.span(body.lastindex) if body.lastindex else (start, body.end()), family.kind, Confidence.VENDOR
-        )
-        rest = _wrapped_rest(text, body.end(), _usual_length(family) - len(body[0]))
-        lines = [token, *(found(text, span, family.kind, Confidence.VENDOR) for span in rest)]
-        whole = "".join(line.value for line in lines)
-        yield from (line._replace(part_of=whole) for line in lines) if rest else lines
+    span = body.span(body.lastindex) if body.lastindex else (start, body.end())
+    rest = _wrapped_rest(text, body.end(), _usual_length(family) - len(body[0]))
+    lines = [found(text, line, family.kind, Confidence.VENDOR) for line in (span, *rest)]
+    whole = "".join(line.value for line in lines)
+    yield from (line._replace(part_of=whole) for line in lines) if rest else lines
 
 
 @cache
@@ -43,7 +43,7 @@ def _usual_length(family: Family) -> int:
 
 
 def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
-    """The lines that make up just what a token lacks, as when a terminal has wrapped it."""
+    """The rest of a token that a terminal has wrapped: following lines with exactly the missing length."""
     spans = []
     while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]++)(?![=:(]|\.\w| [=:])").match(text, at)):
         spans.append(line.span(1))
@@ -56,7 +56,7 @@ def _is_real(secret: str) -> bool:
     secret = secret[:256]
     if _is_varied(secret):
         return True
-    # Capitals give no sign of where words end, so a short run of them often passes for some.
+    # Upper case shows no word boundaries, so a short random run of it is easily mistaken for words.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
     return bool(capitals or looks_random(secret)) and not is_masked(secret)
 
@@ -66,15 +66,17 @@ def _is_varied(secret: str) -> bool:
 
     Such a token is real even if chance has spelled a word or "xxxx" in it.
     """
+    if len(set(secret)) < 32:
+        return False
+    if not is_masked(secret):
+        return True
     folded = as_bytes(secret).lower()
     in_order = sum(b - a == 1 for step in (1, 2) for a, b in zip(folded, folded[step:], strict=False))
-    return len(set(secret)) >= 32 and in_order < len(secret) / 3
+    return in_order < len(secret) / 3
 
 
 def _jwt(text: str, at: int) -> Iterator[Finding]:
-    token = regex(r"(?<![A-Za-z\d])eyJ[\w-]{8,2048}+=*\.([\w-]*+)=*(?:\.[\w-]{16,}+){1,3}").match(
-        text, at, at + _LONGEST
-    )
+    token = regex(_JWT).match(text, at, at + _LONGEST)
     if token and not is_masked(token[0].rpartition(".")[2]):
         claims = from_base64(as_bytes(token[1]))
         if b'"1234567890"' not in claims and b'"supabase-demo"' not in claims:  # the examples in docs
@@ -82,17 +84,31 @@ def _jwt(text: str, at: int) -> Iterator[Finding]:
 
 
 def _rule(family: Family, anchor: str) -> Rule:
-    trigger = Trigger(anchor, _CONFIRMED_EARLY.get(anchor, ""))
     # Short anchors are common inside words. A body that an escape interrupts gets a closer look.
-    gate = followed_by(rf"{family.body}|[\w-]{{0,128}}+\\+(?:/|u00[23])")
-    return Rule([trigger], partial(_of_family, family, anchor), gate=None if trigger.tail else gate)
+    has_body = followed_by(rf"{family.body}|[\w-]{{0,128}}+\\+(?:/|u00[23])")
+    find = partial(_of_family, family, anchor)
+    if anchor not in _NARROWER_TRIGGERS:
+        return Rule([Trigger(anchor)], find, gate=has_body)
+
+    def gate(raw: bytes, end: int) -> object:
+        return has_body(raw, raw.rfind(as_bytes(anchor), 0, end + 1) + len(anchor))
+
+    return Rule(_NARROWER_TRIGGERS[anchor], find, gate=gate)
 
 
-# These are so frequent that hyperscan had better look at what follows.
-_CONFIRMED_EARLY = {"pat": r"[A-Za-z0-9]{14}\.", "SK": "[0-9a-f]{8}", "-us": "[0-9]", ".G": r"[\w-]{5}\."}
+# These anchors are too frequent to stop at each. Measure any change: a pattern costs far more than literals do,
+# and its wording can triple the time that hyperscan takes to compile or to scan.
+_NARROWER_TRIGGERS = {
+    "SK": [Trigger("SK" + digit) for digit in "0123456789abcdef"],
+    "-us": [Trigger("-us" + digit) for digit in "123456789"],
+    "pat": [Trigger("pat", r"[A-Za-z0-9]{14,}\.")],
+    ".G": [Trigger(".G", r"[\w-]{5}\.")],
+    "s.": [Trigger("s.", "[A-Za-z]*[0-9]")],
+    "-": [Trigger("", "[0-9a-f]{32}-[0-9a-f]{8}")],  # the head, which ends where the anchor begins
+}
 
-ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + ["eyJ"]
+ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + list(_JWT_STARTS)
 RULES = (
     *(_rule(family, anchor) for family in FAMILIES for anchor in family.anchors.split()),
-    Rule([Trigger("eyJ")], _jwt),
+    Rule([Trigger(start) for start in _JWT_STARTS], _jwt),
 )
