@@ -236,7 +236,7 @@ class Machine:
 
     def log(self):
         file = self.state / "archive.log"
-        return file.read_text() if file.exists() else ""
+        return file.read_text(errors="replace") if file.exists() else ""
 
     def lose_manifest(self):
         shutil.rmtree(self.state)

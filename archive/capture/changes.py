@@ -1,104 +1,92 @@
-"""Which live sessions the archive does not hold as they are now. Told from names, sizes and times alone."""
+"""Decides which live sessions have changed since they were archived, from names, sizes and times alone."""
 
-import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from pathlib import Path
 
-from archive.claude.files import layout
+from archive.capture.exclusion import is_excluded
 from archive.claude.files.live import LiveFile, LiveSession, find_plans
 from archive.context import Context
-from archive.store.manifest import CaptureRecord
-from archive.system.dirs import comparable, is_within
+from archive.store.capture_record import CaptureRecord, SkippedAsPruned
+from archive.store.catalog import Catalog
+from archive.store.manifest import CaptureRecords
 from archive.units import HOUR, MINUTE
 
-RUNNING = 10 * MINUTE
+RUNNING = 10 * MINUTE  # a session that was written to this recently is probably still running
 
 
 @dataclass(frozen=True)
 class PendingSession:
     live: LiveSession
-    held: list[CaptureRecord]  # what is held of it, from any project folder
+    earlier: list[CaptureRecord]  # its earlier captures, one for each project folder
 
     @property
     def is_running(self) -> bool:
-        return abs(time.time() - self.live.transcript.stat.st_mtime) < RUNNING
+        return abs(time.time() - self.live.modified) < RUNNING
 
     @property
     def can_wait(self) -> bool:
-        """A long session is not archived again each time that another one starts or ends."""
-        return self.is_running and any(0 <= time.time() - held.time < HOUR for held in self.held)
+        """A long session is not archived again every time that another one starts or ends."""
+        return self.is_running and any(0 <= time.time() - record.time < HOUR for record in self.earlier)
+
+
+def is_valid(record: CaptureRecord, catalog: Catalog) -> bool:
+    """Whether its snapshots still exist, or the prune for which the files were skipped still applies."""
+    if isinstance(record.snapshot, SkippedAsPruned):
+        return catalog.marks.is_removed(record.snapshot)
+    return catalog.holds(record.snapshot) and all(map(catalog.holds, record.others))
 
 
 class ChangeDetector:
-    """One Claude Code folder, as the manifest knows it."""
+    """Compares one Claude Code folder with what the manifest remembers of it."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, claude_dir: Path) -> None:
+        self._context, self.claude_dir = context, claude_dir
         self.digest = cache(context.keys.digest)
-        self.claude = self.digest(str(context.dirs.claude))
+
+    def records(self, sessions: Iterable[str] | None = None) -> CaptureRecords:
+        return self._context.manifest.captures(self.digest(str(self.claude_dir)), sessions)
+
+    def remember(self, records: Iterable[tuple[str, CaptureRecord]]) -> None:
+        """Each record comes with the name of its project folder."""
+        by_folder = ((self.digest(folder), record) for folder, record in records)
+        self._context.manifest.record_captures(self.digest(str(self.claude_dir)), by_folder)
+
+    def drop(self, sessions: Iterable[str]) -> None:
+        self._context.manifest.drop_captures(self.digest(str(self.claude_dir)), sessions)
 
     @cached_property
     def plans(self) -> dict[bytes, dict[str, LiveFile]]:
-        """By the digest of their slug, which begins with words of the first prompt."""
-        return {self.digest(slug): files for slug, files in find_plans(self._context.dirs.claude).items()}
+        """By the digest of their slug, because a slug begins with words of the first prompt."""
+        return {self.digest(slug): files for slug, files in find_plans(self.claude_dir).items()}
 
     def with_plans(self, live: LiveSession, slugs: Iterable[bytes]) -> dict[str, LiveFile]:
         return live.files | {path: file for slug in slugs for path, file in self.plans.get(slug, {}).items()}
 
     def stamp(self, files: Mapping[str, LiveFile]) -> bytes:
-        # The time of the last change, unlike that of modification, cannot be set back.
+        # Unlike the modification time, the change time cannot be set back.
         stats = [
             (path, file.stat.st_size, file.stat.st_mtime_ns, file.stat.st_ctime_ns) for path, file in files.items()
         ]
-        return self._context.keys.digest(repr(stats))
+        return self._context.keys.digest(repr(sorted(stats)))
 
-    def stands(self, held: CaptureRecord) -> bool:
-        """Files that were passed over for a prune count as held only until that is undone."""
-        catalog = self._context.catalog
-        if not held.snapshot.name:
-            return catalog.marks.is_removed(held.snapshot)
-        return catalog.holds(held.snapshot) and all(map(catalog.holds, held.others))
+    def is_archived(self, live: LiveSession, records: CaptureRecords) -> bool:
+        last = records.get(live.id, {}).get(self.digest(live.folder))
+        return bool(
+            last
+            and last.stamp == self.stamp(self.with_plans(live, last.slugs))
+            and is_valid(last, self._context.catalog)
+        )
 
-    def is_held(self, live: LiveSession, held: Mapping[str, dict[bytes, CaptureRecord]]) -> bool:
-        last = held.get(live.id, {}).get(self.digest(live.folder))
-        return bool(last and last.stamp == self.stamp(self.with_plans(live, last.slugs)) and self.stands(last))
-
-    def waiting(
-        self, sessions: list[LiveSession], held: Mapping[str, dict[bytes, CaptureRecord]]
-    ) -> list[PendingSession]:
+    def pending(self, sessions: list[LiveSession], records: CaptureRecords) -> list[PendingSession]:
         forgotten = self._context.catalog.marks.forgotten
         return [
-            PendingSession(live, list(held.get(live.id, {}).values()))
+            PendingSession(live, list(records.get(live.id, {}).values()))
             for live in sessions
-            if not self.is_held(live, held)
+            if not self.is_archived(live, records)
             and live.size
             and live.id not in forgotten
             and not is_excluded(self._context, live)
         ]
-
-
-def is_excluded(context: Context, live: LiveSession) -> bool:
-    if not context.settings.exclude:
-        return False
-    from archive.claude.files.reading import ChangedError, chunks
-    from archive.claude.transcript.records import first_value
-
-    try:
-        project = first_value(chunks(live.transcript, 64 << 10), "cwd")
-    except (OSError, ChangedError):
-        project = None
-    return excludes(context, project or "", live.folder)
-
-
-def excludes(context: Context, project: str, folder: str) -> bool:
-    """A folder's name stands for many paths, so it decides only where `project` does not account for it."""
-    for pattern in context.settings.exclude:
-        for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
-            if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
-                return True
-            if folder == layout.folder_name(place) != layout.folder_name(project):
-                return True
-    return False

@@ -1,4 +1,4 @@
-"""How a session's live files stand to those that were archived. Told by keyed digests, with no identity."""
+"""Compares a session's live bytes with those that were archived, by keyed digests and without the private key."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -9,67 +9,79 @@ from archive.claude.files import layout
 from archive.claude.transcript.compare import lines_agree
 from archive.content import Content, Files, blocks
 from archive.redact.markers import MARKER, behind_markers
+from archive.snapshots.redacting import Redacted
+from archive.store.capture_record import CapturedFile, CaptureRecord, SecretSpan
 from archive.store.keys import Keys
-from archive.store.manifest import CapturedFile, CaptureRecord, Span
 
 MOST_SPANS = 1000  # for each file
 
 
 class ContentComparison:
     def __init__(self, keys: Keys, files: Files, earlier: Sequence[CaptureRecord]) -> None:
+        """`files` begins with the transcript, which is empty if there is none."""
         self._files, self._earlier = files, earlier
         self._paths = {keys.digest(layout.file_key(path)): path for path in files}
         self._digests = {
-            role: _digests(
-                keys.hasher(), files[path], {held.files[role].length for held in earlier if role in held.files}
-            )
-            for role, path in self._paths.items()
+            key: _digests(keys.hasher(), files[path], {each.files[key].length for each in earlier if key in each.files})
+            for key, path in self._paths.items()
         }
-        self._lengths = {role: max(digests) for role, digests in self._digests.items()}
+        self._lengths = {key: max(digests) for key, digests in self._digests.items()}
+        self._transcript = next(iter(self._paths))
 
-    def _begins_with(self, role: bytes, old: CapturedFile) -> bool:
-        return role in self._digests and self._digests[role].get(old.length) == old.digest
+    def _begins_with(self, key: bytes, old: CapturedFile) -> bool:
+        return key in self._digests and self._digests[key].get(old.length) == old.digest
 
-    def is_unchanged(self, held: CaptureRecord) -> bool:
-        """A side file that has been swept is no change."""
-        return all(
-            role in held.files and held.files[role].length == length and self._begins_with(role, held.files[role])
-            for role, length in self._lengths.items()
-        )
+    def _equals(self, key: bytes, record: CaptureRecord) -> bool:
+        old = record.files.get(key)
+        return old is not None and old.length == self._lengths[key] and self._begins_with(key, old)
+
+    def is_unchanged(self, record: CaptureRecord) -> bool:
+        """A file that has been deleted is not a change."""
+        keys = (key for key, length in self._lengths.items() if length or key != self._transcript)
+        return all(self._equals(key, record) for key in keys)
 
     def has_new_transcript(self) -> bool:
-        """Whether it is known to differ from what was held. It is the first of the files."""
-        role, length = next(iter(self._lengths.items()))
-        seen = [held.files[role] for held in self._earlier if role in held.files]
-        return bool(seen) and not any(old.length == length and self._begins_with(role, old) for old in seen)
+        """Whether it is known to differ from what was archived."""
+        seen = [record for record in self._earlier if self._transcript in record.files]
+        return bool(seen) and not any(self._equals(self._transcript, record) for record in seen)
 
-    def has_only_grown(self, held: CaptureRecord) -> bool:
-        """Whether a snapshot of the live files would lack nothing that the held one has."""
-        return held.whole and all(
-            self._begins_with(role, old) or (self._lengths.get(role) and not old.must_extend)
-            for role, old in held.files.items()
+    def has_only_grown(self, record: CaptureRecord, separate: set[str]) -> bool:
+        """Whether the live files, without those with the keys `separate`, have all that the record's snapshot has."""
+        return record.has_nothing_else and all(
+            (self._begins_with(key, old) or (self._lengths.get(key) and not old.must_extend))
+            and layout.file_key(self._paths[key]) not in separate
+            for key, old in record.files.items()
+            if not old.is_separate
         )
 
-    def once_hidden(self) -> Iterator[tuple[str, bytes]]:
-        """The kind and the value of what was removed last time. The file that gave it away may be gone by now."""
-        for held in self._earlier:
-            for role, old in held.files.items():
-                if old.hidden and self._begins_with(role, old):
-                    yield from _read_spans(self._files[self._paths[role]], old.hidden)
+    def stored_separately(self, record: CaptureRecord) -> set[str]:
+        """The keys of the live files that are unchanged in one of the record's further snapshots."""
+        separate = (key for key, old in record.files.items() if old.is_separate and key in self._paths)
+        return {layout.file_key(self._paths[key]) for key in separate if self._equals(key, record)}
 
-    def held_files(self, redacted: Files, changed: set[str]) -> dict[bytes, CapturedFile]:
-        """What to remember, given the files as they were stored and the roles of those that lost something."""
-        stored = {layout.file_key(path): content for path, content in redacted.items()}
-        # Records stay for as long as the transcript does, and give away the same secrets each time.
-        fleeting = not all(map(layout.is_records, changed))
-        may_forget = fleeting or any(old.hidden for held in self._earlier for old in held.files.values())
+    def removed_before(self) -> Iterator[tuple[str, bytes]]:
+        """The kind and value of each secret removed last time. The file that revealed it may be gone by now."""
+        for record in self._earlier:
+            for key, old in record.files.items():
+                if old.secrets and self._begins_with(key, old):
+                    yield from _read_spans(self._files[self._paths[key]], old.secrets)
+
+    def captured_files(self, redacted: Redacted, separate: set[str]) -> dict[bytes, CapturedFile]:
+        """What to remember, given the files as they were stored and the keys of those stored separately."""
+        stored, changed = {layout.file_key(path): each for path, each in redacted.contents.items()}, redacted.changed
+        # Records stay for as long as the transcript does, and reveal the same secrets every time.
+        needs_spans = not all(map(layout.lasts, changed)) or any(
+            old.secrets for record in self._earlier for old in record.files.values()
+        )
         remembered = {}
         for digest, path in self._paths.items():
-            role, length = layout.file_key(path), self._lengths[digest]
-            versions = stored[role], self._files[path]
-            hidden = _find_spans(*versions) if may_forget and role in changed and lines_agree(path, *versions) else []
-            must_extend = layout.only_grows(path) or role in changed
-            remembered[digest] = CapturedFile(length, self._digests[digest][length], must_extend, hidden)
+            key, length = layout.file_key(path), self._lengths[digest]
+            versions = stored[key], self._files[path]
+            spans = _find_spans(*versions) if needs_spans and key in changed and lines_agree(path, *versions) else []
+            must_extend = layout.only_grows(path) or key in changed
+            remembered[digest] = CapturedFile(
+                length, self._digests[digest][length], must_extend, spans, key in separate
+            )
         return remembered
 
 
@@ -95,18 +107,18 @@ def _placed_lines(content: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         start += len(block)
 
 
-def _find_spans(redacted: Content, plain: Content) -> list[Span]:
+def _find_spans(redacted: Content, plain: Content) -> list[SecretSpan]:
     """One place in the plain file for each value that a marker stands for."""
-    spans: dict[bytes, Span] = {}
+    spans: dict[bytes, SecretSpan] = {}
     for (_, hidden), (start, line) in zip(_placed_lines(redacted), _placed_lines(plain), strict=False):
         if hidden != line and len(spans) < MOST_SPANS:
             for kind, value in behind_markers(hidden, line):
                 if value not in spans and not MARKER.search(value):
-                    spans[value] = Span(start + line.find(value), len(value), kind)
+                    spans[value] = SecretSpan(start + line.find(value), len(value), kind)
     return sorted(spans.values())
 
 
-def _read_spans(content: Content, spans: list[Span]) -> Iterator[tuple[str, bytes]]:
+def _read_spans(content: Content, spans: list[SecretSpan]) -> Iterator[tuple[str, bytes]]:
     start = 0
     for block in blocks(content):
         for offset, length, kind in spans:

@@ -1,168 +1,208 @@
-"""Archive live sessions. The worker, `sync` and `restore` all come here."""
+"""Archive the live sessions that have changed. The worker, `sync`, `restore` and repair all use this."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from archive.capture.changes import ChangeDetector, PendingSession
+from archive.capture.changes import ChangeDetector, PendingSession, is_valid
 from archive.capture.compare_contents import ContentComparison
 from archive.claude.files import layout
-from archive.claude.files.live import LiveFile
-from archive.claude.files.reading import ChangedError, kept_open, read_files
+from archive.claude.files.live import LiveFile, LiveSession, scan
+from archive.claude.files.reading import ChangedError, kept_open, read_files, read_session
+from archive.claude.files.repository import Repository, find_repository
 from archive.content import Files
-from archive.context import Context
-from archive.errors import explain
+from archive.errors import ArchiveError, explain
 from archive.progress import Progress, no_progress
 from archive.redact.markers import marker
-from archive.snapshots import pack
-from archive.snapshots.unpack import summary_of, transcript_of
+from archive.snapshots import pack, redacting
+from archive.snapshots.redacting import Redacted, RedactedFile
+from archive.snapshots.unpack import transcript_of
+from archive.snapshots.writer import Writer
 from archive.store import marks
-from archive.store.catalog import Described
-from archive.store.manifest import CaptureRecord
+from archive.store.capture_record import CaptureRecord, SkippedAsPruned
 from archive.store.marks import Pruning
 from archive.store.names import Snapshot
+from archive.system.limits import processor_time_limit
 from archive.system.parallel import in_parallel
 from archive.units import DAY
 
 COMMIT_SESSIONS, COMMIT_BYTES = 512, 64 << 20
+
+# One session may use this much processor time. Ordinary ones need a hundredth of it.
+TIME_LIMIT, TIME_LIMIT_PER_MB = 30, 2
 
 
 @dataclass
 class Captured:
     written: list[Snapshot] = field(default_factory=list)
     size: int = 0
-    passed_over: int = 0
+    skipped: int = 0  # side files that are links, or may not be read
     failed: dict[str, str] = field(default_factory=dict)
-    changing: set[str] = field(default_factory=set)  # sessions that would not hold still
+    changing: set[str] = field(default_factory=set)  # sessions whose files changed while they were read
 
 
 class _Outcome(NamedTuple):
-    held: CaptureRecord
-    packed: pack.Packed | None = None
-    superseded: Sequence[Snapshot] = ()
-    passed_over: Sequence[str] = ()
+    record: CaptureRecord
+    packed: Sequence[pack.Packed] = ()
+    new_marks: Sequence[str] = ()
+    skipped: Sequence[str] = ()
 
 
 def capture(
-    context: Context, changes: ChangeDetector, waiting: list[PendingSession], progress: Progress = no_progress
+    writer: Writer, changes: ChangeDetector, pending: list[PendingSession], progress: Progress = no_progress
 ) -> Captured:
-    """Needs the write lock."""
-    result, done, total = Captured(), 0, sum(each.live.size for each in waiting)
-    # The largest go first, so that no core is left alone with one at the end.
-    waiting = sorted(waiting, key=lambda each: -each.live.size)
-    with kept_open(_overdue(changes, waiting)):
+    result, done, total = Captured(), 0, sum(each.live.size for each in pending)
+    # The largest come first, so that no core is left alone with one at the end.
+    pending = sorted(pending, key=lambda each: -each.live.size)
+    with kept_open(_overdue(changes, pending)):
         progress(done, total)
-        outcomes = in_parallel(_Capturer(context, changes, waiting), waiting, lambda each: each.live.size)
-        batch, recorded = [], 0
-        for each, outcome in outcomes:
+        batch, committed = [], 0
+        for each, outcome in in_parallel(_Capturer(writer, changes), pending, lambda each: each.live.size):
             if isinstance(outcome, ChangedError):
                 result.changing.add(each.live.id)
             elif isinstance(outcome, Exception):
                 result.failed[each.live.id] = explain(outcome)
-                context.log("capture failed", session=each.live.id, trace=outcome.__notes__)
+                writer.context.log("capture failed", session=each.live.id, trace=outcome.__notes__)
             else:
-                batch.append((each, outcome))
-            done += each.live.size
-            progress(done, total)
-            if len(batch) == COMMIT_SESSIONS or done - recorded > COMMIT_BYTES:  # while the others work on
-                _record(context, changes, batch, result)
-                batch, recorded = [], done
-        _record(context, changes, batch, result)
+                batch.append((each.live, outcome))
+            progress(done := done + each.live.size, total)
+            if len(batch) == COMMIT_SESSIONS or done - committed > COMMIT_BYTES:  # while the other processes go on
+                _commit(writer, changes, batch, result)
+                batch, committed = [], done
+        _commit(writer, changes, batch, result)
     return result
 
 
-def _record(
-    context: Context, changes: ChangeDetector, batch: list[tuple[PendingSession, _Outcome]], result: Captured
+def capture_now(writer: Writer, sessions: Collection[str]) -> tuple[list[LiveSession], set[str]]:
+    """Archive whatever is live of these sessions. Returns that, and the ids of those that are now safe."""
+    changes = ChangeDetector(writer.context, writer.context.dirs.claude)
+    live = scan(changes.claude_dir, set(sessions)).sessions if sessions else []
+    if pending := changes.pending(live, changes.records(sessions)):
+        capture(writer, changes, pending)
+    records, is_removed = changes.records(sessions), writer.catalog.marks.is_removed
+    unsafe = {each.id for each in live if each.size and not changes.is_archived(each, records)}
+    pruned = {session for session, found in records.items() if any(is_removed(e.snapshot) for e in found.values())}
+    return live, set(sessions) - unsafe - pruned
+
+
+def _commit(
+    writer: Writer, changes: ChangeDetector, batch: list[tuple[LiveSession, _Outcome]], result: Captured
 ) -> None:
-    packed = [outcome.packed for _, outcome in batch if outcome.packed]
-    replaced = [marks.replaced(old, outcome.held.snapshot) for _, outcome in batch for old in outcome.superseded]
-    pack.commit(context, packed, replaced)
-    context.manifest.hold(changes.claude, [(changes.digest(each.live.folder), outcome.held) for each, outcome in batch])
+    packed = [each for _, outcome in batch for each in outcome.packed]
+    pack.commit(writer, packed, [name for _, outcome in batch for name in outcome.new_marks])
+    changes.remember((live.folder, outcome.record) for live, outcome in batch)
     if new := [each for each in packed if each.staged]:
         result.written += [each.snapshot for each in new]
         result.size += sum(each.meta.size for each in new)
-        context.log("archived", sessions=[each.meta.id for each in new])
-    for each, outcome in batch:
-        if outcome.passed_over:
-            result.passed_over += len(outcome.passed_over)
-            names = [path.partition(each.live.id)[2] or "a plan" for path in outcome.passed_over]
-            context.log("not a plain, readable file", session=each.live.id, files=names)
+        writer.context.log("archived", sessions=[each.meta.id for each in new])
+    for live, outcome in batch:
+        if outcome.skipped:
+            result.skipped += len(outcome.skipped)
+            names = [path.partition(live.id)[2] or "a side file" for path in outcome.skipped]
+            writer.context.log("not a plain, readable file", session=live.id, files=names)
 
 
-def _overdue(changes: ChangeDetector, waiting: list[PendingSession]) -> list[LiveFile]:
-    """What Claude Code's sweep could take at any moment, oldest first. A day is the shortest period there is."""
+def _overdue(changes: ChangeDetector, pending: list[PendingSession]) -> list[LiveFile]:
+    """What Claude Code's cleanup could delete at any moment, oldest first. Its shortest period is one day."""
     aged = [(file.stat.st_mtime, file) for plans in changes.plans.values() for file in plans.values()]
-    for each in waiting:  # a transcript takes its folder with it, however fresh that is
-        ended = each.live.transcript.stat.st_mtime
-        aged += [(min(file.stat.st_mtime, ended), file) for file in each.live.files.values()]
+    for each in pending:  # a session's folder is deleted with its transcript, however new the folder is
+        modified = each.live.modified
+        aged += [(min(file.stat.st_mtime, modified), file) for file in each.live.files.values()]
     limit = time.time() - DAY
     return [file for modified, file in sorted(aged, key=lambda each: each[0]) if modified < limit]
 
 
 class _Capturer:
-    """Decides and packs one session at a time. It runs in forked processes, so all is looked up beforehand."""
+    """Compares and packs one session at a time. It runs in forked processes, so it looks everything up first."""
 
-    def __init__(self, context: Context, changes: ChangeDetector, waiting: list[PendingSession]) -> None:
-        self._context, self._changes, self._catalog = context, changes, context.catalog
-        self._packer = pack.Packer(context)
-        self._known: dict[str, list[Described]] = {}
-        if context.can_read():
-            # Many that are held already were only touched, and their snapshots would fill the memory.
-            unsure = waiting if len(waiting) <= COMMIT_SESSIONS else [each for each in waiting if not each.held]
-            heads = [head for each in unsure for head in self._catalog.heads(each.live.id)]
-            self._known, _ = self._catalog.describe(head for head in heads if head.hash in self._catalog.sound)
+    def __init__(self, writer: Writer, changes: ChangeDetector) -> None:
+        self._keys, self._changes, self._catalog = writer.context.keys, changes, writer.catalog
+        self._packer, self._can_merge = pack.Packer(writer), writer.context.access.can_read()
         self._pruned: dict[str, list[tuple[str, Pruning]]] = {}
         for old, pruning in self._catalog.marks.pruned.items():
             if pruning.session not in self._catalog.sessions:
                 self._pruned.setdefault(pruning.session, []).append((old, pruning))
 
-    def __call__(self, waiting: PendingSession) -> _Outcome:
-        live, changes = waiting.live, self._changes
-        passed_over = list(live.passed_over)
-        files = read_files(live.files, passed_over)
+    def __call__(self, pending: PendingSession) -> _Outcome:
+        seconds = TIME_LIMIT + TIME_LIMIT_PER_MB * pending.live.size // 10**6
+        error = ArchiveError(f"It was stopped after {seconds:,} seconds of work.", "Please report this.")
+        with processor_time_limit(seconds, error):
+            return self._capture(pending)
+
+    def _capture(self, pending: PendingSession) -> _Outcome:
+        live, skipped = pending.live, list(pending.live.skipped)
+        files, slugs = self._read(live, skipped)
+        comparison = ContentComparison(self._keys, files, pending.earlier)
+        stamp = self._changes.stamp(self._changes.with_plans(live, slugs))
+        valid = [record for record in pending.earlier if is_valid(record, self._catalog)]
+        for record in valid:
+            if comparison.is_unchanged(record):
+                return _Outcome(replace(record, stamp=stamp, slugs=slugs), skipped=skipped)
+
+        redaction = redacting.scan(self._packer.redactor, files)
+        for kind, value in comparison.removed_before():
+            redaction.recall(marker(kind), value)
+        redacted = redacting.redact(redaction, files)
+        if pruned := self._still_pruned(live.id, redacted, comparison):
+            return _Outcome(
+                CaptureRecord(pruned, False, time.time(), stamp, slugs, comparison.captured_files(redacted, set()))
+            )
+
+        known = list(self._packer.readable_heads(live.id))
+        repositories = [find_repository(redacted.project), *(pack.Origin.of(each.meta).repository for each in known)]
+        repository = next((each for each in repositories if each.main), Repository())
+        origin = pack.Origin(str(self._changes.claude_dir), live.modified, repository=repository)
+
+        # While the key is locked, a snapshot with a side file that has since been deleted cannot be merged, and
+        # must stay. To keep such copies of the transcript from piling up, side files then get their own snapshots.
+        is_piling_up = not self._can_merge and len(self._catalog.heads(live.id)) > 1
+        side = {path: file for path, file in redacted.files.items() if is_piling_up and not layout.lasts(path)}
+        main = Redacted({path: file for path, file in redacted.files.items() if path not in side})
+        packed = [self._packer.pack(live.id, main, origin, known)]
+        stored = {key for record in valid for key in comparison.stored_separately(record)}
+        if new := {path: file for path, file in side.items() if layout.file_key(path) not in stored}:
+            apart = Redacted({next(iter(files)): RedactedFile([])} | new)
+            meta = packed[0].meta
+            packed.append(self._packer.pack(live.id, apart, origin._replace(modified=meta.ended, project=meta.project)))
+
+        (snapshot, meta, _), *more = packed
+        others = [*{each for record in valid for each in record.others if side}, *(each.snapshot for each in more)]
+        separate = set(map(layout.file_key, side))
+        captured = comparison.captured_files(redacted, separate)
+        record = CaptureRecord(
+            snapshot, len(meta.files) == len(main.files), time.time(), stamp, slugs, captured, others
+        )
+        new_marks = [
+            marks.replaced(old.snapshot, snapshot)
+            for old in pending.earlier
+            if isinstance(old.snapshot, Snapshot)
+            and old.snapshot != snapshot
+            and not self._catalog.marks.is_removed(old.snapshot)
+            and comparison.has_only_grown(old, separate)
+        ]
+        return _Outcome(record, packed, new_marks, skipped)
+
+    def _read(self, live: LiveSession, skipped: list[str]) -> tuple[Files, list[bytes]]:
+        """The session's files with the plans that its transcript names, and the digests of their slugs."""
+        changes, files = self._changes, read_session(live, skipped)
         named = map(changes.digest, layout.slugs_in(transcript_of(files))) if changes.plans else ()
         slugs = sorted(changes.plans.keys() & named)
-        found = changes.with_plans(live, slugs)
-        files |= read_files({path: file for path, file in found.items() if path not in live.files}, passed_over)
-        files = {path: content for path, content in files.items() if not _is_stand_in(path, files)}
+        files |= read_files({path: file for slug in slugs for path, file in changes.plans[slug].items()}, skipped)
+        return {path: content for path, content in files.items() if not _is_stand_in(path, files)}, slugs
 
-        growth, stamp = ContentComparison(self._context.keys, files, waiting.held), changes.stamp(found)
-        for held in waiting.held:
-            if changes.stands(held) and growth.is_unchanged(held):
-                return _Outcome(replace(held, stamp=stamp, slugs=slugs), passed_over=passed_over)
-
-        redaction = pack.scan(self._context, files)
-        for kind, value in growth.once_hidden():
-            redaction.recall(marker(kind), value)
-        redacted = pack.redact(redaction, files)
-        origin = pack.Origin(str(self._context.dirs.claude), live.transcript.stat.st_mtime)
-        packed = self._packer.pack(live.id, redacted, origin, self._known.get(live.id, ()))
-        whole, held_files = len(packed.meta.files) == len(files), growth.held_files(redacted.files, redacted.changed)
-        held = CaptureRecord(packed.snapshot, whole, time.time(), stamp, slugs, held_files)
-        if not (packed.meta.records and growth.has_new_transcript()) and (pruned := self._still_pruned(packed)):
-            return _Outcome(replace(held, snapshot=pruned, whole=False))
-        superseded = [
-            old.snapshot
-            for old in waiting.held
-            if old.snapshot != packed.snapshot
-            and not self._catalog.marks.is_removed(old.snapshot)
-            and growth.has_only_grown(old)
-        ]
-        return _Outcome(held, packed, superseded, passed_over)
-
-    def _still_pruned(self, packed: pack.Packed) -> Snapshot | None:
-        """The pruned snapshot that stands for this session, unless the session has grown since."""
-        prunings = self._pruned.get(packed.meta.id, [])
-        for old, pruning in prunings:
-            active = summary_of(packed.meta).ended or 0
-            if packed.meta.records <= pruning.records and active <= pruning.time + 1:
-                return Snapshot("", packed.meta.id, old)
+    def _still_pruned(self, session: str, redacted: Redacted, comparison: ContentComparison) -> SkippedAsPruned | None:
+        """The prune that still applies to this session, unless the session has grown since."""
+        records = redacted.entries[0].records
+        if not (records and comparison.has_new_transcript()):
+            for old, pruning in self._pruned.get(session, []):
+                if records <= pruning.records and redacted.ended <= pruning.time + 1:
+                    return SkippedAsPruned(session, old)
         return None
 
 
 def _is_stand_in(path: str, files: Files) -> bool:
-    """A restored `.redacted` copy whose original is there too."""
+    """Whether it is a restored `.redacted` copy whose original is there too."""
     return layout.is_history(path) and layout.file_key(path) != path and layout.file_key(path) in files

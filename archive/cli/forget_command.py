@@ -1,13 +1,14 @@
 import click
 
-from archive.claude.files.live import live_ids
 from archive.cli import options, prompts
 from archive.cli.list_command import print_sessions
 from archive.cli.mirroring import follow
-from archive.cli.output import say
-from archive.maintenance.prune import forget
+from archive.cli.output import report, say
+from archive.errors import ArchiveError, UsageError
+from archive.maintenance.forget import forget
+from archive.maintenance.select_everywhere import select_everywhere
 from archive.recall.selection import Selection, select
-from archive.store.folder import DAMAGED, TRASH
+from archive.snapshots.writer import writing
 from archive.units import count
 
 
@@ -15,26 +16,32 @@ from archive.units import count
 @options.selectors()
 @options.yes
 def command(selection: Selection, yes: bool) -> int:
-    """Remove sessions for good: from the archive, the trash, the search text and the mirror.
+    """Remove sessions permanently from the archive, the trash, the search index and the mirror.
 
-    They are never archived again. No live file is deleted; `claude project purge` does that.
+    They are never archived again. This includes live sessions that have not been archived yet.
+    Claude Code's own files are not deleted: `claude purge` does that.
     """
+    if not selection:
+        raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
     context = options.open_context()
-    catalog, folder = context.catalog, context.folder
-    live = live_ids(context.dirs.claude)
-    elsewhere = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
-    sessions = options.required_ids(context, selection, {*elsewhere, *live})
-    archived = [each for each in sessions if each in catalog.sessions]
-    shown = select(context, Selection(archived))[0] if archived and context.can_read() else []
+    sessions, untested = select_everywhere(context, selection, live=True)
+    status = report(untested)
+    if not sessions:
+        raise ArchiveError("No session matches.", "See what there is with `archive list`.")
+    archived = [each for each in sessions if each in context.catalog.sessions]
+    shown = select(context, Selection(archived))[0] if archived and context.access.can_read() else []
     if shown:
         print_sessions(context, shown)
     for session in sorted(set(sessions) - {each.id for each in shown}):
         print(session)
-    say(f"This removes {count(len(sessions), 'session')} for good. There is no trash and no undo.")
-    if pinned := catalog.marks.pinned.intersection(sessions):
-        say(f"That goes for pinned ones too: {', '.join(sorted(each[:8] for each in pinned))}.")
+    say(f"This removes {count(len(sessions), 'session')} permanently. There is no trash and no undo.")
+    if pinned := context.catalog.marks.pinned.intersection(sessions):
+        say(f"That includes pinned sessions: {', '.join(sorted(each[:8] for each in pinned))}.")
     if not prompts.confirmed("Forget?", yes):
         return 1
-    forget(context, sessions)
-    say(f"Forgot {count(len(sessions), 'session')}. No live file was deleted: `claude project purge` does that.")
-    return follow(context)
+    with writing(context) as writer:
+        forget(writer, sessions)
+    say(
+        f"Forgot {count(len(sessions), 'session')}. Claude Code's own files were not deleted: `claude purge` does that."
+    )
+    return follow(context) or status

@@ -8,7 +8,6 @@ from archive.cli.sync_command import sync_in_view
 from archive.errors import ArchiveError
 from archive.setup.install import set_up
 from archive.setup.launcher import HOOK_LINE, cron_line, replace_version_1_hooks, write_launcher
-from archive.snapshots.verify import stored_size
 from archive.system.dirs import absolute, pretty
 from archive.units import count, show_size
 
@@ -40,10 +39,10 @@ def command(identity: str | None, new_archive: bool) -> int:
         say(f"{blocked}\nUntil that changes, add this with `crontab -e`:\n  {cron_line()}")
     else:
         print(f"Hooks are in {pretty(dirs.claude / 'settings.json')}: each session is archived when it ends.")
-    for key in set(context.label.keys) - set(map(str, context.recipients)):
+    for key in set(context.label.keys) - set(map(str, context.access.recipients())):
         say(f"The archive names another key too. If it is yours, encrypt to it as well: archive key add {key}")
     catalog = context.catalog
-    size = show_size(sum(stored_size(context, each) for each in catalog.present))
+    size = show_size(sum(context.folder.size(each) for each in catalog.present))
     safe = f"{count(len(catalog.sessions), 'session')} {'is' if len(catalog.sessions) == 1 else 'are'} safe"
     print(f"{paint(safe, fg='green', bold=True)} in {pretty(context.settings.dir)} ({size}).")
     if context.keys.is_backed_up:

@@ -26,7 +26,7 @@ def command() -> None:
 @options.as_json
 def show(everyone: bool, as_json: bool) -> None:
     """Print this machine's public key."""
-    recipients = [str(each) for each in options.open_context().recipients]
+    recipients = [str(each) for each in options.open_context().access.recipients()]
     if as_json:
         print_json({"key": recipients[0], "recipients": recipients})
     else:
@@ -55,11 +55,11 @@ def passphrase(remove: bool) -> None:
     context = options.open_context()
     if context.settings.identity_command:
         raise ArchiveError("The identity comes from identity_command.", "Its password manager protects it.")
-    context.unlock()
+    context.access.unlock()
     if not remove and not context.keys.is_backed_up:
         say("The key is not backed up, so a forgotten passphrase would lose everything. Run `archive key backup`.")
     chosen = None if remove else prompts.new_passphrase("the key's passphrase")
-    context.keys.save_recipients(context.recipients)  # capture can no longer derive them
+    context.keys.save_recipients(context.access.recipients())  # capture can no longer derive them
     context.keys.save_identities(context.keys.identities, chosen)
     say(
         "The key has no passphrase now."
@@ -75,8 +75,8 @@ def add(key: str, again: bool) -> int:
     """Encrypt to a second public KEY too: a recovery key, or another machine's."""
     recipient, context = age.Recipient.parse(key), options.open_context()
     if again:
-        context.unlock()
-    if recipient in context.recipients and str(recipient) in context.label.keys and not again:
+        context.access.unlock()
+    if recipient in context.access.recipients() and str(recipient) in context.label.keys and not again:
         say("That key is in use already.")
         return 0
     key_changes.add_recipient(context, recipient)
@@ -91,7 +91,7 @@ def remove(key: str, again: bool) -> int:
     """Stop encrypting to a public KEY."""
     recipient, context = age.Recipient.parse(key), options.open_context()
     if again:
-        context.unlock()
+        context.access.unlock()
     key_changes.remove_recipient(context, recipient)
     say("That key opens no new snapshot. Copies that were made elsewhere stay open to it.")
     if not again:

@@ -2,18 +2,20 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import follow
-from archive.maintenance.prune import pin
+from archive.maintenance.pin import pin, unpin
 from archive.recall.selection import Selection
+from archive.snapshots.writer import writing
 from archive.units import count
 
 
 @click.command(epilog=options.epilog("pin 62914bde", "pin --project ~/thesis", "pin 62914bde --undo"))
 @options.selectors()
-@click.option("--undo", is_flag=True, help="Take the pin back.")
+@click.option("--undo", is_flag=True, help="Remove the pin.")
 def command(selection: Selection, undo: bool) -> int:
-    """Shield sessions from pruning."""
+    """Protect sessions from pruning."""
     context = options.open_context()
     sessions = options.required_ids(context, selection)
-    pin(context, sessions, not undo)
+    with writing(context) as writer:
+        (unpin if undo else pin)(writer, sessions)
     print(f"{'Unpinned' if undo else 'Pinned'} {count(len(sessions), 'session')}.")
     return follow(context)

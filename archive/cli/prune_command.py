@@ -7,8 +7,9 @@ from archive.cli.mirroring import follow
 from archive.cli.output import iso, local_time, print_json, print_table, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.maintenance import prune
+from archive.maintenance import prune, trash
 from archive.recall.selection import Selection, select, select_ids
+from archive.snapshots.writer import writing
 from archive.system.dirs import pretty
 from archive.units import count, parse_age, parse_size, show_size
 
@@ -17,9 +18,11 @@ from archive.units import count, parse_age, parse_size, show_size
     epilog=options.epilog("prune --older-than 1y", "prune --max-size 2GB --project ~/scratch --yes", "prune --undo")
 )
 @options.selectors()
-@click.option("--older-than", metavar="AGE", help="Sessions idle for longer than this, such as 90d.")
-@click.option("--max-size", metavar="SIZE", help="The oldest sessions, until the selected ones fit in this.")
-@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option(
+    "--older-than", metavar="AGE", help="Prune sessions that have been idle for longer than this, such as 90d."
+)
+@click.option("--max-size", metavar="SIZE", help="Prune the oldest sessions until the selected ones fit in this size.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be pruned.")
 @click.option("--undo", is_flag=True, help="Bring back what the last prune took.")
 @options.yes
 @options.as_json
@@ -34,7 +37,7 @@ def command(
 ) -> int:
     """Move old sessions to the trash, where they wait for a week. Pinned ones stay.
 
-    It shows what would go, and asks. For pruning that happens by itself, set `keep` or `max_size`
+    It shows what would be pruned, and asks first. To prune automatically, set `keep` or `max_size`
     in config.toml.
     """
     age = None if older_than is None else parse_age(older_than)
@@ -61,19 +64,19 @@ def command(
     total = f"{count(len(chosen), 'session')} ({show_size(sum(each.size for each in chosen))})"
     say(f"This moves {total} to the trash, which keeps them for a week.")
     if context.settings.mirror:
-        say("They leave the mirror at once.")
+        say("They are deleted from the mirror at once.")
     if dry_run or not prompts.confirmed("Prune them?", yes):
         return 0
-    with context.writing():
-        pruned = prune.prune(context, chosen)
+    with writing(context) as writer:
+        pruned = prune.prune(writer, chosen)
     context.log("pruned", sessions=len(pruned))
     say(f"Pruned {count(len(pruned), 'session')}. `archive prune --undo` brings them back.")
     return follow(context)
 
 
 def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
-    """Pruning needs no identity, so titles are shown only if that is at hand."""
-    known = {each.id: each.summary for each in select(context, Selection())[0]} if context.can_read() else {}
+    """Pruning does not need the private key, so titles are shown only if it is available."""
+    known = {each.id: each.summary for each in select(context, Selection())[0]} if context.access.can_read() else {}
     rows = []
     for each in chosen:
         about = (pretty(summary.project), summary.title) if (summary := known.get(each.session)) else ("", "")
@@ -82,9 +85,14 @@ def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
 
 
 def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
-    sessions = sorted({each.session for each in (prune.last_prune if dry_run else prune.undo_prune)(context)})
+    if dry_run:
+        snapshots = trash.last_prune(context)
+    else:
+        with writing(context) as writer:
+            snapshots = trash.undo_prune(writer)
+    sessions = sorted({each.session for each in snapshots})
     if not sessions:
-        raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {prune.TRASH_DAYS} days.")
+        raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {trash.TRASH_DAYS} days.")
     if as_json:
         print_json([{"id": session} for session in sessions])
     else:

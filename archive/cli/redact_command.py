@@ -6,11 +6,11 @@ import click
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, print_table, progress, report, say
-from archive.context import Context
 from archive.errors import UsageError
-from archive.maintenance.redact_again import Findings, scrub
-from archive.recall.selection import Selection, select_ids
-from archive.store.folder import TRASH
+from archive.maintenance.redact_again import Findings, preview_redaction, redact_again
+from archive.maintenance.select_everywhere import select_everywhere
+from archive.recall.selection import Selection
+from archive.snapshots.writer import writing
 from archive.store.values import read_values, write_values
 from archive.units import count
 
@@ -26,25 +26,28 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
     """Report what was removed, and what today's rules would remove from older snapshots.
 
     With --yes, rewrite those snapshots and delete their older and damaged copies. This
-    cannot be undone. No value is ever printed. A named value also goes from all later captures.
+    cannot be undone. No value is ever printed. A named value is also removed from all later captures.
     """
     context = options.open_context()
     secret = None if value is None else _read_secret(value)
-    context.unlock()
+    context.access.unlock()
+    sessions, untested = select_everywhere(context, selection, live=False)
     if not yes:
-        context.values += [secret] if secret else []
+        context.use_values([*context.values, secret] if secret else context.values)
         with progress("Reading") as update:
-            findings, failures = scrub(context, _sessions(context, selection), act=False, progress=update)
+            findings, failures = preview_redaction(context, set(sessions), update)
         _print(findings, as_json, done=False)
         if not (secret or any(each.pending for each in findings.values())):
-            return report(failures)
-        if not prompts.confirmed("Remove these for good?", yes):
-            return report(failures)
-    with context.writing(), progress("Redacting") as update:
+            return report(untested | failures)
+        if not prompts.confirmed("Remove these permanently?", yes):
+            return report(untested | failures)
+    with writing(context) as writer, progress("Redacting") as update:
         if secret:  # first, so that no later capture lacks it
-            context.values = list(dict.fromkeys([*read_values(context.keys), secret]))
+            context.use_values([*read_values(context.keys), secret])
             write_values(context.keys, context.values)
-        findings, failures = scrub(context, _sessions(context, selection), act=True, progress=update)
+        if not (selection.ids or selection.has_filter):  # a capture may have finished in the meantime
+            sessions += writer.catalog.sessions
+        findings, failures = redact_again(writer, set(sessions), update)
     if yes:
         _print(findings, as_json, done=True)
     changed = sum(bool(each.pending) for each in findings.values())
@@ -53,15 +56,8 @@ def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -
         + " Claude Code's own files are unchanged, and a key that leaked must be rotated." * bool(changed)
     )
     if secret and (selection.ids or selection.has_filter):
-        say("The value goes from later captures too. Other stored sessions keep it until `archive redact --yes`.")
-    return report(failures) | follow(context)
-
-
-def _sessions(context: Context, selection: Selection) -> set[str]:
-    """Pruned and lost ones too, unless a selector is given, which cannot be tried on them."""
-    elsewhere = {each.session for each in (*context.folder.snapshots(TRASH), *context.catalog.missing)}
-    chosen = set(select_ids(context, selection, elsewhere))
-    return chosen if selection.ids or selection.has_filter else chosen | elsewhere
+        say("The value is also removed from later captures. Other sessions keep it until `archive redact --yes`.")
+    return report(untested | failures) | follow(context)
 
 
 def _read_secret(value: str) -> str:

@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from archive.cli import options, prompts
-from archive.cli.output import progress, report, say
+from archive.cli.output import local_time, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.recall.selection import Selection, Session
+from archive.recall.selection import Selection
 from archive.restore.sessions import restore
-from archive.restore.write_files import Options, Restored
-from archive.snapshots.unpack import summary_of
+from archive.restore.write_files import Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
+from archive.store.meta import Meta
 from archive.system.dirs import pretty
 from archive.units import count
 
@@ -28,78 +28,85 @@ MOST_COMMANDS = 3
 @click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="The project has moved to this folder.")
 @click.option("--resume", is_flag=True, help="Then go to the project and start `claude --resume`.")
 @click.option("--force", is_flag=True, help="Replace a live transcript that differs. It is archived first.")
-@click.option("--snapshot", metavar="HASH", default="", help="Restore this one, where snapshots diverge.")
+@click.option("--snapshot", metavar="HASH", default="", help="Restore this branch of a session that has several.")
 def command(selection: Selection, to: str | None, resume: bool, force: bool, snapshot: str) -> int:
     """Put sessions back where Claude Code finds them, and print the command that resumes each.
 
-    With no id, a terminal offers a list to pick from. A live transcript that is equal or fuller
-    is left alone, and only gets back the side files that it has lost.
+    With no id, a terminal shows a list to pick from. A live transcript that is at least as
+    complete is left alone, and only gets back the side files that it has lost.
     """
     context = options.open_context()
     if not selection and prompts.is_interactive():
         from archive.cli.picker import pick
 
         selection = Selection(ids=[pick(options.selected(context, selection)[0]).id])
-    sessions, status = options.required(context, selection)
-    if (resume or snapshot) and len(sessions) != 1 and not status:
-        raise UsageError(
-            f"--{'resume' if resume else 'snapshot'} takes one session, not {len(sessions)}.", "Give an id."
-        )
+    is_empty = selection.everything and not selection.ids and not context.catalog.sessions
+    ids = [] if is_empty else options.required_ids(context, selection)
+    if (resume or snapshot) and len(ids) != 1:
+        raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
     target = Path(os.path.realpath(os.path.expanduser(to))) if to else None
     with progress("Restoring") as update:
-        outcomes = restore(context, [each.id for each in sessions], Options(target, force, snapshot), update)
-    done = [(session, outcome) for session, outcome in outcomes if isinstance(outcome, Restored)]
-    status |= report({session.id: outcome for session, outcome in outcomes if isinstance(outcome, Exception)})
-    _tell(context, done, target)
-    if resume and done:
-        _resume(done[0][0], _project(done[0][0], target))
+        done, failures = restore(context, ids, RestoreOptions(target, force, snapshot), update)
+    status = report(failures)
+    _explain(context, done, target)
+    resumable = [job for job, outcome in done if outcome.was_written or job.live]
+    if resume and resumable:
+        _resume(resumable[0], target)
     if not done and not status:
         say("The archive is empty so far.")
-    if len(done) <= MOST_COMMANDS:
-        for session, _ in done:
-            project = _project(session, target)
-            print(f"cd {shlex.quote(project)} && " * bool(project) + f"claude --resume {session.id}")
-    else:
+    if len(resumable) > MOST_COMMANDS:
         print("claude --resume")
-    return status
+    else:
+        for job in resumable:
+            project = _project(job, target)
+            print(f"cd {shlex.quote(project)} && " * bool(project) + f"claude --resume {job.meta.id}")
+    return status or int(resume)
 
 
-def _project(session: Session, target: Path | None) -> str:
-    """Where to resume, or "" if that folder is not on this machine: any other serves."""
-    project = str(target or session.summary.project)
+def _project(job: RestoreJob, target: Path | None) -> str:
+    """Where to resume, or "" if that folder is not on this machine. Any other folder works too."""
+    project = str(target or job.meta.project)
     return project if project.isprintable() and os.path.isabs(project) and os.path.isdir(project) else ""
 
 
-def _tell(context: Context, done: list[tuple[Session, Restored]], target: Path | None) -> None:
-    catalog = context.catalog
-    lost = {each.session for each in catalog.damaged + catalog.missing}
-    for session, outcome in done:
-        if session.id in lost:
-            say(f"A snapshot of {session.id} is damaged or missing, so this may not be its latest state. {REPAIR}")
-        if others := outcome.diverging:
-            say(f"Snapshots of {session.id} differ. This has {count(session.meta.records, 'record')}. For another:")
-            for other, meta in others:
-                say(f"  with {count(meta.records, 'record')}, in {pretty(summary_of(meta).project) or 'no project'}:")
-                say(f"    archive restore {session.id} --snapshot {other.hash} --force")
-    restored, live = (sum(outcome.placed for _, outcome in done), sum(not outcome.placed for _, outcome in done))
-    if restored:
-        say(f"Restored {count(restored, 'session')} to {pretty(context.dirs.claude)}.")
+def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: Path | None) -> None:
+    lost = {each.session for each in context.catalog.damaged + context.catalog.missing}
+    for job, outcome in done:
+        if (session := job.meta.id) in lost:
+            say(f"A snapshot of {session} is damaged or missing, so this may not be its latest state. {REPAIR}")
+        if outcome.diverging:
+            say(f"The snapshots of {session} differ. Chose {job.heads[0].snapshot.hash}, {_about(job.meta)}.")
+            for other, meta in outcome.diverging:
+                say(f"For the one {_about(meta)}:")
+                say(f"  archive restore {session} --snapshot {other.hash} --force")
+    written = sum(outcome.was_written for _, outcome in done)
+    live = sum(bool(job.live) and not outcome.was_written for job, outcome in done)
+    if written:
+        say(f"Restored {count(written, 'session')} to {pretty(context.dirs.claude)}.")
     if live:
         say(f"{count(live, 'session')} {'was' if live == 1 else 'were'} still live, and stayed in place.")
         if target:
-            say("It need not move: `claude --resume ID` finds it from any folder, but not if there are two copies.")
+            say("The session is still in Claude Code's folder. Resume it from any directory with: claude --resume ID")
+    if bare := len(done) - written - live:
+        say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. Use `archive show`.")
     if target and not target.is_dir():
         say(f"There is no folder {pretty(target)} yet.")
-    elif len(done) == 1 and not _project(done[0][0], target) and (project := done[0][0].summary.project):
-        say(f"Its folder, {project}, is not on this machine. It resumes from any other; --to DIR gives it a new one.")
+    elif len(done) == written == 1 and not _project(done[0][0], target) and (project := done[0][0].meta.project):
+        say(f"Its folder, {project}, is not on this machine. Resume it from any folder, or move it with --to DIR.")
 
 
-def _resume(session: Session, project: str) -> None:
+def _about(meta: Meta) -> str:
+    where = pretty(meta.project) or "no project"
+    return f"with {count(meta.records, 'record')}, last active {local_time(meta.ended)} in {where}"
+
+
+def _resume(job: RestoreJob, target: Path | None) -> None:
+    session = job.meta.id
     if not (program := shutil.which("claude")):
-        raise ArchiveError("`claude` is not on PATH.", f"The session is restored: run `claude --resume {session.id}`.")
+        raise ArchiveError("`claude` is not on PATH.", f"The session is restored. Run `claude --resume {session}`.")
     program = os.path.abspath(program)
-    if project:
+    if project := _project(job, target):
         os.chdir(project)
         os.environ["PWD"] = project
     sys.stdout.flush()
-    os.execv(program, ["claude", "--resume", session.id])
+    os.execv(program, ["claude", "--resume", session])

@@ -7,18 +7,19 @@ from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.setup import problems
-from archive.snapshots.merge import merge_pending, unmerged
-from archive.sync import Synced, sync
+from archive.snapshots.merge import unmerged
+from archive.snapshots.writer import writing
+from archive.sync import Synced, consolidate, sync
 from archive.system.dirs import pretty
 from archive.units import count, show_size
 
-_RETRY = "It is untouched. Mend that, and run `archive sync` again."
+_RETRY = "Its files were not changed. Fix the cause, and run `archive sync` again."
 
 
 @click.command(epilog=options.epilog("sync", failure="a session could not be archived"))
 @options.as_json
 def command(as_json: bool) -> int:
-    """Archive now all that has changed. The hooks do this by themselves; cron can too."""
+    """Archive everything that has changed. The hooks do this automatically, and cron can too."""
     context = options.open_context()
     result, status = sync_in_view(context)
     if as_json:
@@ -34,9 +35,9 @@ def command(as_json: bool) -> int:
     elif not status:
         print(f"Nothing new in {count(len(result.live), 'live session')}.")
     if context.ask and context.keys.is_locked and unmerged(context):
-        context.unlock()
-        with context.writing():
-            merge_pending(context)
+        context.access.unlock()
+        with writing(context) as writer:
+            consolidate(writer, result.live)
     return follow(context) or status
 
 
@@ -47,20 +48,20 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
     problems.update_notice(context)
     if result.pruned:
         say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
-    if result.passed_over:
-        number = count(result.passed_over, "side file")
-        say(f"Left out as a link or unreadable: {number}. {pretty(context.dirs.log_file)} has the names.")
-    paths = {session: path for session, _, path in find_transcripts(context.dirs.claude)} if result.failed else {}
+    if result.skipped:
+        number = count(result.skipped, "side file")
+        say(f"Skipped {number}, as links or unreadable. {pretty(context.dirs.log_file)} has the names.")
+    paths = dict(find_transcripts(context.dirs.claude)) if result.failed else {}
     failures: list[Exception] = [
         *(
             ArchiveError(f"{pretty(paths.get(each, each))} was not archived. {why}", _RETRY)
             for each, why in result.failed.items()
         ),
         *(ArchiveError(f"Session {each} failed before, and is no longer here to try again.") for each in result.gone),
-        *(ArchiveError(f"{pretty(folder)} may not be read.", "Mend its permissions.") for folder in result.unreadable),
+        *(ArchiveError(f"{pretty(folder)} cannot be read.", "Fix its permissions.") for folder in result.unreadable),
     ]
     try:
-        context.check_key()
-    except ArchiveError as error:  # capture needs no identity, but what is archived cannot be read without it
+        context.access.check_key()
+    except ArchiveError as error:  # capture does not need the private key, but reading the archive does
         failures.append(error)
     return result, report(failures)

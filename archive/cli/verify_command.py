@@ -4,11 +4,12 @@ import click
 
 from archive.cli import options
 from archive.cli.output import complain, print_json, progress, say
-from archive.context import Context
 from archive.errors import LockedError
+from archive.maintenance.repair import recover_copies, repair
 from archive.setup import problems
 from archive.snapshots.merge import merge_pending
-from archive.snapshots.verify import reinstate, verify
+from archive.snapshots.verify import verify
+from archive.snapshots.writer import Writer, writing
 from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
 from archive.units import count, show_size
@@ -17,61 +18,59 @@ _LOST = "It is lost. Other snapshots of the session remain, but may lack its las
 
 
 @click.command(epilog=options.epilog("verify", "verify --repair", failure="something is damaged or missing"))
-@click.option("--repair", is_flag=True, help="Mend from the mirror or the live files.")
+@click.option("--repair", "should_repair", is_flag=True, help="Repair from the mirror or from the live files.")
 @options.as_json
-def command(repair: bool, as_json: bool) -> int:
-    """Read every snapshot to its authenticated end, and name each that is damaged or missing.
+def command(should_repair: bool, as_json: bool) -> int:
+    """Check that every snapshot is complete and unmodified, and name any that is damaged or missing.
 
-    Without the key it still checks each file against the hash in its name.
+    Without the private key, it still checks each file against the hash in its name.
     """
     context = options.open_context()
     with suppress(LockedError, NoKeyError):
-        context.unlock()
-    with context.writing():
-        reinstate(context)
+        context.access.unlock()
+    with writing(context) as writer:
+        recover_copies(writer)
         with progress("Verifying") as update:
-            verdicts = verify(context, context.catalog.present, update)
-        faults = verdicts.faults | dict.fromkeys(context.catalog.missing, "It is missing.")
-        mended = _repair(context, faults) if repair else {}
-        if repair:
-            merge_pending(context)
+            verdicts = verify(context, writer.catalog.present, update)
+        faults = verdicts.faults | dict.fromkeys(writer.catalog.missing, "It is missing.")
+        repairs = _repair(writer, faults) if should_repair else {}
     problems.update_notice(context)
-    left = faults.keys() - mended
-    status = int(bool(left) or _LOST in mended.values())
+    left, decrypted = faults.keys() - repairs, context.access.can_read()
+    status = int(bool(left) or _LOST in repairs.values())
     if as_json:
         rows = [
-            {"id": each.session, "snapshot": each.name, "fault": faults.get(each), "repair": mended.get(each)}
-            for each in sorted({*faults, *mended})
+            {"id": each.session, "snapshot": each.name, "fault": faults.get(each), "repair": repairs.get(each)}
+            for each in sorted({*faults, *repairs})
         ]
-        print_json({"ok": not status, "whole": len(verdicts.whole), "decrypted": context.can_read(), "faults": rows})
+        print_json({"ok": not status, "whole": len(verdicts.whole), "decrypted": decrypted, "faults": rows})
         return status
-    for each in sorted({*faults, *mended}):
+    for each in sorted({*faults, *repairs}):
         state = "damaged" if each in verdicts.faults else "missing"
-        print(f"Session {each.session}: {state}, {each.name}. {mended.get(each, '')}".rstrip())
-    how = "read to the end" if context.can_read() else "hashed but not decrypted, for want of the key"
-    whole, size = len(context.catalog.sound - {each.hash for each in left}), show_size(verdicts.size)
-    unsound = f"{len(left) or 'none'}{' now' * bool(mended)} damaged or missing"
-    print(f"{count(whole, 'snapshot')} whole, {unsound} ({size} {how}).")
+        print(f"Session {each.session}: {state}, {each.name}. {repairs.get(each, '')}".rstrip())
+    checked = len(verdicts.whole) + len(verdicts.foreign) + len(faults)
+    result = f"{len(left):,} damaged or missing" if left else "no problems" + " remain" * bool(repairs)
+    print(f"Checked {count(checked, 'snapshot')} ({show_size(verdicts.size)}): {result}.")
+    if not decrypted:
+        print("The private key was not available, so the files were checked against their hashes but not decrypted.")
     if verdicts.foreign:
         say(f"{count(len(verdicts.foreign), 'snapshot')} for another key could be hashed but not decrypted.")
-    if left and repair:
-        say("There was nothing to mend those from, so they are left as they are.")
+    if left and should_repair:
+        say("There was nothing to repair those from, so they were left as they are.")
         say("Copy them back from a backup, or give them up with `archive forget ID`.")
     elif left:
         say("Run `archive verify --repair`.")
     return status
 
 
-def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
-    from archive.maintenance.repair import repair
-
-    repaired = repair(context, list(faults))
+def _repair(writer: Writer, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
+    repaired = repair(writer, list(faults))
+    merge_pending(writer)
     if repaired.mirror_error:
         complain(repaired.mirror_error)
-    if repaired.from_mirror and context.values:
+    if repaired.from_mirror and writer.context.values:
         say("What came from the mirror may hold a secret that you have named since. Run `archive redact --yes`.")
     return (
-        dict.fromkeys(repaired.from_mirror, "Mended from the mirror.")
-        | dict.fromkeys(repaired.from_live, "Mended: the session is in a newer snapshot.")
+        dict.fromkeys(repaired.from_mirror, "Repaired from the mirror.")
+        | dict.fromkeys(repaired.from_live, "Repaired: the session is in a newer snapshot.")
         | dict.fromkeys(repaired.set_aside, _LOST)
     )

@@ -1,4 +1,4 @@
-"""Time for deciding what to delete, which must not trust a clock that has jumped."""
+"""The time that deletions are decided by. It does not follow a clock that has jumped."""
 
 import os
 
@@ -9,14 +9,14 @@ JUMP = 60 * DAY  # a longer gap between two runs is taken for a wrong clock
 
 
 def advance(steady: float, last: float, now: float) -> float:
-    """The steady clock counts a leap as one day, and makes up for it at double speed. It never goes back."""
+    """The steady clock counts a jump as one day, and then catches up at double speed. It never goes back."""
     step = 2 * (now - last) if 0 <= now - last <= JUMP else DAY
     return max(steady, min(now, steady + step))
 
 
 def steady_time(context: Context, now: float) -> float:
-    """A manifest that is new has no clock yet, so the last write to the archive before today bounds it."""
-    if last := context.manifest.number("housekept"):
-        return advance(context.manifest.number("steady"), last, now)
+    """A new manifest has no steady time yet, so the last write to the archive before today sets a bound."""
+    if (activity := context.manifest.activity()).last_maintenance:
+        return advance(activity.steady_time, activity.last_maintenance, now)
     written = (os.stat(f"{context.folder.root}/{each.name}").st_mtime for each in context.catalog.present)
     return min(now, max((moment for moment in written if moment < now - DAY), default=now) + JUMP)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.rclone import Remote
-from archive.snapshots.verify import stored_size, verify
+from archive.snapshots.verify import verify
 from archive.store.folder import MARKS
 from archive.store.label import LABEL, parse_label
 from archive.store.marks import Marks
@@ -42,27 +42,31 @@ def look(context: Context, remote: Remote) -> Listing:
 def mirror(context: Context, address: str, *, fresh: bool = False) -> Mirrored:
     """Unless it is `fresh`, a remote that has lost its label is taken for an unplugged drive."""
     manifest, digest = context.manifest, context.keys.digest(address).hex()
-    with lock(context.dirs.state / "mirror.lock"):
-        context.refresh()
+    with lock(
+        context.dirs.state / "mirror.lock", waiting_message="Waiting for another upload to the mirror to finish…"
+    ):
+        context.close_catalog()
         state = _state(context, address)
         try:
-            result = _update(context, Remote(address), expected=not fresh and manifest.text("mirror") == digest)
+            result = _update(
+                context, Remote(address), expected=not fresh and manifest.activity().mirror_address == digest
+            )
         except ArchiveError:
             if address == context.settings.mirror:
-                manifest.note({"mirror failing": manifest.number("mirror failing") or time.time()})
+                with manifest.updating_activity() as activity:
+                    activity.mirror_failing_since = activity.mirror_failing_since or time.time()
             context.log("mirror failed")
             raise
-        manifest.note({"mirror": digest, "mirrored": time.time(), "mirror state": state, "mirror failing": 0})
+        with manifest.updating_activity() as activity:
+            activity.mirror_address, activity.mirror_state = digest, state
+            activity.last_mirror, activity.mirror_failing_since = time.time(), 0
     return result
 
 
 def keep_current(context: Context) -> None:
     """Mirror if the archive has changed, or a day has passed."""
-    address, manifest = context.settings.mirror, context.manifest
-    if (
-        manifest.text("mirror state") != _state(context, address)
-        or abs(time.time() - manifest.number("mirrored")) > DAY
-    ):
+    address, activity = context.settings.mirror, context.manifest.activity()
+    if activity.mirror_state != _state(context, address) or abs(time.time() - activity.last_mirror) > DAY:
         mirror(context, address)
 
 
@@ -80,7 +84,7 @@ def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
         )
     # Its marks count too, or a machine that is behind would put back what another has removed.
     marks = Marks(catalog.marks.names | there.marks)
-    sizes = {each: stored_size(context, each) for each in catalog.present}
+    sizes = {each: context.folder.size(each) for each in catalog.present}
     arrived = {each.hash for each, size in there.snapshots.items() if sizes.get(each, size) == size}
     lacking = [
         head
@@ -95,7 +99,7 @@ def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
     # Snapshots arrive before the marks that rely on them, and marks before the deletions that they call for.
     remote.upload(root, [f"{MARKS}/{name}" for name in catalog.marks.names - there.marks])
     # Rclone passes over a file that has gone meanwhile, and says nothing.
-    arrived |= {each.hash for each in sending if stored_size(context, each)}
+    arrived |= {each.hash for each in sending if context.folder.size(each)}
     doomed = [
         each
         for each in there.snapshots

@@ -1,4 +1,4 @@
-"""How long sessions live: pruning, the trash, pins and forgetting."""
+"""Choose which sessions to prune, and move them to the trash."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -6,19 +6,17 @@ from typing import NamedTuple
 
 from archive.context import Context
 from archive.maintenance.clock_guard import steady_time
-from archive.snapshots.verify import stored_size
-from archive.store import marks
-from archive.store.folder import DAMAGED, TRASH, Staged
+from archive.maintenance.trash import trash_contents
+from archive.snapshots.deletion import apply_marks
+from archive.snapshots.writer import Writer
 from archive.store.names import Snapshot
 from archive.units import DAY, HOUR
-
-TRASH_DAYS = 7
 
 
 class Candidate(NamedTuple):
     ended: int
     session: str
-    size: int  # superseded snapshots are on their way out, and do not count
+    size: int  # superseded snapshots will soon be deleted, and do not count
     newest: Snapshot
     pinned: bool
 
@@ -29,7 +27,7 @@ def candidates(context: Context, sessions: Iterable[str]) -> list[Candidate]:
         Candidate(
             ended=catalog.sessions[session][-1].ended,
             session=session,
-            size=sum(stored_size(context, head) for head in catalog.heads(session)),
+            size=sum(map(context.folder.size, catalog.heads(session))),
             newest=catalog.sessions[session][-1],
             pinned=session in catalog.marks.pinned,
         )
@@ -49,77 +47,55 @@ def choose(sessions: Iterable[Candidate], before: float | None, max_size: int | 
     return chosen
 
 
-def prune(context: Context, chosen: Sequence[Candidate]) -> list[Candidate]:
-    """Move sessions to the trash, but for any that grew or was pinned since it was chosen. Needs the write lock."""
-    catalog = context.catalog
+def prune(writer: Writer, chosen: Sequence[Candidate]) -> list[Candidate]:
+    """Move sessions to the trash, except any that has grown or been pinned since it was chosen."""
+    context, catalog = writer.context, writer.catalog
     newest = {session: snapshots[-1] for session, snapshots in catalog.sessions.items()}
     chosen = [
         each for each in chosen if newest.get(each.session) == each.newest and each.session not in catalog.marks.pinned
     ]
     snapshots = [snapshot for each in chosen for snapshot in catalog.sessions[each.session]]
     records = {snapshot.name: catalog.rows[snapshot.name].records or 0 for snapshot in snapshots}
-    if context.can_read():
+    if context.access.can_read():
         described, _ = catalog.describe(each for each in snapshots if not records[each.name])
         records |= {snapshot.name: meta.records for found in described.values() for snapshot, meta in found}
-    # A clock that is behind must not shorten the week, and the time is also what tells one prune from the next.
+    # A clock that is behind must not shorten the week in the trash. The time also tells one prune from the next.
     now = int(max(time.time(), steady_time(context, time.time())))
-    now = max([now, *(each.time + 1 for each in _trash(context).values() if each.time < now + HOUR)])
-    context.folder.mark([catalog.marks.prune(each, records[each.name], now) for each in snapshots])
-    context.settle()
+    now = max([now, *(each.time + 1 for each in trash_contents(context).values() if each.time < now + HOUR)])
+    writer.mark([catalog.marks.prune(each, records[each.name], now) for each in snapshots])
+    apply_marks(writer)
+    with context.manifest.updating_activity() as activity:
+        activity.withheld_prune = 0  # the next daily run looks again
     return chosen
 
 
-def _trash(context: Context) -> dict[Snapshot, marks.Pruning]:
-    pruned = context.catalog.marks.pruned
-    return {each: pruned[each.hash] for each in context.folder.snapshots(TRASH) if each.hash in pruned}
+def prune_by_settings(writer: Writer, now: float) -> list[str]:
+    """Apply `keep` and `max_size`, and return the sessions that were pruned.
+
+    Nobody is watching, and the clock or the setting may be wrong. So the newest session always stays, and
+    a prune of more than half of the sessions waits until the user runs it.
+    """
+    context = writer.context
+    keep, max_size = context.settings.keep, context.settings.max_size
+    sessions = sorted(candidates(context, writer.catalog.sessions)) if keep or max_size else []
+    chosen = choose(sessions, now - keep if keep else None, max_size)
+    is_withheld = len(chosen) > max(len(sessions) / 2, 1)
+    with context.manifest.updating_activity() as activity:
+        activity.withheld_prune = len(chosen) * is_withheld
+    chosen = [each for each in chosen if each != sessions[-1] and not is_withheld]
+    return [each.session for each in prune(writer, chosen)] if chosen else []
 
 
-def last_prune(context: Context) -> list[Snapshot]:
-    trash = _trash(context)
-    last = max((pruning.time for pruning in trash.values()), default=0)
-    return [snapshot for snapshot, pruning in trash.items() if pruning.time == last]
-
-
-def undo_prune(context: Context) -> list[Snapshot]:
-    with context.writing():
-        snapshots = last_prune(context)
-        context.folder.mark(context.catalog.marks.unprune({snapshot.session for snapshot in snapshots}))
-        context.settle()
-    return snapshots
-
-
-def replace_in_trash(context: Context, old: Snapshot, new: Staged) -> None:
-    """The new one is marked as pruned before it appears, or it would bring the session back. Settle afterwards."""
-    found = context.catalog.marks
-    pruning = found.pruned[old.hash]
-    context.folder.mark([found.prune(new.snapshot, pruning.records, pruning.time)])
-    context.folder.publish([new])
-    context.folder.mark([marks.replaced(old, new.snapshot)])
-    context.folder.delete([old], TRASH)
-
-
-def empty_trash(context: Context, now: float) -> list[Snapshot]:
-    due = [snapshot for snapshot, pruning in _trash(context).items() if pruning.time <= now - TRASH_DAYS * DAY]
-    context.folder.delete(due, TRASH)
-    sessions = {snapshot.session for snapshot in due} - context.catalog.sessions.keys()
-    context.folder.delete([each for each in context.folder.snapshots(DAMAGED) if each.session in sessions], DAMAGED)
-    return due
-
-
-def pin(context: Context, sessions: Iterable[str], pinned: bool) -> None:
-    with context.writing():
-        found = context.catalog.marks
-        if pinned:
-            context.folder.mark([found.pin(each) for each in sessions if each not in found.pinned])
-        else:
-            context.folder.mark([name for each in sessions if each in found.pinned for name in found.unpin(each)])
-        context.refresh()
-
-
-def forget(context: Context, sessions: Sequence[str]) -> None:
-    """The mark comes first: should we be killed, it keeps scans off and has the next run finish."""
-    with context.writing():
-        context.folder.mark([marks.forgotten(session) for session in sessions])
-        context.settle()
-        context.manifest.set_failures({}, sessions)
-    context.log("forgot", sessions=sessions)
+def withheld_prune(context: Context) -> tuple[str, str] | None:
+    """If an automatic prune is waiting for confirmation, what to tell the user: a cause and a remedy."""
+    keep, max_size = context.settings.keep, context.settings.max_size
+    if not (number := context.manifest.activity().withheld_prune) or not (keep or max_size):
+        return None
+    age = (
+        f" --older-than {keep // DAY}d" if keep and not keep % DAY else f" --older-than {keep // HOUR}h" if keep else ""
+    )
+    size = f" --max-size {max_size}b" if max_size else ""
+    return (
+        f"The settings would prune {number:,} sessions, which is most of the archive, so none was pruned.",
+        f"Check the clock and config.toml. To go ahead, run `archive prune{age}{size}`.",
+    )

@@ -1,21 +1,27 @@
-"""Put what is stored through today's rules, and delete every copy that still holds what they remove."""
+"""Apply today's rules to what is stored, and delete every copy that still holds what they remove."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.maintenance.prune import replace_in_trash
+from archive.maintenance.repair import recover_copies
 from archive.progress import Progress, no_progress
-from archive.snapshots import pack
+from archive.recall.index import remove_from_index
+from archive.snapshots import pack, redacting
+from archive.snapshots.deletion import (
+    delete_obsolete_duplicates,
+    delete_other_copies,
+    delete_superseded,
+    replace_in_trash,
+)
 from archive.snapshots.unpack import load
-from archive.snapshots.verify import retire, stored_size
+from archive.snapshots.verify import COMPRESSION
+from archive.snapshots.writer import Writer
 from archive.store import marks
 from archive.store.catalog import Described
-from archive.store.folder import DAMAGED, TRASH
+from archive.store.folder import KEPT, TRASH, Shelf
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
 from archive.system.parallel import in_parallel
@@ -23,31 +29,89 @@ from archive.system.parallel import in_parallel
 
 @dataclass
 class Findings:
-    """Of one session."""
+    """What was found in one session."""
 
-    removed: Counter[str] = field(default_factory=Counter)  # markers that it has, by kind
-    pending: Counter[str] = field(default_factory=Counter)  # values that today's rules would remove
+    removed: Counter[str] = field(default_factory=Counter)  # the markers that it has, by kind
+    pending: Counter[str] = field(default_factory=Counter)  # the values that today's rules would remove, by kind
     rewritten: dict[Snapshot, pack.Packed] = field(default_factory=dict)
+    clean: list[Snapshot] = field(default_factory=list)
 
 
-def scrub(
-    context: Context, sessions: set[str], *, act: bool, progress: Progress = no_progress
-) -> tuple[dict[str, Findings], dict[str, Exception]]:
-    """Findings and failures, by session. To `act` it needs the write lock."""
-    catalog, packer = context.catalog, pack.Packer(context)
+Report = tuple[dict[str, Findings], dict[str, Exception]]  # findings and failures, by session
+
+
+def with_older_rules(context: Context) -> list[str]:
+    """The sessions with a snapshot that is not known to have been through today's rules."""
+    catalog = context.catalog
+
+    def is_current(head: Snapshot) -> bool:
+        if (rules := catalog.rows[head.name].rules) is None and context.access.can_read():
+            described, _ = catalog.describe([head])  # one that cannot be read is reported as damaged
+            return all(meta.rules == context.rules for _, meta in described.get(head.session, ()))
+        return rules == context.rules
+
+    return [session for session in catalog.sessions if not all(map(is_current, catalog.heads(session)))]
+
+
+def preview_redaction(context: Context, sessions: set[str], progress: Progress = no_progress) -> Report:
+    return _examine_all(context, None, sessions, progress)
+
+
+def redact_again(writer: Writer, sessions: set[str], progress: Progress = no_progress) -> Report:
+    """Superseded copies are deleted unread, because they hold nothing more. Damaged ones cannot be read."""
+    context = writer.context
+    recover_copies(writer)
+    findings, failures = _examine_all(context, pack.Packer(writer), sessions, progress)
+    # What was found clean needs no second pass when it is restored.
+    rows, pruned = writer.catalog.rows, writer.catalog.marks.pruned
+    clean = [snapshot.name for each in findings.values() for snapshot in each.clean if snapshot.hash not in pruned]
+    context.manifest.update({name: rows[name]._replace(rules=context.rules) for name in clean})
+    context.close_catalog()
+
+    rewritten = {old: new for each in findings.values() for old, new in each.rewritten.items()}
+    kept = {old: new for old, new in rewritten.items() if old.hash not in pruned}
+    delete_other_copies(writer, {session for session, each in findings.items() if each.pending})
+    pack.commit(writer, list(kept.values()), [marks.replaced(old, new.snapshot) for old, new in kept.items()])
+    delete_superseded(writer, [each for each in writer.catalog.present if each.session in findings])
+    for old, new in rewritten.items():
+        if old not in kept and new.staged:
+            replace_in_trash(writer, old, new.staged)
+    delete_obsolete_duplicates(writer)
+    remove_from_index(context, [session for session, each in findings.items() if each.pending])
+    return findings, failures
+
+
+def _examine_all(context: Context, packer: pack.Packer | None, sessions: set[str], progress: Progress) -> Report:
+    catalog, redactor, rules = context.catalog, context.redactor, context.rules
     described, unreadable = catalog.describe_sessions(sessions)
-    trash: dict[str, list[Snapshot]] = {}
-    for snapshot in context.folder.snapshots(TRASH):
-        trash.setdefault(snapshot.session, []).append(snapshot)
+    trash, unreadable_trash = catalog.describe(
+        (each for each in context.folder.snapshots(TRASH) if each.session in sessions), TRASH
+    )
 
     def examine(session: str) -> Findings:
-        return _examine(context, packer if act else None, described.get(session, []), trash.get(session, []))
+        heads, trashed = described.get(session, []), trash.get(session, [])
+        found = Findings(Counter(heads[0].meta.redacted if heads else {}))
+        if len(heads) == 1 and not trashed and heads[0].meta.rules == rules:
+            return found
+        spool = Spool(context.dirs.state)
+        shelves: Sequence[tuple[Sequence[Described], Shelf]] = (heads, KEPT), (trashed, TRASH)
+        loaded = {each.snapshot: load(context, each.snapshot, spool, shelf) for some, shelf in shelves for each in some}
+        for snapshot, meta in (*heads, *trashed):
+            others = {f"{e.hash}/{path}": loaded[e][path] for e in loaded if e != snapshot for path in loaded[e]}
+            redaction = redacting.scan(redactor, loaded[snapshot], others)
+            if not (redacted := redacting.redact(redaction, loaded[snapshot])).changed:
+                found.clean.append(snapshot)
+                continue
+            found.pending |= Counter(redaction.counts())
+            if packer:
+                found.rewritten[snapshot] = packer.pack(session, redacted, pack.Origin.of(meta))
+        return found
 
     def size(session: str) -> int:
-        return 8 * sum(stored_size(context, each) for each in catalog.heads(session))
+        return COMPRESSION * sum(map(context.folder.size, catalog.heads(session)))
 
     findings: dict[str, Findings] = {}
-    failures: dict[str, Exception] = {snapshot.session: error for snapshot, error in unreadable.items()}
+    failures: dict[str, Exception] = {each.session: error for each, error in (unreadable | unreadable_trash).items()}
     for snapshot in (*catalog.damaged, *catalog.missing):  # a repair could bring it back as it was
         if snapshot.session in sessions:
             cause = f"Snapshot {snapshot.hash} is damaged or missing, so it cannot be redacted."
@@ -58,51 +122,4 @@ def scrub(
         else:
             findings[session] = outcome
         progress(done, len(sessions))
-    if act:
-        # What was found clean needs no second pass when it is restored.
-        clean = [head for session, each in findings.items() if not each.pending for head in described.get(session, ())]
-        stale = [head for head in clean if head.meta.rules != context.rules]
-        context.manifest.describe({old.name: replace(meta, rules=context.rules) for old, meta in stale})
-        _replace(context, findings)
     return findings, failures
-
-
-def _examine(
-    context: Context, packer: pack.Packer | None, heads: Sequence[Described], trash: list[Snapshot]
-) -> Findings:
-    found = Findings(Counter(heads[0].meta.redacted if heads else {}))
-    if len(heads) == 1 and not trash and heads[0].meta.rules == context.rules:
-        return found
-    spool = Spool(context.dirs.state)
-    loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
-    loaded |= {snapshot: load(context, snapshot, spool, TRASH) for snapshot in trash}
-    metas = dict(heads)
-    for snapshot in trash:
-        with context.catalog.open(snapshot, TRASH) as (metas[snapshot], _):
-            pass
-    for snapshot, files in loaded.items():
-        others = {
-            f"{each.hash}/{path}": loaded[each][path] for each in loaded if each != snapshot for path in loaded[each]
-        }
-        redaction = pack.scan(context, files, others)
-        redacted = pack.redact(redaction, files)
-        if redacted.changed:
-            found.pending |= Counter(redaction.counts())
-            if packer:
-                found.rewritten[snapshot] = packer.pack(snapshot.session, redacted, pack.Origin.of(metas[snapshot]))
-    return found
-
-
-def _replace(context: Context, findings: dict[str, Findings]) -> None:
-    """Superseded and damaged copies go unread: the one cannot be missed, and the other cannot be read."""
-    folder, pruned = context.folder, context.catalog.marks.pruned
-    rewritten = {old: new for each in findings.values() for old, new in each.rewritten.items()}
-    kept = {old: new for old, new in rewritten.items() if old.hash not in pruned}
-    pack.commit(context, list(kept.values()), [marks.replaced(old, new.snapshot) for old, new in kept.items()])
-    retire(context, [each for each in context.catalog.present if each.session in findings])
-    for old, new in rewritten.items():
-        if old not in kept and new.staged:
-            replace_in_trash(context, old, new.staged)
-    context.settle()
-    changed = {session for session, each in findings.items() if each.pending}
-    folder.delete([each for each in folder.snapshots(DAMAGED) if each.session in changed], DAMAGED)

@@ -11,7 +11,7 @@ from archive.errors import ArchiveError
 from archive.progress import Progress, no_progress
 from archive.recall.selection import Session
 from archive.snapshots.unpack import assemble
-from archive.store import age, stream
+from archive.store import age, container
 from archive.system import durable
 from archive.system.dirs import pretty
 from archive.system.parallel import in_parallel
@@ -50,7 +50,7 @@ def bundle(
 ) -> Iterator[bytes]:
     """Each diverging snapshot is an entry of its own, so that every branch can be imported."""
     heads = [head for session in sessions for head in session.heads]
-    return stream.write(
+    return container.write(
         (assemble(context, [head]) for head in heads), recipients, sum(head.meta.size for head in heads)
     )
 

@@ -11,7 +11,7 @@ from archive.settings.file import create_settings, save_setting
 from archive.store import age
 from archive.store.folder import Folder
 from archive.store.keys import NoKeyError, parse_identities
-from archive.store.label import read_label, write_label
+from archive.store.label import new_label, read_label, require_label, write_label
 from archive.system import durable
 from archive.system.dirs import NAME, pretty
 
@@ -31,11 +31,12 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
                 f"Copy it there first, or name its place in {PREFIX}DIR. To begin an empty one, add --new-archive.",
             )
         if used.exists() and used.read_bytes() == os.fsencode(root):
-            context.label  # noqa: B018 (raises: its drive may only be unplugged)
+            require_label(root, is_installed=True)  # its drive may only be unplugged
 
+    had_key = bool(identity_file or keys.identity_file.exists() or context.settings.identity_command)
     if identity_file:
         _adopt(context, identity_file)
-    elif not keys.identity_file.exists() and not context.settings.identity_command:
+    elif not had_key:
         if exists:
             raise NoKeyError(f"There is an archive at {pretty(root)}, and this machine has no key for it.", _ADOPT)
         keys.save_identities([age.Identity.generate()])
@@ -43,10 +44,11 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
         keys.note_backup(False)
     if not label:
         _check_fits(context, keys.identities)
-        write_label(root, [str(each) for each in context.keys.recipients])
-        context.manifest.database.reset()
-    context.check_key()
-    keys.save_recipients(context.recipients)
+        label = new_label([str(each) for each in context.keys.recipients], is_first=bool(snapshots) or not had_key)
+        write_label(root, label)
+        context.use_label(label)
+    context.access.check_key()
+    keys.save_recipients(context.access.recipients())
 
     with suppress(OSError):  # a copy that was fetched is readable by all; some drives have no modes to set
         root.chmod(0o700)

@@ -5,14 +5,15 @@ from datetime import date
 
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
-from archive.maintenance.prune import replace_in_trash
 from archive.progress import Progress, no_progress
+from archive.recall.index import delete_index
 from archive.render.safe import one_line
 from archive.snapshots import pack
-from archive.snapshots.verify import retire, stored_size
+from archive.snapshots.deletion import delete_obsolete_duplicates, delete_superseded, replace_in_trash
+from archive.snapshots.writer import Writer, writing
 from archive.store import age, marks
-from archive.store.folder import KEPT, TRASH, Staged
-from archive.store.label import write_label
+from archive.store.folder import KEPT, TRASH
+from archive.store.folder_writer import Staged
 from archive.store.names import Snapshot
 from archive.system.dirs import NAME, pretty
 from archive.system.parallel import in_parallel
@@ -20,7 +21,7 @@ from archive.system.parallel import in_parallel
 
 def sheet(context: Context) -> str:
     """All but the key is a comment, so the sheet is itself an identity file."""
-    context.unlock()
+    context.access.unlock()
     place = f"~/.local/share/{NAME}"
     source = one_line(context.settings.mirror)
     fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
@@ -55,34 +56,34 @@ Without {NAME}, stock programs open any snapshot:
 
 
 def add_recipient(context: Context, recipient: age.Recipient) -> None:
-    with context.writing():
-        recipients = context.recipients
-        _use(context, [*context.label.keys, str(recipient)], [*recipients, recipient])
+    with writing(context) as writer:
+        recipients = context.access.recipients()
+        _use(writer, [*context.label.keys, str(recipient)], [*recipients, recipient])
 
 
 def remove_recipient(context: Context, recipient: age.Recipient) -> None:
-    with context.writing():
-        recipients = context.recipients
+    with writing(context) as writer:
+        recipients = context.access.recipients()
         if recipient == recipients[0]:
             raise ArchiveError("That is this machine's own key.", "Remove it from a machine that has another.")
         if recipient not in recipients and str(recipient) not in context.label.keys:
             raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
         keys = [key for key in context.label.keys if key != str(recipient)]
-        _use(context, [*keys, str(recipients[0])], [each for each in recipients if each != recipient])
+        _use(writer, [*keys, str(recipients[0])], [each for each in recipients if each != recipient])
 
 
-def _use(context: Context, keys: list[str], recipients: list[age.Recipient]) -> None:
+def _use(writer: Writer, keys: list[str], recipients: list[age.Recipient]) -> None:
     """The label comes first, so that it never lacks a key that is in use."""
-    context.label = write_label(context.settings.dir, list(dict.fromkeys(keys)))
-    context.recipients = list(dict.fromkeys(recipients))
-    context.keys.save_recipients(context.recipients)
+    writer.relabel(list(dict.fromkeys(keys)))
+    writer.context.keys.save_recipients(list(dict.fromkeys(recipients)))
+    delete_index(writer.context)
 
 
 def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, list[Exception]]:
     """Write every snapshot anew for today's recipients. Returns how many, and the failures."""
-    context.unlock()
-    with context.writing():
-        catalog, recipients, identities = context.catalog, context.recipients, context.keys.identities
+    context.access.unlock()
+    with writing(context) as writer:
+        catalog, recipients, identities = context.catalog, context.access.recipients(), context.keys.identities
         for key in set(context.label.keys) - set(map(str, recipients)):
             raise ArchiveError(
                 f"That would shut out {key}, which the archive names and this machine does not encrypt to.",
@@ -95,7 +96,7 @@ def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, 
             with context.folder.path(snapshot, KEPT if snapshot in metas else TRASH).open("rb") as file:
                 try:
                     encrypted = age.encrypt(age.decrypt(file, identities), recipients)
-                    return context.folder.stage(snapshot.session, snapshot.ended, encrypted)
+                    return writer.stage(snapshot.session, snapshot.ended, encrypted)
                 except DamagedError:
                     raise DamagedError(
                         f"Snapshot {snapshot.hash} is damaged.", "Run `archive verify --repair`."
@@ -103,18 +104,18 @@ def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, 
 
         new: dict[Snapshot, pack.Packed] = {}
         failures = list[Exception](unreadable.values())
-        for old, staged in in_parallel(rewrite, list(metas), lambda snapshot: stored_size(context, snapshot)):
+        for old, staged in in_parallel(rewrite, list(metas), lambda snapshot: context.folder.size(snapshot)):
             if isinstance(staged, Exception):
                 failures.append(staged)
             else:
-                new[old] = pack.Packed(staged.snapshot, metas[old], staged, context.texts.path(old))
+                new[old] = pack.Packed(staged.snapshot, metas[old], staged)
             progress(len(new), len(metas))
-        pack.commit(context, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
-        retire(context, context.catalog.present)
+        pack.commit(writer, list(new.values()), [marks.replaced(old, each.snapshot) for old, each in new.items()])
+        delete_superseded(writer, writer.catalog.present)
         for old in (trashed := context.folder.snapshots(TRASH)):
             try:
-                replace_in_trash(context, old, rewrite(old))
+                replace_in_trash(writer, old, rewrite(old))
             except ArchiveError as error:
                 failures.append(error)
-        context.settle()
+        delete_obsolete_duplicates(writer)
     return len(metas) + len(unreadable) + len(trashed) - len(failures), failures

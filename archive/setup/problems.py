@@ -21,13 +21,13 @@ class Problem(NamedTuple):
 
 def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     try:
-        context.recipients  # noqa: B018
-        context.check_key()
+        context.access.recipients()
+        context.access.check_key()
     except ArchiveError as error:
         yield Problem(error.cause, error.remedy)
     for session, message in context.manifest.failures().items():
         yield Problem(f"Session {session} could not be archived. {message}", "Run `archive sync` to try again.")
-    if context.manifest.number("unreadable"):
+    if context.manifest.activity().unreadable_folders:
         cause = "A folder under Claude Code's projects folder may not be read, so its sessions are not archived."
         yield Problem(cause, "Run `archive sync`, which names it.")
     for what, snapshots in (("damaged", context.catalog.damaged), ("missing", context.catalog.missing)):
@@ -36,7 +36,7 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
             verb = "is" if len(snapshots) == 1 else "are"
             yield Problem(f"{count(len(snapshots), 'snapshot')} {verb} {what} ({some}).", REPAIR)
     manifest = context.manifest
-    if context.settings.mirror and 0 < manifest.number("mirror failing") <= time.time() - patience:
+    if context.settings.mirror and 0 < manifest.activity().mirror_failing_since <= time.time() - patience:
         yield Problem("The mirror could not be brought up to date.", "Run `archive mirror`, which says why.")
 
 

@@ -4,13 +4,12 @@ import time
 from dataclasses import dataclass, field
 
 from archive.capture.changes import ChangeDetector
-from archive.claude.files.live import find_sessions
+from archive.claude.files.live import scan
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.setup import hook_check, problems, startup_warning
 from archive.setup.problems import Problem
 from archive.snapshots.merge import unmerged
-from archive.snapshots.verify import stored_size
 from archive.store.folder import TRASH
 from archive.system.dirs import Dirs, pretty
 from archive.units import DAY, count
@@ -75,24 +74,27 @@ def _look_at_archive(context: Context, found: Status) -> None:
         len(catalog.sessions),
         len(catalog.present),
     )
-    found.bytes = sum(stored_size(context, snapshot) for snapshot in catalog.present)
+    found.bytes = sum(context.folder.size(snapshot) for snapshot in catalog.present)
     found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
-    found.last_capture, found.last_scan = (manifest.number("captured") or None, manifest.number("scanned") or None)
-    found.mirror, found.last_mirror = context.settings.mirror or None, manifest.number("mirrored") or None
+    found.last_capture, found.last_scan = (
+        manifest.activity().last_capture or None,
+        manifest.activity().last_scan or None,
+    )
+    found.mirror, found.last_mirror = context.settings.mirror or None, manifest.activity().last_mirror or None
     found.failed = list(manifest.failures())
     found.problems += problems.problems(context)
 
-    changes, live = ChangeDetector(context), list(find_sessions(context.dirs.claude))
-    waiting = changes.waiting(live, manifest.held(changes.claude))
+    changes, live = ChangeDetector(context, context.dirs.claude), scan(context.dirs.claude).sessions
+    waiting = changes.pending(live, changes.records())
     found.live = len({each.id for each in live})
     found.left_out = len(
         {each.id for each in live if each.size} - {each.live.id for each in waiting} - {*catalog.sessions}
     )
-    for each in sorted(waiting, key=lambda each: each.live.transcript.stat.st_mtime):
-        idle = (time.time() - each.live.transcript.stat.st_mtime) / DAY
+    for each in sorted(waiting, key=lambda each: each.live.modified):
+        idle = (time.time() - each.live.modified) / DAY
         found.waiting.append(Unsafe(each.live.id, round(max(found.cleanup_period_days - idle, 0), 1), each.is_running))
     # A session in progress is always a little ahead of its snapshot.
-    if behind := {each.live.id for each in waiting if not (each.is_running and each.held)} - set(found.failed):
+    if behind := {each.live.id for each in waiting if not (each.is_running and each.earlier)} - set(found.failed):
         cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not yet safe."
         found.problems.append(Problem(cause, "Run `archive sync`."))
 
@@ -103,4 +105,4 @@ def _look_at_archive(context: Context, found: Status) -> None:
     if context.keys.is_locked and (split := unmerged(context)):
         cause = f"The snapshots of {count(len(split), 'session')} can be merged once the identity is unlocked."
         found.advice.append(Problem(cause, "Run `archive sync` in a terminal."))
-    context.check_rules()
+    context.open_own_rules()

@@ -1,13 +1,13 @@
-"""Join snapshots of one session where one only continues another.
+"""Merge the snapshots of a session where one only continues another.
 
-They come about when side files were swept between two captures, when the manifest was lost, and
-when two machines archived the same session.
+A session has several when Claude Code deleted side files between two captures, when the manifest was lost,
+or when two machines archived it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from archive.claude.files import layout
-from archive.claude.files.live import LiveSession, find_sessions
+from archive.claude.files.live import LiveSession, scan
 from archive.claude.files.reading import read_files
 from archive.claude.transcript.compare import Relation, compare
 from archive.content import Files
@@ -15,47 +15,44 @@ from archive.context import Context
 from archive.errors import DamagedError
 from archive.redact.markers import same_but_for_markers
 from archive.snapshots import pack
-from archive.snapshots.unpack import folder_of, gather, load, transcript_of
-from archive.snapshots.verify import retire, verify
+from archive.snapshots.deletion import delete_superseded
+from archive.snapshots.redacting import redact_stored
+from archive.snapshots.unpack import belongs_in, folder_of, gather, load, transcript_of
+from archive.snapshots.verify import verify
+from archive.snapshots.writer import Writer
 from archive.store import marks
-from archive.store.catalog import Described
+from archive.store.catalog import Catalog, Described
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
 from archive.system.log import trace
 
 
 def unmerged(context: Context) -> list[str]:
-    """The sessions with several snapshots that have not been tried together yet."""
+    """The sessions with several snapshots that have not yet been tried together."""
     catalog = context.catalog
-    split = [
-        each for each, snapshots in catalog.sessions.items() if len(snapshots) > 1 and len(catalog.heads(each)) > 1
-    ]
-    return [each for each in split if context.manifest.text(f"apart {each}") != _heads(context, each)]
+    split = [each for each, found in catalog.sessions.items() if len(found) > 1 and len(catalog.heads(each)) > 1]
+    attempts = context.manifest.merge_attempts() if split else {}
+    return [each for each in split if attempts.get(each) != head_hashes(catalog, each)]
 
 
-def _heads(context: Context, session: str) -> str:
-    return " ".join(head.hash for head in context.catalog.heads(session))
+def head_hashes(catalog: Catalog, session: str) -> str:
+    return " ".join(head.hash for head in catalog.heads(session))
 
 
-def note_apart(context: Context, sessions: Iterable[str]) -> None:
-    """Remember that these were tried, for snapshots that diverge stay apart for good."""
-    split = [session for session in sessions if len(context.catalog.heads(session)) > 1]
-    context.manifest.note({f"apart {session}": _heads(context, session) for session in split})
+def merge_pending(writer: Writer) -> None:
+    """This needs the private key, and does nothing while that is locked."""
+    if (sessions := unmerged(writer.context)) and writer.context.access.can_read():
+        _merge(writer, sessions)
 
 
-def merge_pending(context: Context) -> None:
-    if (sessions := unmerged(context)) and context.can_read():
-        merge(context, sessions)
-
-
-def merge(context: Context, sessions: Sequence[str]) -> None:
-    """Needs the identity and the write lock. A snapshot that lacks a marker of the merged one goes at once."""
-    catalog, packer = context.catalog, pack.Packer(context)
-    described, _ = catalog.describe_sessions(sessions)
+def _merge(writer: Writer, sessions: Sequence[str]) -> None:
+    """A snapshot that lacks a marker of the merged one holds a secret, so it is deleted at once."""
+    context, packer = writer.context, pack.Packer(writer)
+    described, _ = writer.catalog.describe_sessions(sessions)
     merged: list[pack.Packed] = []
     replaced: list[str] = []
     leaky: list[Snapshot] = []
-    live = {each.id: each for each in find_sessions(context.dirs.claude, only=described)}
+    live = {each.id: each for each in scan(context.dirs.claude, described).sessions}
     tried = set(sessions)
     for session, heads in described.items():
         try:
@@ -63,28 +60,29 @@ def merge(context: Context, sessions: Sequence[str]) -> None:
             loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
             for group in _groups(heads, loaded):
                 if len(group) > 1:
-                    merged.append(packed := _join(context, packer, group, loaded, live.get(session)))
+                    merged.append(packed := _join(packer, group, loaded, live.get(session)))
                     replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
                     leaky += [old for old, meta in group if meta.redacted != packed.meta.redacted]
-        except Exception as error:  # nothing is lost by snapshots that stay apart, and the next run tries again
+        except Exception as error:  # nothing is lost if the snapshots stay apart, and the next run tries again
             context.log("merge failed", session=session, trace=trace(error))
             tried.remove(session)
             if isinstance(error, DamagedError):
                 verify(context, [head.snapshot for head in heads])
-    pack.commit(context, merged, replaced)
-    note_apart(context, tried)
-    retire(context, leaky)
+    pack.commit(writer, merged, replaced)
+    apart = [session for session in tried if len(writer.catalog.heads(session)) > 1]
+    context.manifest.record_merge_attempts({session: head_hashes(writer.catalog, session) for session in apart})
+    delete_superseded(writer, leaky)
 
 
 def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[list[Described]]:
-    """Each group can become one snapshot with nothing lost. Its fullest transcript comes first."""
+    """Each group can become one snapshot with nothing lost. Its most complete transcript comes first."""
     groups: list[list[Described]] = []
     for head in heads:
         for group in groups:
             ahead = compare(
                 transcript_of(loaded[head.snapshot]), transcript_of(loaded[group[0].snapshot]), same_but_for_markers
             )
-            trial = [head, *group] if ahead is Relation.FULLER else [*group, head]
+            trial = [head, *group] if ahead is Relation.AHEAD else [*group, head]
             if ahead is not Relation.DIVERGED and _loses_nothing(trial, loaded):
                 group[:] = trial
                 break
@@ -94,31 +92,31 @@ def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[l
 
 
 def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> bool:
-    """Of the side files. File history stays with the folder that /rewind would write it to."""
+    """Whether merging keeps every side file. File history stays with the folder that /rewind would write it to."""
     joined = {layout.file_key(path): content for path, content in gather(group, loaded).items()}
     first = {layout.file_key(path) for path in loaded[group[0].snapshot]}
     for head in group:
         for path, content in list(loaded[head.snapshot].items())[1:]:
-            role = layout.file_key(path)
-            if layout.is_history(path) and role not in first and folder_of(head.meta) != folder_of(group[0].meta):
+            key = layout.file_key(path)
+            if layout.is_history(path) and key not in first and not belongs_in(head.meta, folder_of(group[0].meta)):
                 return False
-            if layout.only_grows(path) and joined[role] is not content:
-                relation = compare(joined[role], content, same_but_for_markers)
-                if relation in (Relation.EMPTIER, Relation.DIVERGED):
+            if layout.only_grows(path) and joined[key] is not content:
+                relation = compare(joined[key], content, same_but_for_markers)
+                if relation in (Relation.BEHIND, Relation.DIVERGED):
                     return False
     return True
 
 
 def _join(
-    context: Context,
-    packer: pack.Packer,
-    group: list[Described],
-    loaded: dict[Snapshot, Files],
-    live: LiveSession | None,
+    packer: pack.Packer, group: list[Described], loaded: dict[Snapshot, Files], live: LiveSession | None
 ) -> pack.Packed:
-    origin = pack.Origin.of(group[0].meta)._replace(captured=max(head.meta.captured for head in group))
+    origins = [pack.Origin.of(head.meta) for head in group]
+    origin = origins[0]._replace(
+        captured=max(each.captured for each in origins),
+        repository=next((each.repository for each in origins if each.repository.main), origins[0].repository),
+    )
     sources = [loaded[head.snapshot] for head in group]
-    # Only markers tell of a secret that the live files could give away.
+    # The live files can reveal a secret only if some snapshot has a marker.
     plain = read_files(live.files, []) if live and any(head.meta.redacted for head in group) else {}
-    redacted = pack.redact_again(context, gather(group, loaded), sources, plain)
+    redacted = redact_stored(packer.redactor, gather(group, loaded), sources, plain)
     return packer.pack(group[0].meta.id, redacted, origin, group)

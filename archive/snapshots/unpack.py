@@ -1,36 +1,40 @@
-"""From snapshots back to a session's files. A snapshot is untrusted input until it is read to its end."""
+"""From snapshots back to a session's files. A snapshot is untrusted input until it has been read to its end."""
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import msgspec
+from msgspec.structs import replace
 
 from archive.claude.files import layout
-from archive.claude.transcript.summary import Summary
 from archive.content import Content, Files
 from archive.context import Context
 from archive.errors import DamagedError
 from archive.store.catalog import Described, recency
-from archive.store.folder import KEPT
-from archive.store.meta import FileEntry, Meta
+from archive.store.container import SnapshotReader
+from archive.store.folder import KEPT, Shelf
+from archive.store.meta import FORMAT, FileEntry, Meta
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
 
 if TYPE_CHECKING:
-    from archive.snapshots.pack import Redacted
+    from archive.redact.redactor import Redactor
+    from archive.snapshots.redacting import Redacted
 
-_decode_summary = msgspec.json.Decoder(Summary).decode
-
-
-def summary_of(meta: Meta) -> Summary:
-    try:
-        return _decode_summary(meta.summary)
-    except (ValueError, RecursionError):
-        return Summary()
+StreamedFile = tuple[str, Iterator[bytes]]
 
 
 def folder_of(meta: Meta) -> str:
     return layout.folder_of(meta.files[0].path)
+
+
+def belongs_in(meta: Meta, folder: str) -> bool:
+    """Whether the snapshot was made in that project folder, as far as is known."""
+    return folder_of(meta) in (folder, layout.UNKNOWN_FOLDER)
+
+
+def transcript_of(files: Files) -> Content:
+    return next(iter(files.values()))
 
 
 def check_paths(meta: Meta) -> None:
@@ -38,67 +42,94 @@ def check_paths(meta: Meta) -> None:
         raise DamagedError("It holds a path outside its session.")
 
 
-def stream_files(
-    context: Context, snapshot: Snapshot, shelf: str = KEPT
-) -> Generator[tuple[str, Iterator[bytes]], None, None]:
+@contextmanager
+def open_checked(
+    context: Context, snapshot: Snapshot, shelf: Shelf = KEPT
+) -> Iterator[tuple[Meta, Iterator[StreamedFile]]]:
     with context.catalog.open(snapshot, shelf) as (meta, reader):
         check_paths(meta)
-        yield from reader.files(meta)
-        if reader.next_session():
-            raise DamagedError("It holds another session.")
+        yield meta, _to_the_end(meta, reader)
 
 
-def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: str = KEPT) -> Files:
-    return {path: spool.keep(chunks) for path, chunks in stream_files(context, snapshot, shelf)}
+def _to_the_end(meta: Meta, reader: SnapshotReader) -> Iterator[StreamedFile]:
+    yield from reader.files(meta)
+    if reader.next_session():
+        raise DamagedError("It holds another session.")
+
+
+def stream_files(context: Context, snapshot: Snapshot, shelf: Shelf = KEPT) -> Generator[StreamedFile, None, None]:
+    with open_checked(context, snapshot, shelf) as (_, files):
+        yield from files
+
+
+def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: Shelf = KEPT) -> Files:
+    with open_checked(context, snapshot, shelf) as (_, files):
+        return {path: spool.keep(chunks) for path, chunks in files}
 
 
 def choose(heads: Sequence[Described]) -> list[tuple[Described, FileEntry]]:
-    """The first snapshot's transcript; each other file that only grows at its fullest, and the rest at their newest."""
+    """The first snapshot's transcript, the longest copy of each file that only grows, and the newest of the rest."""
     chosen: dict[str, tuple[Described, FileEntry]] = {}
     for head in sorted(heads, key=recency):
         for entry in head.meta.files[1:]:
             _, rival = chosen.get(layout.file_key(entry.path), (head, entry))
-            if _fullness(entry) >= _fullness(rival):
+            if _completeness(entry) >= _completeness(rival):
                 chosen[layout.file_key(entry.path)] = head, entry
     return [(heads[0], heads[0].meta.files[0]), *chosen.values()]
 
 
-def _fullness(entry: FileEntry) -> tuple[int, int]:
+def _completeness(entry: FileEntry) -> tuple[int, int]:
     by_size = layout.only_grows(entry.path) and not layout.is_records(entry.path)
     return entry.records, entry.size if by_size else bool(entry.size)
 
 
 def gather(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> Files:
-    """The chosen files, as they lie beside the first snapshot's transcript."""
+    """The chosen files, placed beside the first snapshot's transcript."""
     folder = folder_of(heads[0].meta)
     return {layout.in_folder(entry.path, folder): loaded[head.snapshot][entry.path] for head, entry in choose(heads)}
 
 
+def _other_versions(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> Files:
+    """The records that `choose` leaves out: other transcripts, and other histories of a subagent."""
+    first = heads[0].meta
+    taken, others = {entry.blake3 for _, entry in choose(heads)}, {}
+    for snapshot, meta in heads:
+        for number, entry in enumerate(meta.files):
+            if entry.records and entry.blake3 not in taken:
+                taken.add(entry.blake3)
+                if layout.is_subagent(entry.path):
+                    path = (
+                        f"{layout.in_folder(entry.path, folder_of(first)).removesuffix('.jsonl')}-{snapshot.hash}.jsonl"
+                    )
+                else:
+                    label = f"{snapshot.hash}-{number}" if number else snapshot.hash
+                    path = layout.branch_path(folder_of(first), first.id, label)
+                if not number or layout.is_subagent(entry.path) or layout.is_branch(entry.path):
+                    others[path] = loaded[snapshot][entry.path]
+    return others
+
+
 def is_current(context: Context, heads: Sequence[Described]) -> bool:
-    """Whether one snapshot has it all, and has been through today's rules."""
-    return heads[0].meta.rules == context.rules and all(head is heads[0] for head, _ in choose(heads))
+    """Whether the session is one snapshot, and that has been through today's rules."""
+    return len(heads) == 1 and heads[0].meta.rules == context.rules
 
 
-def redact_anew(context: Context, heads: Sequence[Described]) -> "Redacted":
-    from archive.snapshots import pack  # redaction and the reader are slow to import, and seldom needed here
+def redact_heads(context: Context, redactor: "Redactor", heads: Sequence[Described], *, branches: bool) -> "Redacted":
+    from archive.snapshots.redacting import redact_stored  # slow to import, and seldom needed
 
-    spool, sources = Spool(context.dirs.state), dict.fromkeys(head.snapshot for head, _ in choose(heads))
-    loaded = {snapshot: load(context, snapshot, spool) for snapshot in sources}
-    return pack.redact_again(context, gather(heads, loaded), loaded.values(), {})
+    spool = Spool(context.dirs.state)
+    sources = heads if branches else [head for head, _ in choose(heads)]
+    loaded = {snapshot: load(context, snapshot, spool) for snapshot in dict.fromkeys(each.snapshot for each in sources)}
+    files = {**gather(heads, loaded), **(_other_versions(heads, loaded) if branches else {})}
+    return redact_stored(redactor, files, loaded.values(), {})
 
 
 def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]:
-    """A session as it leaves the archive: whole, and through today's rules."""
+    """A session as it leaves the archive: with every branch, and redacted by today's rules."""
     snapshot, meta = heads[0]
     if is_current(context, heads):
-        return meta, load(context, snapshot, Spool(context.dirs.state))
-    from archive.claude.transcript.passages import index
+        return replace(meta, format=FORMAT), load(context, snapshot, Spool(context.dirs.state))
     from archive.snapshots import pack
 
-    redacted = redact_anew(context, heads)
-    summary = summary_of(meta) if redacted.entries == meta.files else index(redacted.files, lambda _: None)
-    return pack.describe(context, meta.id, redacted, summary, pack.Origin.of(meta)), redacted.files
-
-
-def transcript_of(files: Files) -> Content:
-    return next(iter(files.values()))
+    redacted = redact_heads(context, context.redactor, heads, branches=True)
+    return pack.describe(meta.id, redacted, pack.Origin.of(meta), context.rules), redacted.contents

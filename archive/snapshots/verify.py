@@ -1,7 +1,6 @@
-"""Find damage, and delete superseded snapshots only once their successors are found whole."""
+"""Check that snapshots are complete and unmodified, and remember the result."""
 
 import errno
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,92 +8,58 @@ from dataclasses import dataclass, field
 from archive.context import Context
 from archive.errors import DamagedError, WrongKeyError, explain
 from archive.progress import Progress, no_progress
-from archive.snapshots.unpack import stream_files
-from archive.store.folder import DAMAGED, KEPT, matches_name
+from archive.snapshots.unpack import open_checked
+from archive.store.manifest import SnapshotRow
 from archive.store.names import Snapshot
 from archive.system.parallel import in_parallel
+
+COMPRESSION = 8  # a snapshot's files are about this many times its size
 
 
 @dataclass
 class Verdicts:
     whole: list[Snapshot] = field(default_factory=list)
-    foreign: list[Snapshot] = field(default_factory=list)  # whole by name, but for another key
+    foreign: list[Snapshot] = field(default_factory=list)  # they match their names, but are for another key
     faults: dict[Snapshot, str] = field(default_factory=dict)
     size: int = 0
 
 
-def stored_size(context: Context, snapshot: Snapshot) -> int:
-    try:
-        return os.stat(f"{context.folder.root}/{snapshot.name}").st_size
-    except FileNotFoundError:
-        return 0
-
-
 def verify(context: Context, snapshots: Sequence[Snapshot], progress: Progress = no_progress) -> Verdicts:
-    """Check each name against its bytes and, if the identity is at hand, read to the authenticated end."""
-    deep, sizes = context.can_read(), {snapshot: stored_size(context, snapshot) for snapshot in snapshots}
-    context.catalog  # noqa: B018 (opened before the fork)
+    """Check each file against the hash in its name and, if the private key is available, decrypt all of it."""
+    if not snapshots:
+        return Verdicts()
+    can_read, known, now = context.access.can_read(), context.catalog.rows, time.time()
+    sizes = {snapshot: context.folder.size(snapshot) for snapshot in snapshots}
 
-    def check(snapshot: Snapshot) -> None:
+    def row_of(snapshot: Snapshot, *, damaged: bool = False) -> SnapshotRow:
+        return known.get(snapshot.name, SnapshotRow())._replace(verified=now, damaged=damaged)
+
+    def check(snapshot: Snapshot) -> SnapshotRow:
         if not context.folder.is_whole(snapshot):
             raise DamagedError("Its bytes do not match its name.")
-        for _ in stream_files(context, snapshot) if deep else ():
-            pass
+        row = row_of(snapshot)
+        if can_read:
+            with open_checked(context, snapshot) as (meta, files):
+                for _ in files:
+                    pass
+            return row._replace(records=meta.records, rules=row.rules or meta.rules)
+        return row
 
-    result, total = Verdicts(), sum(sizes.values())
-    damaged = {}
-    for snapshot, error in in_parallel(check, snapshots, lambda snapshot: 8 * sizes[snapshot]):
-        if isinstance(error, WrongKeyError):
-            result.foreign.append(snapshot)
-        elif error:
-            result.faults[snapshot] = error.cause if isinstance(error, DamagedError) else explain(error)
-            if isinstance(error, DamagedError) or getattr(error, "errno", None) == errno.EIO:
-                damaged[snapshot.name] = False
-        else:
+    result, total, rows = Verdicts(), sum(sizes.values()), {}
+    for snapshot, outcome in in_parallel(check, snapshots, lambda snapshot: COMPRESSION * sizes[snapshot]):
+        if isinstance(outcome, SnapshotRow):
             result.whole.append(snapshot)
+            rows[snapshot.name] = outcome
+        elif isinstance(outcome, WrongKeyError):
+            result.foreign.append(snapshot)
+            rows[snapshot.name] = row_of(snapshot)
+        else:
+            result.faults[snapshot] = outcome.cause if isinstance(outcome, DamagedError) else explain(outcome)
+            if isinstance(outcome, DamagedError) or getattr(outcome, "errno", None) == errno.EIO:
+                rows[snapshot.name] = row_of(snapshot, damaged=True)
         result.size += sizes[snapshot]
         progress(result.size, total)
-    verdicts = {snapshot.name: True for snapshot in result.whole + result.foreign} | damaged
-    context.manifest.set_verified(verdicts, time.time())
-    if any(
-        context.catalog.rows[name].damaged == whole for name, whole in verdicts.items() if name in context.catalog.rows
-    ):
-        context.refresh()
+    context.manifest.update(rows)
+    if any(row[1:] != known.get(name, row)[1:] for name, row in rows.items()):
+        context.close_catalog()
     return result
-
-
-def reinstate(context: Context) -> None:
-    """Take back what was set aside as damaged and now matches its name: a failed read may have been passing."""
-    folder, catalog = context.folder, context.catalog
-    needed = [each for each in folder.snapshots(DAMAGED) if not catalog.holds(each)]
-    if whole := [each for each in needed if matches_name(folder.path(each, DAMAGED), each)]:
-        folder.move(whole, DAMAGED, KEPT)
-        context.refresh()
-
-
-def retire(context: Context, snapshots: Sequence[Snapshot], settled: float = 0) -> list[Snapshot]:
-    """Delete those of the snapshots that have a successor which is whole, and was written `settled` seconds ago.
-
-    A session with no head was pruned, and what is left of it is an old copy that somebody put back.
-    """
-    if not snapshots:
-        return []
-    catalog, folder = context.catalog, context.folder
-
-    def is_settled(snapshot: Snapshot) -> bool:
-        return not settled or folder.path(snapshot).stat().st_mtime <= time.time() - settled
-
-    heirs = {}
-    for old in filter(catalog.is_superseded, snapshots):
-        successors = set(catalog.marks.successors(old.hash))
-        heirs[old] = [
-            new for new in catalog.sessions.get(old.session, ()) if new.hash in successors and is_settled(new)
-        ]
-    # Where a successor is superseded in its turn, the last of the line answers for all.
-    last = {new for found in heirs.values() for new in found if not heirs.get(new)}
-    whole = set(verify(context, sorted(last)).whole)
-    retired = [old for old, found in heirs.items() if not whole.isdisjoint(found) or not catalog.heads(old.session)]
-    folder.delete(retired)
-    context.texts.delete(old.hash for old in retired)
-    context.refresh()
-    return retired

@@ -1,17 +1,19 @@
-"""What the archive holds right now: its folder, read in the light of its marks and of the manifest."""
+"""What the archive holds right now: its folder, combined with its marks and the manifest. It writes nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from archive.errors import ArchiveError, DamagedError, WrongKeyError
-from archive.store.folder import KEPT, Folder, matches_name
-from archive.store.keys import Keys
-from archive.store.manifest import Manifest, Row
+from archive.store.access import Access
+from archive.store.container import SnapshotReader
+from archive.store.folder import KEPT, Folder, Shelf, matches_name
+from archive.store.manifest import Manifest, SnapshotRow
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
-from archive.store.stream import SnapshotReader
 
 REPAIR = "Run `archive verify --repair`."
 
@@ -21,12 +23,17 @@ class Described(NamedTuple):
     meta: Meta
 
 
+Descriptions = tuple[dict[str, list[Described]], dict[Snapshot, ArchiveError]]
+
+
 class Catalog:
-    def __init__(self, folder: Folder, manifest: Manifest, keys: Keys) -> None:
-        self._folder, self._manifest, self._keys = folder, manifest, keys
-        # In this order a change that is under way cannot look like a loss: a snapshot is published
-        # before it gets a row, and marked before it is deleted.
-        self.rows = manifest.rows()
+    def __init__(
+        self, folder: Folder, manifest: Manifest, access: Access, count_messages: Callable[[Iterable[bytes]], int]
+    ) -> None:
+        self._folder, self._access, self._count_messages = folder, access, count_messages
+        # In this order, a change that is under way cannot look like a loss: a snapshot is published
+        # before it gets a row, and is marked before it is deleted.
+        self.rows = manifest.snapshots()
         self.listed = folder.snapshots()
         self.marks = folder.marks()
 
@@ -35,14 +42,13 @@ class Catalog:
             if not self.marks.is_removed(snapshot):
                 self.sessions.setdefault(snapshot.session, []).append(snapshot)
         present = {each.name: each for snapshots in self.sessions.values() for each in snapshots}
-        if arrived := present.keys() - self.rows:
-            manifest.add(arrived)
-            self.rows |= dict.fromkeys(arrived, Row(0, False, None))
+        self.unrecorded = present.keys() - self.rows  # names that the manifest does not know yet
+        self.rows |= dict.fromkeys(self.unrecorded, SnapshotRow())
         self.sound = {each.hash for name, each in present.items() if not self.rows[name].damaged}
 
         absent = {name: Snapshot.parse(str(name)) for name in self.rows.keys() - present}
         self.missing = sorted(each for each in absent.values() if each and not self.holds(each))
-        manifest.drop(list(absent.keys() - {each.name for each in self.missing}))
+        self.obsolete = absent.keys() - {each.name for each in self.missing}  # names that are rightly gone
 
     @property
     def present(self) -> list[Snapshot]:
@@ -56,7 +62,7 @@ class Catalog:
         return self.marks.is_superseded(snapshot, self.sound)
 
     def holds(self, snapshot: Snapshot) -> bool:
-        """Whether what the snapshot held is still here, or was given up on purpose."""
+        """Whether the snapshot's content is still here, or was removed on purpose."""
         return snapshot.hash in self.sound or self.marks.is_removed(snapshot) or self.is_superseded(snapshot)
 
     def heads(self, session: str) -> list[Snapshot]:
@@ -65,9 +71,9 @@ class Catalog:
         return [each for each in heads if each.hash in self.sound] or heads
 
     @contextmanager
-    def open(self, snapshot: Snapshot, shelf: str = KEPT) -> Iterator[tuple[Meta, SnapshotReader]]:
-        """A reader that stands before the snapshot's files. Errors name the session and the way out."""
-        identities, path = self._keys.identities, self._folder.path(snapshot, shelf)
+    def open(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Iterator[tuple[Meta, SnapshotReader]]:
+        """The snapshot's meta.json, and a reader for its files. Errors name the session and what to do."""
+        identities, path = self._access.keys.identities, self._folder.path(snapshot, shelf)
         subject = f"Snapshot {snapshot.hash} of session {snapshot.session}"
         try:
             file = open(path, "rb")  # noqa: SIM115 (the caller's own errors must not be taken for this one)
@@ -75,50 +81,52 @@ class Catalog:
             raise DamagedError(f"{subject} is missing.", REPAIR) from None
         with file:
             try:
-                reader = SnapshotReader(file, identities)
+                reader = SnapshotReader(file, identities, self._access.accepted_signing_keys)
                 meta = reader.next_session()
                 if not meta or meta.id != snapshot.session:
                     raise DamagedError("It holds another session.")
                 yield meta, reader
             except (WrongKeyError, DamagedError) as error:
                 if isinstance(error, WrongKeyError) and matches_name(path, snapshot):
-                    remedy = "Run `archive key reencrypt` on a machine that can read it and has this one's key."
+                    remedy = "On a machine that can read it, add this machine's key and run `archive key reencrypt`."
                     raise WrongKeyError(f"{subject} is encrypted to another key.", remedy) from None
                 why = f" {error.cause}" if isinstance(error, DamagedError) else ""
                 raise DamagedError(f"{subject} is damaged.{why}", REPAIR) from None
 
-    def describe_sessions(
-        self, sessions: Iterable[str]
-    ) -> tuple[dict[str, list[Described]], dict[Snapshot, ArchiveError]]:
-        """As `describe`, for the heads of these sessions."""
+    def read_meta(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Meta:
+        """Its `rules` are the latest that the snapshot is known to satisfy, which `archive redact` records."""
+        with self.open(snapshot, shelf) as (meta, _):
+            return replace(meta, rules=self.rows.get(snapshot.name, SnapshotRow()).rules or meta.rules)
+
+    def describe_sessions(self, sessions: Iterable[str]) -> Descriptions:
+        """The same as `describe`, for the heads of these sessions."""
         return self.describe(head for session in sessions for head in self.heads(session))
 
-    def describe(
-        self, snapshots: Iterable[Snapshot]
-    ) -> tuple[dict[str, list[Described]], dict[Snapshot, ArchiveError]]:
-        """The snapshots by session, fullest first, and why the others cannot be read."""
-        wanted = list(snapshots)
-        metas = self._manifest.metas([each.name for each in wanted])
-        fresh: dict[str, Meta] = {}
-        unreadable: dict[Snapshot, ArchiveError] = {}
-        for snapshot in wanted:
-            if snapshot.name not in metas:
-                self._keys.identities  # noqa: B018 (trouble with the key is no one snapshot's fault)
-                try:
-                    with self.open(snapshot) as (fresh[snapshot.name], _):
-                        pass
-                except ArchiveError as error:
-                    unreadable[snapshot] = error
-        with suppress(ArchiveError):  # a full disk
-            self._manifest.describe(fresh)
-        metas |= fresh
+    def describe(self, snapshots: Iterable[Snapshot], shelf: Shelf = KEPT) -> Descriptions:
+        """The snapshots by session, the most complete first, and why the others cannot be read."""
         sessions: dict[str, list[Described]] = defaultdict(list)
+        unreadable: dict[Snapshot, ArchiveError] = {}
+        if wanted := list(snapshots):
+            self._access.unlock()  # a problem with the key is not the fault of any one snapshot
         for snapshot in wanted:
-            if snapshot.name in metas:
-                sessions[snapshot.session].append(Described(snapshot, metas[snapshot.name]))
+            try:
+                described = Described(snapshot, self.read_meta(snapshot, shelf))
+            except ArchiveError as error:
+                unreadable[snapshot] = error
+            else:
+                sessions[snapshot.session].append(described)
         for found in sessions.values():
-            found.sort(key=lambda each: (each.meta.records, *recency(each)), reverse=True)
+            self._sort_by_completeness(found, shelf)
         return dict(sessions), unreadable
+
+    def _sort_by_completeness(self, found: list[Described], shelf: Shelf) -> None:
+        """By messages, because the client also writes many lines that are not part of the conversation."""
+        transcripts = {each.meta.files[0].blake3: each.snapshot for each in found if each.meta.records}
+        messages: dict[str, int] = defaultdict(int)
+        for digest, snapshot in transcripts.items() if len(transcripts) > 1 else ():
+            with suppress(ArchiveError), self.open(snapshot, shelf) as (meta, reader):
+                messages[digest] = self._count_messages(next(reader.files(meta))[1])
+        found.sort(key=lambda e: (messages[e.meta.files[0].blake3], e.meta.records, *recency(e)), reverse=True)
 
 
 def recency(each: Described) -> tuple[int, float, str]:

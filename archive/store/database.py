@@ -1,4 +1,4 @@
-"""An SQLite file that is only a cache: whenever it turns out damaged, it starts again empty."""
+"""The manifest's SQLite file. If it turns out to be damaged, it starts again empty, so that capture can go on."""
 
 import os
 import sqlite3
@@ -43,6 +43,11 @@ class Database:
         with suppress(ArchiveError):
             self.change(*steps)
 
+    def reset_if_damaged(self) -> None:
+        """Damage that is found only halfway through a run would discard what the run has recorded."""
+        if self.query("PRAGMA quick_check(1)") != [("ok",)]:
+            self.reset()
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()
@@ -59,7 +64,7 @@ class Database:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if not again or getattr(error, "sqlite_errorname", "").startswith(_OBSTACLES):
                 cause = f"The manifest, {pretty(self._file)}, cannot be used: {error}."
-                raise ArchiveError(cause, "See that its disk has room and can be written to.") from error
+                raise ArchiveError(cause, "Check that its disk has free space and is writable.") from error
             self.reset()
             return self._run(action, again=False)
 
@@ -73,5 +78,5 @@ class Database:
         if found == 0:
             connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = {self._version}; COMMIT")
         elif found != self._version:
-            raise sqlite3.DatabaseError("it belongs to another archive or version")
+            raise sqlite3.DatabaseError("it belongs to another version")
         return connection

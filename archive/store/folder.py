@@ -1,29 +1,40 @@
-"""The archive's folder. Every write to it is here, in the order that keeps a snapshot whole."""
+"""Read the archive's folder: which snapshots and marks are in it."""
 
 import hashlib
 import os
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from archive.store.marks import Marks
 from archive.store.names import Snapshot
-from archive.system import durable
-from archive.units import DAY
 
-# The shelves that a snapshot can lie on, each with dated folders of its own.
-KEPT, TRASH, DAMAGED = "", "trash", "damaged"
 MARKS = "marks"
 
 
-class Staged(NamedTuple):
-    """A snapshot that is written but has not yet got its name."""
+class Shelf(StrEnum):
+    """Where a snapshot can be. Each shelf has its own dated folders."""
 
-    snapshot: Snapshot
-    temporary: Path
-    size: int
+    KEPT = ""
+    TRASH = "trash"
+    DAMAGED = "damaged"
+
+
+KEPT, TRASH, DAMAGED = Shelf
+
+
+class Duplicate(NamedTuple):
+    """A copy of a snapshot under another name, such as a sync tool's "conflicted copy"."""
+
+    path: Path
+    original: Snapshot
+
+
+# Sync tools add text before or after a name, or before its last dot, and do the same to folders.
+_COPIED_NAME = re.compile(r"(\d{6}Z-[\w-]+-[0-9a-f]{16})(?![\w-]*-[0-9a-f]{16})", re.ASCII)
+_COPIED_DATE = re.compile(r"(?:^|/)(\d{4})[^/]*/([01]\d)[^/]*/([0-3]\d)[^/]*$")
 
 
 def names_in(folder: str | Path) -> list[str]:
@@ -41,86 +52,48 @@ def matches_name(path: Path, snapshot: Snapshot) -> bool:
         return False
 
 
-class Folder:
-    def __init__(self, root: Path, machine: str = "") -> None:
-        """`machine` tells our temporary files from those of another machine that shares the folder."""
-        self.root = root
-        self._ours = f"{durable.TEMPORARY}{machine}-"
+def original_of(path: str) -> Snapshot | None:
+    """The snapshot that a file is a renamed copy of, given its path under the archive's folder."""
+    folder, _, name = path.rpartition("/")
+    if Snapshot.parse(path.removeprefix(f"{TRASH}/").removeprefix(f"{DAMAGED}/")):
+        return None
+    if not (copied := _COPIED_NAME.search(name)):
+        return None
+    date = _COPIED_DATE.search(folder)
+    return Snapshot.parse(f"{'/'.join(date.groups()) if date else '1970/01/01'}/{copied[1]}.tar.zst.age")
 
-    def path(self, snapshot: Snapshot, shelf: str = KEPT) -> Path:
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def path(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Path:
         return Path(self.root, shelf, snapshot.name)
 
-    def snapshots(self, shelf: str = KEPT) -> list[Snapshot]:
-        """Oldest first. Files with other names, such as a sync tool's, are not ours."""
+    def snapshots(self, shelf: Shelf = KEPT) -> list[Snapshot]:
+        """Oldest first. Files with other names are ignored."""
         top = self.root / shelf
         names = [year for year in names_in(top) if year.isdigit()]
         for _ in ("month", "day", "file"):
             names = [f"{name}/{child}" for name in names for child in names_in(f"{top}/{name}")]
         return list(filter(None, map(Snapshot.parse, sorted(names))))
 
+    def duplicates(self) -> Iterator[Duplicate]:
+        for folder, _, names in os.walk(self.root):
+            inside = os.path.relpath(folder, self.root)
+            for name in names if inside != MARKS else ():
+                if original := original_of(f"{inside}/{name}"):
+                    yield Duplicate(Path(folder, name), original)
+
     def marks(self) -> Marks:
         return Marks(names_in(self.root / MARKS))
 
+    def size(self, snapshot: Snapshot) -> int:
+        """In bytes as stored, or 0 if it is not there."""
+        try:
+            return os.stat(f"{self.root}/{snapshot.name}").st_size
+        except FileNotFoundError:
+            return 0
+
     def is_whole(self, snapshot: Snapshot) -> bool:
         return matches_name(self.path(snapshot), snapshot)
-
-    def temporary_name(self) -> Path:
-        return self.root / f"{self._ours}{os.urandom(8).hex()}"
-
-    def stage(self, session: str, ended: int, encrypted: Iterable[bytes]) -> Staged:
-        digest, size = hashlib.sha256(), 0
-
-        def measured() -> Iterator[bytes]:
-            nonlocal size
-            for chunk in encrypted:
-                digest.update(chunk)
-                size += len(chunk)
-                yield chunk
-
-        temporary = self.temporary_name()
-        durable.create(temporary, measured())
-        return Staged(Snapshot.named(session, ended, digest.hexdigest()), temporary, size)
-
-    def publish(self, batch: Sequence[Staged]) -> None:
-        """A name appears only once its bytes are on the disk, and is itself on the disk when this returns."""
-        durable.sync_all([staged.temporary for staged in batch])
-        self._rename([(staged.temporary, self.path(staged.snapshot)) for staged in batch])
-
-    def mark(self, names: Sequence[str]) -> None:
-        """A mark is on the disk before anything is done that it calls for."""
-        if names:
-            changed = durable.make_folder(self.root / MARKS)
-            for name in names:
-                os.close(os.open(self.root / MARKS / name, os.O_WRONLY | os.O_CREAT, 0o600))
-            durable.sync_all([*changed, self.root / MARKS])
-
-    def move(self, snapshots: Sequence[Snapshot], source: str, target: str) -> None:
-        self._rename([(self.path(each, source), self.path(each, target)) for each in snapshots])
-        self._drop_empty_folders(snapshots, source)
-
-    def delete(self, snapshots: Sequence[Snapshot], shelf: str = KEPT) -> None:
-        for snapshot in snapshots:
-            self.path(snapshot, shelf).unlink(missing_ok=True)
-        self._drop_empty_folders(snapshots, shelf)
-
-    def remove_leftovers(self) -> None:
-        """Only while holding the write lock. Another machine's get a day to be finished."""
-        for name in names_in(self.root):
-            if name.startswith(durable.TEMPORARY):
-                path = self.root / name
-                with suppress(FileNotFoundError):
-                    if name.startswith(self._ours) or path.stat().st_mtime < time.time() - DAY:
-                        path.unlink()
-
-    def _rename(self, moves: Sequence[tuple[Path, Path]]) -> None:
-        folders = {target.parent for _, target in moves}
-        changed = [parent for folder in folders for parent in durable.make_folder(folder)]
-        for source, target in moves:
-            source.replace(target)
-        durable.sync_all(list(folders.union(changed)))
-
-    def _drop_empty_folders(self, snapshots: Sequence[Snapshot], shelf: str) -> None:
-        for day in {self.path(snapshot, shelf).parent for snapshot in snapshots}:
-            with suppress(OSError):
-                for folder in (day, day.parent, day.parent.parent):
-                    folder.rmdir()

@@ -1,10 +1,14 @@
-"""This machine's keys: the identity that reads snapshots, the recipients that they are written to,
-and a local key for digests."""
+"""This machine's key files.
+
+An *identity* is age's word for a private key, and a *recipient* for a public key. The signing key makes the
+MAC of a snapshot. The local key makes digests, and never leaves the machine.
+"""
 
 import io
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -19,13 +23,13 @@ from archive.system.durable import remove_leftovers, write_file
 from archive.system.lock import lock
 
 _ADOPT = "`archive install --identity FILE`."
-RECOVER = f"Put back the copy that you backed up, with {_ADOPT}"
+RECOVER = f"Restore it from your backup with {_ADOPT}"
 
 Ask = Callable[[str], str]  # shows a question and returns what was typed
 
 
 class NoKeyError(ArchiveError):
-    """There is no identity on this machine."""
+    """There is no private key on this machine."""
 
 
 def get_passphrase(what: str, ask: Ask | None) -> age.Passphrase:
@@ -63,6 +67,10 @@ def parse_identities(data: bytes, source: str, ask: Ask | None) -> tuple[list[ag
         raise WrongKeyError(f"There is no usable key in {source}. {error.cause}", RECOVER) from None
 
 
+def signing_key_of(identity: age.Identity) -> bytes:
+    return blake3(identity.secret.encode(), derive_key_context="claude-code-archive meta.json MAC").digest()
+
+
 class Keys:
     def __init__(self, folder: Path, command: str, ask: Ask | None, *, unattended: bool) -> None:
         """An `unattended` run never starts `command`: a password manager may open a window."""
@@ -70,6 +78,7 @@ class Keys:
         self.recipients_file = folder / "recipients.txt"
         self._backup_note = folder / "backed-up"
         self._local_file = folder / "local.key"
+        self._signing_file = folder / "signing.key"
         self._command, self._ask, self._unattended = command, ask, unattended
 
     @cached_property
@@ -79,8 +88,17 @@ class Keys:
         try:
             data = self.identity_file.read_bytes()
         except FileNotFoundError:
-            raise NoKeyError(f"The key is gone: there is no {pretty(self.identity_file)}.", RECOVER) from None
+            raise NoKeyError(f"The private key is gone: there is no {pretty(self.identity_file)}.", RECOVER) from None
         return parse_identities(data, pretty(self.identity_file), self._ask)[0]
+
+    @contextmanager
+    def without_asking(self) -> Iterator[None]:
+        """Inside, a locked key raises LockedError and nothing waits for a person."""
+        before, (self._ask, self._unattended) = (self._ask, self._unattended), (None, True)
+        try:
+            yield
+        finally:
+            self._ask, self._unattended = before
 
     @property
     def is_protected(self) -> bool:
@@ -88,7 +106,7 @@ class Keys:
 
     @property
     def is_locked(self) -> bool:
-        """Whether getting the identities would trouble the user."""
+        """Whether the user would have to be asked for the private key."""
         if "identities" in vars(self):
             return False
         return bool(self._command) or (self.is_protected and not os.environ.get(PASSPHRASE_VARIABLE))
@@ -108,9 +126,18 @@ class Keys:
         data = "".join(f"# public key: {each.recipient}\n{each.secret}\n" for each in identities).encode()
         if passphrase:
             data = age.armor(b"".join(age.encrypt([data], [passphrase])))
-        remove_leftovers(self.identity_file.resolve().parent)  # one may be the identity, unprotected
+        remove_leftovers(self.identity_file.resolve().parent)  # one may hold the unprotected private key
         write_file(self.identity_file.resolve(), data)
         self.identities = list(identities)
+        self.save_signing_key(identities[0])
+
+    def saved_signing_key(self) -> bytes | None:
+        key = self._signing_file.read_bytes() if self._signing_file.exists() else b""
+        return key if len(key) == KEY_SIZE else None
+
+    def save_signing_key(self, identity: age.Identity) -> None:
+        if self.saved_signing_key() != (key := signing_key_of(identity)):
+            write_file(self._signing_file, key)
 
     @cached_property
     def recipients(self) -> list[age.Recipient]:
@@ -121,8 +148,8 @@ class Keys:
         except FileNotFoundError:
             return [self.identities[0].recipient]
         except UsageError as error:
-            cause = f"A line of {pretty(self.recipients_file)} is wrong. {error.cause}"
-            raise ArchiveError(cause, "Mend it, or delete the file and run `archive install`.") from None
+            cause = f"A line of {pretty(self.recipients_file)} is invalid. {error.cause}"
+            raise ArchiveError(cause, "Correct it, or delete the file and run `archive install`.") from None
 
     def save_recipients(self, recipients: Sequence[age.Recipient]) -> None:
         write_file(self.recipients_file.resolve(), "".join(f"{each}\n" for each in recipients).encode())
@@ -130,14 +157,14 @@ class Keys:
 
     @cached_property
     def local(self) -> bytes:
-        """Random, and made anew if it is lost."""
+        """Random, and created again if it is lost."""
         with lock(self._local_file.with_suffix(".lock")):
             if not self._local_file.exists() or self._local_file.stat().st_size != KEY_SIZE:
                 write_file(self._local_file, os.urandom(KEY_SIZE))
             return self._local_file.read_bytes()
 
     def hasher(self) -> blake3:
-        """Keyed, for a plain hash of unredacted bytes would let a short password in them be guessed."""
+        """Keyed, because a plain hash of unredacted bytes would let a short password in them be guessed."""
         return blake3(key=self.local)
 
     def digest(self, text: str) -> bytes:
@@ -147,9 +174,9 @@ class Keys:
         import subprocess
 
         if self._unattended:
-            raise LockedError("The identity comes from identity_command.", "Run this in a terminal.")
+            raise LockedError("The private key comes from identity_command.", "Run this in a terminal.")
         done = subprocess.run(self._command, shell=True, stdout=subprocess.PIPE, check=False)
         if done.returncode:
             cause = f"identity_command failed with status {done.returncode}."
-            raise ArchiveError(cause, "Unlock the password manager, or mend the command in config.toml.")
+            raise ArchiveError(cause, "Unlock the password manager, or correct the command in config.toml.")
         return done.stdout

@@ -1,5 +1,6 @@
 """The label: the one file that makes a folder an archive."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +31,12 @@ def parse_label(data: bytes, where: str) -> Label:
             f"The label of the archive at {where}, {LABEL}, is damaged.",
             "Copy it back from another copy of the archive, or delete it and run `archive install`.",
         ) from None
-    # Format 1 has no id. Deriving it from the first key gives the same one on every machine.
-    return msgspec.structs.replace(label, id=label.id or blake3("".join(label.keys[:1]).encode()).hexdigest(8))
+    return msgspec.structs.replace(label, id=label.id or _derived_id(label.keys))
+
+
+def _derived_id(keys: list[str]) -> str:
+    """Format 1 has no id. Deriving it from the first key gives the same one on every machine."""
+    return blake3("".join(keys[:1]).encode()).hexdigest(8)
 
 
 def read_label(root: Path) -> Label | None:
@@ -41,7 +46,23 @@ def read_label(root: Path) -> Label | None:
         return None
 
 
-def write_label(root: Path, keys: list[str]) -> Label:
-    label = Label(NAME, FORMAT, keys, blake3(keys[0].encode()).hexdigest(8))
+def require_label(root: Path, *, is_installed: bool) -> Label:
+    """A folder without a label is never used: it may be the mount point of a drive that is not plugged in."""
+    if label := read_label(root):
+        return label
+    if not is_installed:
+        raise ArchiveError(f"There is no archive at {pretty(root)} yet.", "Run `archive install`.")
+    raise ArchiveError(
+        f"The archive at {pretty(root)} is missing: {LABEL} is not there.",
+        "Plug in its drive, move its folder there, or correct `dir` in config.toml. "
+        "If it is lost, copy it back from your mirror, or run `archive install --new-archive`.",
+    )
+
+
+def new_label(keys: list[str], *, is_first: bool) -> Label:
+    """The first archive of a key gets the derived id, so that it keeps its manifest if the label is ever lost."""
+    return Label(NAME, FORMAT, keys, _derived_id(keys) if is_first else os.urandom(8).hex())
+
+
+def write_label(root: Path, label: Label) -> None:
     write_file(root / LABEL, msgspec.json.format(msgspec.json.encode(label)) + b"\n")
-    return label

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from archive.store.capture_record import SkippedAsPruned
 from archive.store.names import Snapshot
 
 _MARK = re.compile(
@@ -86,7 +87,7 @@ class Marks:
                     waiting.append(new)
                     yield new
 
-    def is_removed(self, snapshot: Snapshot) -> bool:
+    def is_removed(self, snapshot: Snapshot | SkippedAsPruned) -> bool:
         """Whether the user gave it up."""
         return snapshot.session in self.forgotten or snapshot.hash in self.pruned
 

@@ -1,14 +1,19 @@
-"""`meta.json`: what a snapshot says of itself."""
+"""`meta.json`: what a snapshot says about itself."""
 
+from collections.abc import Iterable
+from hmac import compare_digest
 from typing import Annotated, Literal
 
 import msgspec
+from blake3 import blake3
+from msgspec.structs import replace
 
 from archive.errors import ArchiveError, DamagedError
 
-FORMAT = 1
+FORMAT = 2
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
+SnapshotKind = Literal["session", "memory"]
 
 
 class FileEntry(msgspec.Struct, frozen=True):
@@ -23,17 +28,17 @@ class Meta(msgspec.Struct, frozen=True):
     id: str
     ended: Annotated[int, msgspec.Meta(ge=0, lt=2**37)]
     captured: float
-    claude_dir: str  # where the files lay, or "" if that is unknown
-    rules: str  # a fingerprint of the redaction rules that the files have been through
-    redacted: dict[str, Count]  # markers, by kind
-    files: Annotated[list[FileEntry], msgspec.Meta(min_length=1)]  # the transcript first
-    summary: msgspec.Raw  # the title, the project and so on, which the store does not look into
-    kind: Literal["session", "memory"] = "session"
+    claude_dir: str  # where the files were, or "" if that is unknown
+    rules: str  # a fingerprint of the redaction rules that were applied to the files
+    redacted: dict[str, Count]  # the number of markers of each kind
+    files: Annotated[list[FileEntry], msgspec.Meta(min_length=1)]  # the transcript first; it may be empty
+    kind: SnapshotKind = "session"
     source: str = "claude-code"
-    # These three are "" where they are unknown, as in format 1.
+    # These three are "" where they are unknown.
     project: str = ""  # the folder that Claude Code worked in
     checkout: str = ""  # the top of the git working tree that the project was in
     repository: str = ""  # the top of that repository's main working tree
+    mac: str = ""  # `parse_meta` keeps it only if it is valid
 
     @property
     def records(self) -> int:
@@ -43,23 +48,47 @@ class Meta(msgspec.Struct, frozen=True):
     def size(self) -> int:
         return sum(entry.size for entry in self.files)
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether a machine with one of our private keys wrote it. Encryption alone does not show that."""
+        return bool(self.mac)
+
 
 class _Versioned(msgspec.Struct):
     format: int
 
 
+class _Format1Summary(msgspec.Struct):
+    project: str = ""
+
+
+class _Format1(msgspec.Struct):
+    summary: _Format1Summary = msgspec.field(default_factory=_Format1Summary)
+
+
 def check_format(data: bytes, what: str) -> None:
-    """A later format may have any other shape, so its number is read alone."""
+    """A later format may have any other shape, so its number is read on its own."""
     if (found := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
         raise ArchiveError(
             f"{what} has format version {found}, and this program reads up to version {FORMAT}.",
-            "Upgrade it: run install.sh from a newer clone.",
+            "Upgrade the program: run install.sh from a newer clone.",
         )
 
 
-def parse_meta(data: bytes) -> Meta:
+def sign(meta: Meta, key: bytes) -> Meta:
+    """The MAC covers the whole of meta.json, and through its hashes every file."""
+    return replace(meta, mac=blake3(msgspec.json.encode(replace(meta, mac="")), key=key).hexdigest())
+
+
+def parse_meta(data: bytes, signing_keys: Iterable[bytes] = ()) -> Meta:
     try:
         check_format(data, "The file")
-        return msgspec.json.decode(data, type=Meta)
+        meta = msgspec.json.decode(data, type=Meta)
+        if meta.format == 1:
+            return replace(meta, project=msgspec.json.decode(data, type=_Format1).summary.project, mac="")
     except (ValueError, RecursionError):
         raise DamagedError("Its meta.json cannot be read.") from None
+    mac = meta.mac.encode()
+    unsigned = data.replace(b'"mac":"%b"' % mac, b'"mac":""', 1)
+    is_valid = any(compare_digest(blake3(unsigned, key=key).hexdigest().encode(), mac) for key in signing_keys)
+    return meta if is_valid else replace(meta, mac="")

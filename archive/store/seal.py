@@ -28,5 +28,5 @@ class Seal:
         try:
             packed = self._cipher.decrypt(block[:_NONCE_SIZE], block[_NONCE_SIZE:], label.encode())
         except (InvalidTag, ValueError, TypeError):
-            raise DamagedError("A file of the manifest is damaged.") from None
+            raise DamagedError("A file that is encrypted with the local key is damaged.") from None
         return self._decompressor.decompress(packed)

@@ -11,7 +11,7 @@ from kit import Live, made_up_key, tree
 
 from archive.capture import sessions
 from archive.claude.files import reading
-from archive.snapshots import pack
+from archive.snapshots import redacting
 
 PASSWORD = "Tr0ub4dor" + "&horse-91"
 
@@ -299,15 +299,15 @@ def after_scan(action):
     """Have `action` happen once, between the pass that finds secrets and the pass that writes."""
 
     def arrange():
-        reading.IN_MEMORY, scan = 0, pack.scan
+        reading.IN_MEMORY, scan = 0, redacting.scan
 
         def scan_then_act(*arguments):
-            pack.scan = scan
+            redacting.scan = scan
             found = scan(*arguments)
             action()
             return found
 
-        pack.scan = scan_then_act
+        redacting.scan = scan_then_act
 
     return arrange
 
@@ -343,14 +343,14 @@ def test_a_failure_of_redaction_stops_that_session_alone_and_is_told(machine):
     good, bad = machine.session("fine"), machine.session("poison quokka")
 
     def fail_on_poison():
-        scan = pack.scan
+        scan = redacting.scan
 
         def poisoned(context, files):
             if b"poison" in b"".join(next(iter(files.values()))):
                 raise ValueError("poison quokka")
             return scan(context, files)
 
-        pack.scan = poisoned
+        redacting.scan = poisoned
 
     assert bad.id in machine.run("sync", status=1, before=fail_on_poison).err
     assert machine.ids() == [good.id]

@@ -38,7 +38,7 @@ def test_repair_does_not_call_a_loss_mended_when_the_live_file_is_emptier(machin
     machine.run("sync")
     live.path.write_bytes(live.path.read_bytes().partition(b"\n")[0] + b"\n")
     flip(machine.snapshots()[0])
-    assert "Mended" not in machine.run("verify", "--repair", status=None).out
+    assert "Repaired" not in machine.run("verify", "--repair", status=None).out
 
 
 @needs_rclone

@@ -9,7 +9,7 @@ from proof.evidence import LONG, key_of
 
 from archive.errors import DamagedError, WrongKeyError
 from archive.store import age
-from archive.store.stream import SnapshotReader
+from archive.store.container import SnapshotReader
 
 CHUNK = 65536 + 16  # age's, with its tag
 

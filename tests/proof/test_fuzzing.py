@@ -17,12 +17,12 @@ from proof.evidence import LONG
 
 from archive.cli.output import iso, local_time
 from archive.errors import ArchiveError, UsageError
-from archive.snapshots.unpack import check_paths, folder_of, summary_of
+from archive.snapshots.unpack import check_paths, folder_of
 from archive.store import age
+from archive.store.container import SnapshotReader
 from archive.store.marks import Marks
 from archive.store.meta import parse_meta
 from archive.store.names import Snapshot
-from archive.store.stream import SnapshotReader
 from archive.units import parse_age, parse_moment, parse_size, show_size
 
 IDENTITY = age.Identity(bytes(range(32)))
@@ -119,7 +119,7 @@ def test_any_meta_is_usable_or_refused():
             check_paths(meta)
             name = Snapshot.named(meta.id, meta.ended, "0" * 64)
             assert Snapshot.parse(name.name) == name and name.ended == meta.ended
-            assert folder_of(meta) not in ("", ".", "..") and isinstance(summary_of(meta).title, str)
+            assert folder_of(meta) not in ("", ".", "..") and isinstance(meta.project, str)
             accepted += 1
     assert accepted
 

@@ -14,7 +14,7 @@ from proof.evidence import (
 )
 
 from archive.claude.files.layout import folder_name
-from archive.restore.write_files import Placer
+from archive.restore.write_files import FileRestorer
 
 
 @pytest.fixture
@@ -249,8 +249,8 @@ def test_a_live_transcript_that_grows_meanwhile_is_not_replaced(machine):
     live.path.write_bytes(live.path.read_bytes().partition(b"\n")[0] + b"\n")
 
     def type_at_the_last_moment():
-        place = Placer._place
-        Placer._place = lambda *arguments: (live.say("just typed"), place(*arguments))
+        place = FileRestorer._move_into_place
+        FileRestorer._move_into_place = lambda *arguments: (live.say("just typed"), place(*arguments))
 
     assert "changed" in machine.run("restore", live.id, status=1, before=type_at_the_last_moment).err
     assert b"just typed" in live.path.read_bytes()

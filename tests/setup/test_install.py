@@ -82,8 +82,8 @@ def test_a_lost_label_is_written_again_for_the_key_that_fits(machine):
 
 
 def test_a_newer_format_is_refused_by_name(machine):
-    (machine.archive / "archive.json").write_text('{"format": 2, "other": "shape"}')
-    assert "format version 2" in machine.run("sync", status=1).err
+    (machine.archive / "archive.json").write_text('{"format": 3, "other": "shape"}')
+    assert "format version 3" in machine.run("sync", status=1).err
 
 
 def test_settings_that_would_encrypt_to_another_key_alone_are_refused(machine, tmp_path):

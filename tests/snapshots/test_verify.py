@@ -21,7 +21,7 @@ def test_repair_mends_from_live_files_and_never_deletes_the_only_copy(machine, t
         flip(snapshot)
     two[0].sweep()
     (only,) = machine.snapshots(two[0])
-    assert "Mended" in machine.run("verify", "--repair", status=1).out
+    assert "Repaired" in machine.run("verify", "--repair", status=1).out
     assert only.exists() and len(list(machine.archive.rglob("*.age"))) == 3
     two[1].sweep()
     machine.run("restore", two[1].id)

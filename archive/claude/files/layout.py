@@ -95,6 +95,10 @@ def is_records(path: str) -> bool:
     return path.startswith("projects/") and (path.endswith(".jsonl") or ".jsonl." in path.rpartition("/")[2])
 
 
+def is_transcript(path: str) -> bool:
+    return bool(re.fullmatch(r"projects/[^/]+/[^/.]+\.jsonl", path)) and not is_subagent(path)
+
+
 def is_branch(path: str) -> bool:
     """Another transcript of the session: one that Claude Code set aside, or that of a diverging snapshot."""
     return is_records(path) and path.count("/") == 2 and path.rpartition("/")[2].count(".") > 1
@@ -104,6 +108,11 @@ def is_subagent(path: str) -> bool:
     """A subagent's transcript, in the session's own folder or beside the transcript."""
     loose = path.count("/") == 2 and LOOSE_SUBAGENT.fullmatch(path.rpartition("/")[2])
     return path.startswith("projects/") and path.endswith(".jsonl") and ("/subagents/" in path or bool(loose))
+
+
+def lasts(path: str) -> bool:
+    """Whether Claude Code keeps the file for as long as the transcript. It deletes the others by their own age."""
+    return is_transcript(path) or "/subagents/" in path
 
 
 def only_grows(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Records point at their session's side files by absolute path. Mend those when the session moves."""
+"""Records point at their session's side files by absolute path. Correct those when the session moves."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from archive.claude.files import layout
 from archive.content import blocks
 
-_TAIL = rb"(?:/projects/[^/\"\s]+/%s/[^\"\\\s]*[\w]|/plans/[^/\"\\\s]+\.md)"
+_TAIL = rb"(?:/(?:projects/[^/\"\s]+|[a-z0-9_-]+)/%s/[^\"\\\s]*[\w]|/plans/[^/\"\\\s]+\.md)"
 _ROOT = re.compile(rb"(?<![\w./~-])/[^\"\\\s]*$|(?<=\")/[^\"\\]*$")
 _LONGEST_ROOT = 1024
 
@@ -21,7 +21,7 @@ def repoint(
 ) -> Iterator[bytes]:
     """Make pointers to `paths`, the session's files at their new places, lead under `new_dir`.
 
-    Only those that led into `old_dir` are mended, unless `anywhere`. All other bytes stay.
+    Only those that led into `old_dir` are corrected, unless `anywhere`. All other bytes stay.
     """
     targets = {layout.file_key(path): _in_json(f"{new_dir}/{path}") for path in paths}
     tails = re.compile(_TAIL % re.escape(session.encode()))

@@ -1,17 +1,17 @@
 """Read live files so that every pass over one sees the same bytes, whatever happens to it meanwhile."""
 
 import os
-import resource
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from blake3 import blake3
 
-from archive.claude.files.live import LiveFile
+from archive.claude.files import layout
+from archive.claude.files.live import LiveFile, LiveSession
 from archive.content import CHUNK, IN_MEMORY, Content, read_ahead
 from archive.errors import ArchiveError
+from archive.system.limits import raise_open_file_limit
 
-MOST_OPEN_FILES = 4096  # macOS may allow only 12,288 to the whole machine
 SPARE_FILES = 128
 NEARBY = 128 << 10
 
@@ -29,10 +29,7 @@ def _open(file: LiveFile) -> int:
 @contextmanager
 def kept_open(files: Sequence[LiveFile]) -> Iterator[None]:
     """Keep as many of the files open as we may, the first ones first: an open file outlives its deletion."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    limit = MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, MOST_OPEN_FILES)
-    if 0 <= soft < limit:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    limit = raise_open_file_limit()
     try:
         for file in files[: max(limit - SPARE_FILES, 0)]:
             with suppress(OSError):
@@ -69,7 +66,7 @@ def chunks(file: LiveFile, size: int = CHUNK) -> Iterator[bytes]:
 
 
 class _Reread:
-    """A file that is read anew for each pass. Bytes that redaction did not scan must never be stored."""
+    """A file that is read again for each pass. Bytes that redaction did not scan must never be stored."""
 
     def __init__(self, file: LiveFile) -> None:
         self._file = file
@@ -86,8 +83,8 @@ class _Reread:
             yield chunk
 
 
-def read_files(files: Mapping[str, LiveFile], passed_over: list[str]) -> dict[str, Content]:
-    """The files' contents. Any but the first that we may not read is noted and left out."""
+def read_files(files: Mapping[str, LiveFile], skipped: list[str]) -> dict[str, Content]:
+    """The files' contents. A side file that we may not read is left out, and its name is added to `skipped`."""
     contents: dict[str, Content] = {}
     room = IN_MEMORY
     for name, file in files.items():
@@ -99,7 +96,23 @@ def read_files(files: Mapping[str, LiveFile], passed_over: list[str]) -> dict[st
                 next(chunks(file, 1))
                 contents[name] = _Reread(file)
         except PermissionError:
-            if not contents:
+            if layout.is_transcript(name):
                 raise
-            passed_over.append(name)
+            skipped.append(name)
     return contents
+
+
+def read_session(live: LiveSession, skipped: list[str]) -> dict[str, Content]:
+    """The session's files with the transcript first, which is empty if there is none."""
+    return {layout.transcript_path(live.folder, live.id): [], **read_files(live.files, skipped)}
+
+
+def first_cwd(live: LiveSession) -> str:
+    """The folder that the session's first record names, or "" if that cannot be read."""
+    from archive.claude.transcript.records import first_value
+
+    for name, file in live.files.items():
+        with suppress(OSError, ChangedError):
+            if layout.is_records(name) and (folder := first_value(chunks(file, 64 << 10), "cwd")):
+                return folder
+    return ""

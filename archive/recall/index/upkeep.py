@@ -70,7 +70,7 @@ class Index:
 
     def _catch_up(self, *, start_again: bool) -> dict[str, Listing]:
         context = self._context
-        context.check_rules()
+        context.open_own_rules()
         with self._disk_errors(), files.index_lock(context, self._progress):
             if self._tables:  # another process may have replaced the index meanwhile
                 self._tables.close()

@@ -100,7 +100,10 @@ class SnapshotReader:
     Nothing that was read is to be trusted until `next_session` has returned None.
     """
 
-    def __init__(self, source: BinaryIO, identities: Sequence[age.Identity | age.Passphrase]) -> None:
+    def __init__(
+        self, source: BinaryIO, identities: Sequence[age.Identity | age.Passphrase], signing_keys: Sequence[bytes] = ()
+    ) -> None:
+        self._signing_keys = signing_keys
         decrypted = cast(IO[bytes], _Decrypted(age.decrypt(source, identities)))
         self._data = zstandard.ZstdDecompressor().stream_reader(decrypted, read_across_frames=True)
         with _well_formed():
@@ -116,7 +119,7 @@ class SnapshotReader:
                 return None
             if member.name != META or not self._is_plain(member) or member.size > LARGEST_META:
                 raise DamagedError("It holds a file that its meta.json does not list.")
-            return parse_meta(self._data.read(member.size))
+            return parse_meta(self._data.read(member.size), self._signing_keys)
 
     def files(self, meta: Meta) -> Iterator[tuple[str, Iterator[bytes]]]:
         for entry in meta.files:

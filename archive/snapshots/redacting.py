@@ -1,0 +1,140 @@
+"""Redact a session's files, and measure the result for meta.json."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from blake3 import blake3
+
+from archive.claude.files import layout
+from archive.claude.files.last_activity import LastActivity, last_activity
+from archive.claude.transcript.compare import count_records, lines_agree
+from archive.claude.transcript.records import first_value
+from archive.content import Content, Files, blocks, lines
+from archive.redact.markers import MARKER, kinds_in, same_but_for_markers
+from archive.store.meta import FileEntry
+
+if TYPE_CHECKING:
+    from archive.redact.redactor import Redaction, Redactor
+
+
+@dataclass(frozen=True)
+class _Applied:
+    """The redacted bytes of a file that is too large to keep in memory."""
+
+    redaction: "Redaction"
+    path: str
+    content: Content
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.redaction.apply(self.path, self.content)
+
+
+@dataclass
+class RedactedFile:
+    content: Content
+    size: int = 0
+    digest: str = blake3().hexdigest()
+    records: int = 0
+    markers: Counter[str] = field(default_factory=Counter)
+    was_changed: bool = False  # a secret was removed from it just now
+    first_folder: str = ""
+    last: LastActivity = field(default_factory=LastActivity)
+
+
+@dataclass(frozen=True)
+class Redacted:
+    files: dict[str, RedactedFile]  # by the path under which each is stored, the transcript first
+
+    @property
+    def contents(self) -> Files:
+        return {path: file.content for path, file in self.files.items()}
+
+    @property
+    def entries(self) -> list[FileEntry]:
+        return [FileEntry(path, file.size, file.digest, file.records) for path, file in self.files.items()]
+
+    @property
+    def changed(self) -> set[str]:
+        """The keys of the files that a secret was removed from just now."""
+        return {layout.file_key(path) for path, file in self.files.items() if file.was_changed}
+
+    @property
+    def ended(self) -> float:
+        """0 if no record has a time."""
+        return max(file.last.time for file in self.files.values())
+
+    @property
+    def project(self) -> str:
+        for file in self.files.values():
+            if file.first_folder:
+                latest = [file.last.folder, *map(str, PurePosixPath(file.last.folder).parents)]
+                return layout.project_of(next(iter(self.files)), [file.first_folder, *latest])
+        return ""
+
+
+def scan(redactor: "Redactor", *versions: Files) -> "Redaction":
+    """Learn a session's secrets from all of its files, because a value found in one is removed from all."""
+    redaction = redactor.session()
+    for files in versions:
+        for path, content in files.items():
+            redaction.scan(path, content)
+    return redaction
+
+
+def redact(redaction: "Redaction", files: Files) -> Redacted:
+    result: dict[str, RedactedFile] = {}
+    for path, content in files.items():
+        applied: Content = _Applied(redaction, path, content)
+        file = _measure(path, list(applied) if isinstance(content, list) else applied)
+        file.was_changed = redaction.changed(path)
+        if not file.was_changed:
+            file.content = content
+        is_renamed = file.was_changed and layout.is_history(path)
+        result.setdefault(layout.file_key(path) + layout.REDACTED if is_renamed else path, file)
+    return Redacted(result)
+
+
+def redact_stored(redactor: "Redactor", files: Files, sources: Iterable[Files], live: Files) -> Redacted:
+    """Redact files that were taken from the snapshots `sources`.
+
+    The file that revealed a password may be gone, so whatever any of the sources hid must stay hidden. And
+    what the `live` files reveal must be removed from a side file that Claude Code deleted before they did.
+    """
+    redaction = scan(redactor, files, {f"live/{path}": content for path, content in live.items()})
+    by_key = {layout.file_key(path): content for path, content in files.items()}
+    for source in sources:
+        for path, content in source.items():
+            chosen = by_key.get(layout.file_key(path), content)
+            if chosen is not content and lines_agree(path, content, chosen):
+                for hidden, plain in zip(lines(content), lines(chosen), strict=False):
+                    if hidden != plain and MARKER.search(hidden) and same_but_for_markers(hidden, plain):
+                        redaction.recall(hidden, plain)
+    return redact(redaction, files)
+
+
+def _measure(path: str, content: Content) -> RedactedFile:
+    file, digest, has_records = RedactedFile(content), blake3(), layout.is_records(path)
+    for block in blocks(content) if has_records else content:
+        digest.update(block)
+        file.size += len(block)
+        file.markers.update(kinds_in(block))
+        if has_records:
+            file.records += count_records(block)
+            file.first_folder = file.first_folder or _first_folder(block)
+            last = last_activity(block)
+            file.last = LastActivity(max(file.last.time, last.time), last.folder or file.last.folder)
+    file.digest = digest.hexdigest()
+    return file
+
+
+def _first_folder(block: bytes) -> str:
+    """Only lines that name a folder are parsed."""
+    end = 0
+    while (at := block.find(b'"cwd"', end)) >= 0:
+        start, end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1 or len(block)
+        if folder := first_value([block[start:end]], "cwd"):
+            return folder
+    return ""

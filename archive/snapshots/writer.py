@@ -1,0 +1,68 @@
+"""The one way to change the archive: take the write lock, and use the Writer that it yields."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from archive.context import Context
+from archive.snapshots.deletion import apply_marks
+from archive.store.catalog import Catalog
+from archive.store.folder_writer import FolderWriter
+from archive.store.label import write_label
+from archive.store.meta import FORMAT
+from archive.store.names import Snapshot
+from archive.system import durable
+from archive.system.lock import lock
+
+_WAITING = "Waiting for another run of archive to finish…"
+
+
+class Writer(FolderWriter):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.folder, context.keys.digest("machine").hex()[:8], context.close_catalog)
+        self.context = context
+
+    @property
+    def catalog(self) -> Catalog:
+        """The archive as it is now, with every change that this writer has made."""
+        return self.context.catalog
+
+    def relabel(self, keys: list[str]) -> None:
+        """Write the label in today's format, with these public keys."""
+        label = replace(self.context.label, format=FORMAT, keys=keys)
+        write_label(self.context.folder.root, label)
+        self.context.use_label(label)
+
+    def stop_expecting(self, snapshots: Iterable[Snapshot]) -> None:
+        """Accept that these snapshots are lost, so that they are no longer reported as missing."""
+        self.context.manifest.drop(each.name for each in snapshots)
+        self.context.close_catalog()
+
+    def update_manifest(self) -> None:
+        """From now on, expect the snapshots that have arrived, and not those that are rightly gone."""
+        self.context.manifest.expect(self.catalog.unrecorded)
+        self.context.manifest.drop(self.catalog.obsolete)
+
+
+@contextmanager
+def writing(context: Context) -> Iterator[Writer]:
+    """Become the only writer on this machine, and first finish whatever an earlier one left undone.
+
+    Capture waits for this lock, so the user is never asked for the key while it is held. Unlock the key first.
+    """
+    label, dirs = context.label, context.dirs
+    with lock(dirs.state / "write.lock", waiting_message=_WAITING), context.keys.without_asking():
+        context.manifest.database.reset_if_damaged()
+        context.close_catalog()
+        writer = Writer(context)
+        for folder in (*dirs, context.folder.root, dirs.state / "queue"):
+            durable.remove_leftovers(folder)
+        if label.format < FORMAT:
+            writer.relabel(label.keys)
+        apply_marks(writer)
+        try:
+            yield writer
+            writer.update_manifest()
+        finally:
+            writer.remove_leftovers()
