@@ -19,8 +19,12 @@ def ask_secret(question: str) -> str:
     """getpass turns echo off before it shows the question, so a quick answer is neither shown nor lost."""
     from getpass import getpass
 
-    while not (answer := getpass(f"{question}: ", sys.stderr)):
-        pass
+    try:
+        while not (answer := getpass(f"{question}: ", sys.stderr)):
+            say("Type the passphrase, or press Ctrl-C to cancel.")
+    except UnicodeDecodeError:
+        say()
+        raise UsageError("What you typed is not valid text.", "Set the terminal to UTF-8, and try again.") from None
     return answer
 
 
@@ -37,5 +41,5 @@ def new_passphrase(what: str, otherwise: str = "") -> age.Passphrase:
 def confirmed(question: str, yes: bool) -> bool:
     if yes or (is_interactive() and click.confirm(question, err=True)):
         return True
-    say("Nothing was changed." + ("" if is_interactive() else " Add --yes to go ahead."))
+    say("Nothing was changed." + ("" if is_interactive() else " Add --yes to confirm."))
     return False

@@ -50,36 +50,44 @@ SETTINGS: dict[str, Shape] = {
     "cleanupPeriodDays": Days(),
     **_each(
         bool,
-        """agentPushNotifEnabled allowManagedHooksOnly allowManagedMcpServersOnly allowManagedPermissionRulesOnly
+        """agentPushNotifEnabled allowAllClaudeAiMcps allowClaudeInChromeWithManagedMcp allowManagedHooksOnly
+        allowManagedMcpServersOnly allowManagedPermissionRulesOnly allowNestedModelAccessUnderForceLogin
         alwaysThinkingEnabled autoCompactEnabled autoContinueAtUsageLimit autoDreamEnabled autoMemoryEnabled
         autoScrollEnabled autoUploadSessions axScreenReader bashEditDiffEnabled channelsEnabled disableAgentView
-        disableAllHooks disableArtifact disableBundledSkills disableClaudeAiConnectors disableRemoteControl
-        disableSkillShellExecution disableWorkflows emojiCompletionEnabled enableAllProjectMcpServers enableArtifact
-        enableWorkflows enforceAvailableModels fastMode fastModePerSessionOptIn fileCheckpointingEnabled
-        idleCompaction includeCoAuthoredBy includeGitInstructions inputNeededNotifEnabled prefersReducedMotion
-        promptSuggestionEnabled remoteControlAtStartup respectGitignore respondToBashCommands
+        disableAllHooks disableArtifact disableBundledSkills disableClaudeAiConnectors disableCommandPluginSources
+        disableDirectMcpSkills disableMcpEvents disableRemoteControl disableReplyCheck disableSideloadFlags
+        disableSkillShellExecution disableWindowsBashCommandSplit disableWorkflows emojiCompletionEnabled
+        enableAllProjectMcpServers enableArtifact enableWorkflows enforceAvailableModels fastMode
+        fastModePerSessionOptIn fileCheckpointingEnabled forceRemoteSettingsRefresh idleCompaction includeCoAuthoredBy
+        includeGitInstructions inputNeededNotifEnabled isolatePeerMachines precomputeCompactionEnabled
+        prefersReducedMotion promptSuggestionEnabled remoteControlAtStartup respectGitignore respondToBashCommands
         showClearContextOnPlanAccept showMessageTimestamps showThinkingSummaries showTurnDuration
         skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled
-        switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled
-        terminalProgressBarEnabled terminalTitleFromRename todoFeatureEnabled useAutoModeDuringPlan verbose
-        voiceEnabled wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled""",
+        switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled terminalProgressBarEnabled
+        terminalTitleFromRename todoFeatureEnabled useAutoModeDuringPlan verbose voiceEnabled
+        wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled wslInheritsWindowsSettings""",
     ),
     **_each(
         str,
-        """$schema advisorModel agent apiKeyHelper autoMemoryDirectory awsAuthRefresh awsCredentialExport claudeMd
-        customHeadersHelper gcpAuthRefresh language minimumVersion model otelHeadersHelper outputStyle
-        plansDirectory prUrlTemplate processWrapper proxyAuthHelper timeFormat timeZone""",
+        """$schema advisorModel agent apiKeyHelper attributionProject autoMemoryDirectory awsAuthRefresh
+        awsCredentialExport claudeMd customHeadersHelper downloadsMirrorUrl gcpAuthRefresh language minimumVersion
+        model otelHeadersHelper outputStyle plansDirectory pluginTrustMessage prUrlTemplate processWrapper
+        proxyAuthHelper requiredMaximumVersion requiredMinimumVersion timeFormat timeZone""",
     ),
-    **_each(float, "feedbackSurveyRate skillListingBudgetFraction skillListingMaxDescChars"),
+    **_each(
+        float, "desktopSessionCleanupPeriodDays feedbackSurveyRate skillListingBudgetFraction skillListingMaxDescChars"
+    ),
     **_each(
         _STRINGS,
         """allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements disabledMcpjsonServers
-        enabledMcpjsonServers fallbackModel httpHookAllowedEnvVars""",
+        enabledMcpjsonServers fallbackModel httpHookAllowedEnvVars pluginSuggestionMarketplaces""",
     ),
     **_each(list, "allowedChannelPlugins allowedMarketplaces blockedMarketplaces sshConfigs strictKnownMarketplaces"),
     **_each(dict, "enabledPlugins env pluginConfigs remote"),
     **_each(("disable",), "disableAutoMode disableDeepLinkRegistration"),
+    **_each(("first-wins", "merge"), "managedSourcesBehavior parentSettingsBehavior"),
     "autoUpdatesChannel": ("latest", "stable", "rc"),
+    "daemonColdStart": ("transient", "ask"),
     "defaultShell": ("bash", "powershell"),
     "defaultView": ("chat", "transcript"),
     "feedbackDrafts": ("notify", "quiet", "off"),
