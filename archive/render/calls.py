@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 import msgspec
@@ -102,14 +104,22 @@ def _asked(question: _Question) -> str:
 
 def _diff(old: str, new: str) -> Part:
     before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    # An edit usually has the same lines at its start and its end, and those need no search.
+    head = _common_length(before, after)
+    tail = _common_length(before[head:][::-1], after[head:][::-1])
+    lines, closing = [" " + line for line in before[:head]], [" " + line for line in before[len(before) - tail :]]
+    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
     changes = [("replace", 0, len(before), 0, len(after))]
-    if len(before) * len(after) <= _MOST_COMPARISONS:
+    if len(before) * len(after) <= _MOST_COMPARISONS and not set(before).isdisjoint(after):
         changes = [*difflib.SequenceMatcher(None, before, after).get_opcodes()]
-    lines = []
     for change, start, end, new_start, new_end in changes:
         lines += [(" " if change == "equal" else "-") + line for line in before[start:end]]
         lines += ["+" + line for line in after[new_start:new_end] if change != "equal"]
-    return Part("\n".join(lines), "diff")
+    return Part("\n".join(lines + closing), "diff")
+
+
+def _common_length(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _spelled(value: Any) -> str:

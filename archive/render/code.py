@@ -1,12 +1,13 @@
 """Code, diffs and plain text as HTML, with redaction markers highlighted."""
 
+import html
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, String
@@ -45,7 +46,7 @@ _lexer = cache(get_lexer_by_name)
 
 def marked(text: str) -> Markup:
     """Text for an element's content, with each marker highlighted."""
-    return _with_marks(escape(printable(text)))
+    return _with_marks(html.escape(printable(text), quote=False))
 
 
 def block(text: str, language: str = "") -> Markup:
@@ -58,8 +59,8 @@ def block(text: str, language: str = "") -> Markup:
     return _CODE % marked(text)
 
 
-def _with_marks(markup: Markup) -> Markup:
-    return Markup(MARKER.sub(r"<mark>\g<0></mark>", str(markup)))
+def _with_marks(escaped: str) -> Markup:
+    return Markup(MARKER.sub(r"<mark>\g<0></mark>", escaped) if "[REDACTED:" in escaped else escaped)
 
 
 def _changes(diff: str) -> Iterator[Markup]:
@@ -77,11 +78,12 @@ def _highlighted(text: str, lexer: Lexer) -> Markup:
             pieces.append(_span(text[start:end], current))
             start, current = end, name
         end += len(value)
-    return _with_marks(Markup("".join([*pieces, _span(text[start:], current)])))
+    return _with_marks("".join([*pieces, _span(text[start:], current)]))
 
 
 def _span(text: str, name: str) -> str:
-    return f'<span class="{name}">{escape(text)}</span>' if name and text else escape(text)
+    text = html.escape(text, quote=False)  # a `Markup` for each token would double the time
+    return f'<span class="{name}">{text}</span>' if name and text else text
 
 
 @cache

@@ -1,70 +1,53 @@
-"""Decides whether Markdown from a transcript can be written into a Markdown file as it is."""
+"""Decides whether Markdown from a transcript can be written into a Markdown file as it is.
+
+Parsers differ in the details, and they are slow. So this accepts only the forms of code and links
+about which they all agree, and the caller puts any other text into a code fence.
+"""
 
 import re
-from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
-# A longer text is a paste rather than prose, and some would keep the parser busy for minutes.
-LONGEST_PROSE = 100_000
-
-# Without one of these, a text has no tag, link, image or fence.
-_ACTIVE = re.compile(r"<|\][(:]|```|~~~")
-# The usual forms of code and links, about which all parsers agree. A text that has no others need not be parsed.
-_PLAIN_FENCE = re.compile(r"^```[\w+#.-]*\n(?:(?!.*```).*\n)*```$", re.MULTILINE)
-_PLAIN_SPAN = re.compile(r"(?<![`\\])`[^`\n|]+`(?!`)")
-_PLAIN_LINK = re.compile(r"(?<![!\\\]])\[[\w .,#/-]*\]\(https?://[\w./#?=%-]+\)")
-_END = "end"
+_WEB = "(?:https?://|mailto:)"
+_FENCE = re.compile(r"^( *+)(```+)[^`\n]*\n(?:(?![ \t]*\2)(?:\1.*| *)\n)*+\1\2 *$", re.MULTILINE)
+_STRAY_FENCE = re.compile(r"^[ \t>*+\d.)-]*(?:```+[^`\n]*$|~~~)", re.MULTILINE)
+_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(?:[^`\n]++|(?!\1(?!`))`++)++\1(?!`)")
+_CODE = "\0"  # stands for a code span
+_TABLE = re.compile(r"^[ \t>-]*+[|:][ \t|:-]*+$", re.MULTILINE)
+_ACTIVE = re.compile(
+    rf"""
+      <(?!{_WEB}[^\s<>`\0]*>|[\w.+-]+@[\w.-]+>)[A-Za-z/!?]    # a tag, or an automatic link to something else
+    | \]\((?!{_WEB}[^\s<>()`\0]*\))                           # a link that is not plainly to the web
+    | \]:\s*+(?:[<>]|\S{{300}}|\S++[ \t]*(?:$|["'(]))         # a link definition
+    | !\[                                                     # an image
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+# A backtick right after an address may be read as a part of it.
+_SPAN_IN_ADDRESS = re.compile(r"(?:://|www\.|<)[^\s\0]{0,2000}+\0")
 
 
 def is_web_link(url: str) -> bool:
-    return url.lower().startswith(("https://", "http://", "mailto:"))
+    return bool(re.match(_WEB, url, re.IGNORECASE))
 
 
 def is_inert(text: str) -> bool:
-    """Whether a text has no tags, no images and only links to the web, and leaves no block open at its end."""
+    """Whether a text has no tags, no images and only links to the web, and leaves no code fence open."""
+    if "```" in text or "~~~" in text:
+        text = _FENCE.sub(_without_code, text)
+        if _STRAY_FENCE.search(text):
+            return False
+    return not _ACTIVE.search(text) or all(map(_is_inert_paragraph, re.split(r"\n[ \t]*\n", text)))
+
+
+def _without_code(fence: re.Match[str]) -> str:
+    """Outside a list, a deeply indented fence is ordinary text with stray backticks, so its content counts."""
+    if len(fence[1]) < 4:
+        return ""
+    return fence[0] if _ACTIVE.search(fence[0]) else "`"
+
+
+def _is_inert_paragraph(text: str) -> bool:
     if not _ACTIVE.search(text):
         return True
-    return len(text) <= LONGEST_PROSE and (_is_plainly_inert(text) or _parses_as_inert(text))
-
-
-def _is_plainly_inert(text: str) -> bool:
-    """A quick test that accepts most replies. The parser takes fifty times as long."""
-    rest = _PLAIN_FENCE.sub("", text)
-    if "```" in rest or "~~~" in rest:
-        return False
-    if not _ACTIVE.search(rest):
-        return True
-    rest = _PLAIN_SPAN.sub("code", rest)
-    return "`" not in rest and not _ACTIVE.search(_PLAIN_LINK.sub("link", rest))
-
-
-def _parses_as_inert(text: str) -> bool:
-    # A table's `|` cuts a code span in two, so viewers with and without tables see different things.
-    for tables in {False, "|" in text}:
-        found: dict[str, object] = {}
-        tokens = _parser(tables).parse(f"{text}\n\n{_END}", found)
-        closed = [(token.type, token.content) for token in tokens[-2:-1]] == [("inline", _END)]
-        if found.get("references") or not closed or not all(map(_is_inert_token, tokens)):
-            return False
-    return True
-
-
-def _is_inert_token(token: "Token") -> bool:
-    if token.type in ("html_block", "html_inline", "image") or token.level > 15:  # the parser gives up below that
-        return False
-    if token.type == "link_open":
-        return is_web_link(str(token.attrs["href"]))
-    if token.type == "text":  # another viewer may see a tag or a link where this parser did not
-        return not re.search(r"\]\(|<[a-zA-Z]", token.content)
-    return all(map(_is_inert_token, token.children or ()))
-
-
-@cache
-def _parser(tables: bool) -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt().enable(["table"] * tables)
+    is_table = bool(_TABLE.search(text))  # where `|` cuts a code span in two
+    rest = _SPAN.sub(lambda span: span[0] if is_table and "|" in span[0] else _CODE, text)
+    return "`" not in rest and not _ACTIVE.search(rest) and not _SPAN_IN_ADDRESS.search(rest)

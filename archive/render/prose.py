@@ -8,12 +8,15 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from archive.render import code
-from archive.render.inert import LONGEST_PROSE, is_web_link
+from archive.render.inert import is_web_link
 from archive.render.safe import printable
+
+# A longer text is a paste rather than prose, and some would keep the parser busy for minutes.
+_LONGEST = 100_000
 
 
 def rendered(text: str) -> Markup:
-    if len(text) <= LONGEST_PROSE:
+    if len(text) <= _LONGEST:
         tokens = _PARSER.parse(printable(text))
         if all(token.level < 18 for token in tokens):  # the parser drops what is nested deeper
             return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))

@@ -122,16 +122,13 @@ class _Collected:
             if turn.kind == "prompt" and not is_housekeeping(turn.text) and turn.text not in ("[Image]", "[Document]"):
                 self._opening = turn.text[:_PROMPT_LENGTH]
             self._any_opening = self._any_opening or turn.text[:_PROMPT_LENGTH]
-        if turn.call and turn.kind == "prompt":  # a `!` command
-            self._add_call(Call(turn.envelope, turn.call, "Bash", {"command": turn.text[1:]}, turn.number))
-        elif turn.kind == "output" and (call := self._unanswered.pop(turn.call, None)):
-            self._finish(call, turn.text, False)
-        elif self._unanswered and turn.kind in ("prompt", "reply"):
-            self._finish_shell_commands()
+        # The output of a `!` command is the next turn, unless it printed nothing.
+        if typed := self._unanswered.pop("!", None):
+            self._finish(typed, turn.text if turn.kind == "output" else "", False)
+        if turn.call and turn.kind == "prompt":
+            self._add_call(Call(turn.envelope, "!", "Bash", {"command": turn.text[1:]}, turn.number))
 
     def _add_call(self, call: Call) -> None:
-        if call.id.startswith("!"):
-            self._finish_shell_commands()
         is_file = call.tool in _FILE_TOOLS
         subject = (
             call.input.get("file_path") or call.input.get("notebook_path") if is_file else call.input.get("command")
@@ -140,11 +137,6 @@ class _Collected:
             subject = "gh pr create"
         if isinstance(subject, str) and (is_file or git_activity.is_relevant(subject)):
             self._unanswered[call.id] = Call(call.envelope, call.id, call.tool, {"subject": subject}, call.number)
-
-    def _finish_shell_commands(self) -> None:
-        """A `!` command that prints nothing has no output turn."""
-        for silent in [call for call in self._unanswered if call.startswith("!")]:
-            self._finish(self._unanswered.pop(silent), "", False)
 
     def _finish(self, call: Call, output: str, failed: bool) -> None:
         subject = call.input["subject"]

@@ -34,6 +34,9 @@ _PUSHED = re.compile(rf"^ +{_HASH}\.\.({_HASH}) +\S+ -> ", re.MULTILINE)
 _LISTED_WORKTREE = re.compile(rf"^(/.*?\S) +{_HASH} [\[(]", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"https?://[^\s\"']{1,300}?/(?:pull|merge_requests)/([0-9]{1,9})\b")
 _OPENING_PULL_REQUEST = re.compile(r"\b(?:gh\s+pr|glab\s+mr)\s+(?:create|new)\b")
+_RELEVANT = re.compile(
+    "|".join([*_COMMITTING, *_MOVING_HEAD, "log", "show", "rev-parse", "push", "worktree", "create"])
+)
 
 
 class Run(NamedTuple):
@@ -47,7 +50,7 @@ class Run(NamedTuple):
 
 
 def is_relevant(command: str) -> bool:
-    return "git" in command or bool(_OPENING_PULL_REQUEST.search(command))
+    return bool(_RELEVANT.search(command) if "git" in command else _OPENING_PULL_REQUEST.search(command))
 
 
 class GitActivity:

@@ -33,6 +33,9 @@ class Said(NamedTuple):
 
 def said(text: str) -> Iterator[Said]:
     """What the text of a record in the user's name really is. Parts may be empty."""
+    if "<" not in text and "hook feedback" not in text and INTERRUPTION not in text:  # as most prompts are
+        yield Said("prompt", text.strip(), "", False, False)
+        return
     start = 0
     while unseen := _UNSEEN.match(text, start):
         start = unseen.end()
@@ -81,6 +84,8 @@ def _elements(tag: str, text: str) -> Iterator[tuple[str, str]]:
 
 def without_reminders(text: str) -> str:
     """Removes the notes for the model from the end. One further up is a quotation, as in a file that was read."""
+    if _REMINDER_END not in text[-len(_REMINDER_END) - 4 :]:
+        return text
     end = len(text)
     while (close := text.rfind(_REMINDER_END, max(end - len(_REMINDER_END) - 4, 0), end)) >= 0:
         start = text.rfind(_REMINDER, 0, close)

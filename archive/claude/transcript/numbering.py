@@ -43,15 +43,15 @@ class _Counter:
         return self._agents[envelope.agent]
 
     def _of_main(self, turn: Turn) -> int:
-        match turn:
-            case Call() | Text(kind="reply"):
+        match turn.kind if type(turn) is Text else "call" if type(turn) is Call else "":
+            case "call" | "reply":
                 self._advance(turn.envelope, by_claude=True, completes=True)
-            case Text(kind="plan") if number := self._calls.get(turn.call):
-                return number
-            case Text(kind="thinking" | "plan") if not turn.envelope.unattached:
-                self._advance(turn.envelope, by_claude=True, completes=False)
-            case Text(kind="prompt" | "teammate"):
+            case "prompt" | "teammate":
                 self._advance(turn.envelope, by_claude=False, completes=True)
+            case "plan" if type(turn) is Text and (number := self._calls.get(turn.call)):
+                return number
+            case "thinking" | "plan" if not turn.envelope.unattached:
+                self._advance(turn.envelope, by_claude=True, completes=False)
         return len(self._times) or 1
 
     def _advance(self, envelope: Envelope, *, by_claude: bool, completes: bool) -> None:

@@ -31,7 +31,8 @@ class Seen(Recent[bool]):
 
     def first(self, key: Hashable) -> bool:
         """Whether this is the first time that the key is given."""
-        if self.get(key):
+        digest = hash(key)
+        if digest in self._newer or digest in self._older:
             return False
         self.put(key, True)
         return True
