@@ -238,14 +238,14 @@ def test_an_installation_of_version_1_is_upgraded_with_nothing_lost(machine):
     settings = {name: (config / name).read_bytes() for name in ("config.toml", "identity.txt", "recipients.txt")}
 
     assert "Run install.sh again" in machine.start_claude_code()  # as if dotfiles had brought the new line
-    machine.install()
+    assert "upgrade them too" in machine.install()
     assert {path: path.read_bytes() for path in snapshots} == snapshots
     assert {name: (config / name).read_bytes() for name in settings} == settings
     ours = [{"hooks": [{"type": "command", "command": HOOK_LINE, "timeout": 10}]}]
     theirs["hooks"] |= {"SessionEnd": ours, "SessionStart": ours}
     assert json.loads((claude / "settings.json").read_text()) == theirs
     told = machine.run("archive", "status", succeeds=False).stdout  # only the old manifest knew of that snapshot
-    assert "missing" in told and lost.id[:8] in told
+    assert "missing" in told and lost.id[:8] in told and "archive redact" in told
     (machine.folder / "missing").rename(missing)
     machine.run("archive", "verify")
 

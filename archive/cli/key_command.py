@@ -5,11 +5,10 @@ from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.restore.export import check_free
-from archive.setup import key_changes
+from archive.recall.index import delete_index
+from archive.setup import key_changes, key_sheet
 from archive.store import age
 from archive.store.folder import DAMAGED
-from archive.system import durable
 from archive.system.dirs import absolute, pretty
 from archive.units import count
 
@@ -18,11 +17,11 @@ reencrypt_option = click.option("--reencrypt", "again", is_flag=True, help="Also
 
 @click.group(epilog=options.epilog("key backup -o key-sheet.txt", "key add age1... --reencrypt"))
 def command() -> None:
-    """The key, or identity, reads the archive. Its public half is what snapshots are encrypted to."""
+    """Manage the keys. Snapshots are encrypted to the public key, and only the private key can read them."""
 
 
 @command.command(epilog=options.epilog("key show"))
-@click.option("--all", "everyone", is_flag=True, help="Every key that new snapshots are encrypted to.")
+@click.option("--all", "everyone", is_flag=True, help="Print every public key that new snapshots are encrypted to.")
 @options.as_json
 def show(everyone: bool, as_json: bool) -> None:
     """Print this machine's public key."""
@@ -34,54 +33,55 @@ def show(everyone: bool, as_json: bool) -> None:
 
 
 @command.command(epilog=options.epilog("key backup | lp", "key backup -o key-sheet.txt"))
-@click.option("-o", "--output", type=click.Path(), help="Write to a file, not to stdout.")
+@click.option("-o", "--output", type=click.Path(), help="Write to this new file instead of stdout.")
 def backup(output: str | None) -> None:
-    """Print a sheet with the secret key and the steps to recover."""
+    """Print a sheet with the private key and the steps to recover the archive."""
     context = options.open_context()
-    sheet = key_changes.sheet(context)
     if output:
-        check_free([absolute(output)], force=False)
-        durable.write_file(absolute(output), sheet.encode())
+        key_sheet.save(context, absolute(output))
     else:
-        print(sheet, end="", flush=True)
+        print(key_sheet.text(context), end="", flush=True)
     context.keys.note_backup(True)
-    say(f"Keep {pretty(absolute(output)) if output else 'this'} elsewhere: on paper, or in a password manager.")
+    if output:
+        say(f"Wrote {pretty(absolute(output))}. Print it or put it in a password manager, then delete the file.")
+    else:
+        say("Keep this sheet away from this machine: on paper, or in a password manager.")
 
 
 @command.command(epilog=options.epilog("key passphrase", "key passphrase --remove"))
-@click.option("--remove", is_flag=True, help="Keep the key unprotected again.")
+@click.option("--remove", is_flag=True, help="Remove the passphrase.")
 def passphrase(remove: bool) -> None:
-    """Protect the key with a passphrase. Capture goes on without it."""
+    """Protect the private key with a passphrase. Archiving does not need it, but reading does."""
     context = options.open_context()
     if context.settings.identity_command:
-        raise ArchiveError("The identity comes from identity_command.", "Its password manager protects it.")
+        raise ArchiveError("The private key comes from identity_command.", "Protect it in your password manager.")
     context.access.unlock()
     if not remove and not context.keys.is_backed_up:
-        say("The key is not backed up, so a forgotten passphrase would lose everything. Run `archive key backup`.")
+        say("The key has no backup: if you forget the passphrase, everything is lost. Run `archive key backup`.")
     chosen = None if remove else prompts.new_passphrase("the key's passphrase")
     context.keys.save_recipients(context.access.recipients())  # capture can no longer derive them
     context.keys.save_identities(context.keys.identities, chosen)
-    say(
-        "The key has no passphrase now."
-        if remove
-        else "Reading the archive now takes the passphrase. Capture does not."
-    )
+    if remove:
+        say("The private key no longer has a passphrase.")
+    else:
+        delete_index(context)
+        say("Reading the archive now needs the passphrase. Sessions are still archived without it.")
 
 
 @command.command(epilog=options.epilog("key add age1... --reencrypt"))
 @click.argument("key")
 @reencrypt_option
 def add(key: str, again: bool) -> int:
-    """Encrypt to a second public KEY too: a recovery key, or another machine's."""
+    """Also encrypt to the public KEY, such as a recovery key or another machine's key."""
     recipient, context = age.Recipient.parse(key), options.open_context()
     if again:
         context.access.unlock()
     if recipient in context.access.recipients() and str(recipient) in context.label.keys and not again:
-        say("That key is in use already.")
+        say("That key is already in use.")
         return 0
     key_changes.add_recipient(context, recipient)
-    say("That key opens new snapshots." + " It cannot open older ones until they are re-encrypted." * (not again))
-    return _offer(context, again)
+    say("That key can open new snapshots." + " It cannot open older ones until they are re-encrypted." * (not again))
+    return _offer_to_reencrypt(context, again)
 
 
 @command.command(epilog=options.epilog("key remove age1... --reencrypt"))
@@ -93,26 +93,26 @@ def remove(key: str, again: bool) -> int:
     if again:
         context.access.unlock()
     key_changes.remove_recipient(context, recipient)
-    say("That key opens no new snapshot. Copies that were made elsewhere stay open to it.")
+    say("That key cannot open new snapshots. It can still open copies of the archive that were made before now.")
     if not again:
-        say("It also opens the older snapshots, until they are re-encrypted.")
-    return _offer(context, again)
+        say("It can also open the older snapshots, until they are re-encrypted.")
+    return _offer_to_reencrypt(context, again)
 
 
 @command.command(epilog=options.epilog("key reencrypt"))
 def reencrypt() -> int:
-    """Encrypt every snapshot anew, to today's keys."""
-    return _offer(options.open_context(), True)
+    """Encrypt every snapshot again, to the current public keys."""
+    return _offer_to_reencrypt(options.open_context(), True)
 
 
-def _offer(context: Context, again: bool) -> int:
+def _offer_to_reencrypt(context: Context, again: bool) -> int:
     if not (again or (prompts.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
-        say("`archive key reencrypt` does that.")
+        say("To re-encrypt them, run `archive key reencrypt`.")
         return follow(context)
     with progress("Re-encrypting") as update:
         number, failures = key_changes.reencrypt(context, update)
     print(f"Re-encrypted {count(number, 'snapshot')}.")
     if damaged := context.folder.snapshots(DAMAGED):
         where = pretty(context.folder.root / DAMAGED)
-        say(f"That leaves {count(len(damaged), 'damaged snapshot')} in {where}, which the old keys may open in part.")
+        say(f"Skipped {count(len(damaged), 'damaged snapshot')} in {where}. Old keys may still open parts of those.")
     return report(failures) | follow(context)

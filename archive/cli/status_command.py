@@ -5,7 +5,7 @@ import click
 
 from archive.cli import options
 from archive.cli.output import columns, iso, paint, print_json
-from archive.render.safe import printable
+from archive.render.safe import one_line, printable
 from archive.setup.problems import Problem
 from archive.setup.status import Status, status
 from archive.system.dirs import Dirs, pretty
@@ -14,16 +14,16 @@ from archive.units import count, show_age, show_size
 MOST_NAMED = 10
 
 NEXT_STEPS = """
-archive list           the archived sessions
+archive list           list the archived sessions
 archive search TEXT    find a conversation
-archive restore        pick one and bring it back
-archive --help         all commands"""
+archive restore        pick a session and bring it back
+archive --help         show all commands"""
 
 
 @click.command(epilog=options.epilog("status", "status --json", failure="something is wrong"))
 @options.as_json
 def command(as_json: bool) -> int:
-    """Say whether everything is safe. Each problem comes with the command that mends it."""
+    """Say whether everything is safe. Each problem comes with the command that fixes it."""
     found = status(Dirs.from_environment())
     if as_json:
         times = {name: iso(getattr(found, name)) for name in ("last_capture", "last_scan", "last_mirror")}
@@ -47,10 +47,11 @@ def _ago(moment: float | None) -> str:
 
 def _print(found: Status) -> None:
     source = f"in {pretty(found.cleanup_period_source)}" if found.cleanup_period_source else "by default"
-    hooks = "not in place" if not found.hooks_installed else "in place" if found.hooks_allowed else "switched off"
+    hooks = "not working" if not found.hooks_installed else "installed" if found.hooks_allowed else "turned off"
+    days = count(found.cleanup_period_days, "day")
     facts = {
         "Hooks": f"{hooks} in {pretty(found.claude_dir)}",
-        "Sweep": f"Claude Code deletes after {count(found.cleanup_period_days, 'day')} (cleanupPeriodDays, {source})",
+        "Cleanup": f"Claude Code deletes sessions after {days} (cleanupPeriodDays, {source})",
     }
     if found.archive:
         held = f"{count(found.sessions, 'session')}, {show_size(found.bytes)}"
@@ -58,7 +59,7 @@ def _print(found: Status) -> None:
         trash = f", and {found.in_trash:,} in the trash" if found.in_trash else ""
         facts |= {
             "Archive": f"{held}, in {pretty(found.archive)}{trash}",
-            "Last capture": f"{_ago(found.last_capture)}; last looked for changes {_ago(found.last_scan)}",
+            "Last capture": f"{_ago(found.last_capture)}; last checked for changes {_ago(found.last_scan)}",
             "Live": f"{count(found.live, 'session')}, {len(found.waiting) or 'none'} waiting{left_out}",
             "Mirror": f"{found.mirror}, brought up to date {_ago(found.last_mirror)}" if found.mirror else "none",
         }
@@ -67,13 +68,26 @@ def _print(found: Status) -> None:
         for each in found.waiting[:MOST_NAMED] if name == "Live" else ():
             state = "running" if each.running else f"deleted in {count(int(each.days_left), 'day')}"
             print(f"{'':<16}{each.id}  {state if each.days_left else 'overdue for deletion'}")
+    if found.not_archived:
+        _print_not_archived(found.not_archived)
     if not found.problems:
-        print("\n" + paint("Everything is safe.", fg="green", bold=True))
+        verdict = "Every conversation is safe, but not those files." if found.not_archived else "Everything is safe."
+        print("\n" + paint(verdict, fg="yellow" if found.not_archived else "green", bold=True))
     for label, colour, notes in (("Problem:", "red", found.problems), ("Advice:", "yellow", found.advice)):
         for note in notes:
             _print_note(label, colour, note)
 
 
+def _print_not_archived(paths: list[str]) -> None:
+    print("\nNot archived, because they belong to no session, are links, or cannot be read:")
+    for path in paths[:MOST_NAMED]:
+        print(f"  {one_line(pretty(path))}")
+    if len(paths) > MOST_NAMED:
+        print(f"  and {len(paths) - MOST_NAMED:,} more, which `archive status --json` lists")
+
+
 def _print_note(label: str, colour: str, note: Problem) -> None:
     cause = click.wrap_text(f"{label} {printable(note.cause)}", columns() or 10**6, subsequent_indent="  ")
-    print(f"\n{paint(label, fg=colour, bold=True)}{cause.removeprefix(label)}\n  {printable(note.remedy)}")
+    print(f"\n{paint(label, fg=colour, bold=True)}{cause.removeprefix(label)}")
+    for line in printable(note.remedy).splitlines():  # not wrapped, so that a command can be copied
+        print(f"  {line}")

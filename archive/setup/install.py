@@ -1,4 +1,4 @@
-"""Set this machine up: the key, the archive and the hooks."""
+"""Create the key and the archive, or connect this machine to existing ones."""
 
 import os
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from archive.context import Context
 from archive.errors import ArchiveError, WrongKeyError
+from archive.recall.index import delete_index
 from archive.settings import PREFIX, default_dir
 from archive.settings.file import create_settings, save_setting
 from archive.store import age
@@ -15,11 +16,11 @@ from archive.store.label import new_label, read_label, require_label, write_labe
 from archive.system import durable
 from archive.system.dirs import NAME, pretty
 
-_ADOPT = "Adopt it with `archive install --identity FILE`, giving its identity.txt or its key sheet."
+_CONNECT = "Connect to it with `archive install --identity FILE`, where FILE is its key sheet or identity.txt."
 
 
 def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -> None:
-    """Make the key and the archive, or adopt them. No key is ever generated over an existing archive."""
+    """A new key is never generated for an existing archive."""
     root, keys = context.settings.dir, context.keys
     label, snapshots = read_label(root), Folder(root).snapshots()
     exists = bool(label or snapshots)
@@ -27,45 +28,47 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
     if not exists and not new_archive:
         if identity_file:
             raise ArchiveError(
-                f"There is no archive at {pretty(root)} to adopt.",
-                f"Copy it there first, or name its place in {PREFIX}DIR. To begin an empty one, add --new-archive.",
+                f"There is no archive at {pretty(root)} to connect to.",
+                f"Copy it there first, or set {PREFIX}DIR to its folder. To create an empty one, add --new-archive.",
             )
         if used.exists() and used.read_bytes() == os.fsencode(root):
             require_label(root, is_installed=True)  # its drive may only be unplugged
 
     had_key = bool(identity_file or keys.identity_file.exists() or context.settings.identity_command)
     if identity_file:
-        _adopt(context, identity_file)
+        _import_key(context, identity_file)
     elif not had_key:
         if exists:
-            raise NoKeyError(f"There is an archive at {pretty(root)}, and this machine has no key for it.", _ADOPT)
+            raise NoKeyError(f"There is an archive at {pretty(root)}, and this machine has no key for it.", _CONNECT)
         keys.save_identities([age.Identity.generate()])
         keys.save_recipients([keys.identities[0].recipient])
         keys.note_backup(False)
     if not label:
-        _check_fits(context, keys.identities)
+        _check_key_fits(context, keys.identities)
         label = new_label([str(each) for each in context.keys.recipients], is_first=bool(snapshots) or not had_key)
         write_label(root, label)
         context.use_label(label)
+    if identity_file:
+        delete_index(context)  # its key may be encrypted to a key that is no longer in use
     context.access.check_key()
     keys.save_recipients(context.access.recipients())
 
-    with suppress(OSError):  # a copy that was fetched is readable by all; some drives have no modes to set
+    with suppress(OSError):  # a fetched copy may be readable by everyone; some drives have no permissions to set
         root.chmod(0o700)
     create_settings(context.dirs.settings_file)
-    _remember_place(context)
+    _save_location(context)
     durable.write_file(used, os.fsencode(root))
 
 
-def _remember_place(context: Context) -> None:
+def _save_location(context: Context) -> None:
     """Claude Code may be started without the variables that this shell has."""
     usual = Path.home() / ".local/share" / NAME
     if os.environ.get(f"{PREFIX}DIR") or context.settings.dir == default_dir() != usual:
         save_setting(context.dirs.settings_file, "dir", pretty(context.settings.dir))
 
 
-def _check_fits(context: Context, identities: list[age.Identity]) -> None:
-    """By the label, or where that is lost, by the snapshots."""
+def _check_key_fits(context: Context, identities: list[age.Identity]) -> None:
+    """Check against the label or, if that is lost, against the snapshots."""
     folder = Folder(context.settings.dir)
     if label := read_label(folder.root):
         if any(str(each.recipient) in label.keys for each in identities):
@@ -79,27 +82,28 @@ def _check_fits(context: Context, identities: list[age.Identity]) -> None:
         if not snapshots:
             return
     raise WrongKeyError(
-        f"That key is not the key of the archive at {pretty(folder.root)}.", "Give --identity its key sheet."
+        f"That key is not the key of the archive at {pretty(folder.root)}.",
+        "Pass that archive's key sheet to --identity.",
     )
 
 
-def _adopt(context: Context, file: Path) -> None:
+def _import_key(context: Context, file: Path) -> None:
     keys = context.keys
     try:
         identities, passphrase = parse_identities(file.read_bytes(), pretty(file), context.ask)
     except WrongKeyError as error:
-        raise WrongKeyError(error.cause, "Give --identity the key sheet or an identity.txt, saved as UTF-8.") from None
-    _check_fits(context, identities)
+        raise WrongKeyError(error.cause, "--identity needs a key sheet or an identity.txt, saved as UTF-8.") from None
+    _check_key_fits(context, identities)
     label = read_label(context.settings.dir)
     identities.sort(key=lambda each: not label or str(each.recipient) not in label.keys)
     earlier: list[age.Recipient] = []
     with suppress(ArchiveError):
         earlier = [each for each in keys.recipients if label and str(each) in label.keys]
     if keys.identity_file.exists():
-        # The key that was here may have snapshots of its own, so it is never thrown away.
+        # The existing key may have snapshots of its own, so it is always kept.
         try:
             present, old_passphrase = parse_identities(
-                keys.identity_file.read_bytes(), "the key that is here", context.ask
+                keys.identity_file.read_bytes(), "this machine's existing key", context.ask
             )
             identities, passphrase = list(dict.fromkeys(identities + present)), passphrase or old_passphrase
         except ArchiveError:

@@ -1,13 +1,9 @@
-"""Changes to who can read the archive, and the sheet that keeps the key safe."""
-
-import shlex
-from datetime import date
+"""Changes to who can read the archive."""
 
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
 from archive.progress import Progress, no_progress
 from archive.recall.index import delete_index
-from archive.render.safe import one_line
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_obsolete_duplicates, delete_superseded, replace_in_trash
 from archive.snapshots.writer import Writer, writing
@@ -15,44 +11,7 @@ from archive.store import age, marks
 from archive.store.folder import KEPT, TRASH
 from archive.store.folder_writer import Staged
 from archive.store.names import Snapshot
-from archive.system.dirs import NAME, pretty
 from archive.system.parallel import in_parallel
-
-
-def sheet(context: Context) -> str:
-    """All but the key is a comment, so the sheet is itself an identity file."""
-    context.access.unlock()
-    place = f"~/.local/share/{NAME}"
-    source = one_line(context.settings.mirror)
-    fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
-    mirror_again = f"\n5. archive mirror {shlex.quote(source)}" if source else ""
-    before = f"""\
-KEY SHEET for {NAME}, made {date.today()}
-
-This key reads every archived conversation, and nothing else does.
-Print it or put it in a password manager. Keep it away from the archive.
-
-Archive: {one_line(pretty(context.settings.dir))}
-Mirror:  {source or "none"}
-"""
-    after = f"""
-To recover on a new machine:
-
-1. Save this sheet, or just what begins with AGE-SECRET-KEY, as key.txt.
-2. Fetch the archive{" (set the remote up first, with `rclone config`)" * bool(source)}:
-     {fetch}
-3. In a clone of {NAME}:
-     ./install.sh --identity key.txt
-4. archive restore --all{mirror_again}
-
-Without {NAME}, stock programs open any snapshot:
-     age -d -i key.txt SNAPSHOT | zstd -d | tar x -k -m -C ~/.claude --exclude meta.json"""
-
-    def comment(text: str) -> str:
-        return "".join(f"# {line}".rstrip() + "\n" for line in text.split("\n"))
-
-    keys = "".join(f"# Public key: {each.recipient}\n{each.secret}\n" for each in context.keys.identities)
-    return comment(before) + keys + comment(after)
 
 
 def add_recipient(context: Context, recipient: age.Recipient) -> None:
@@ -65,7 +24,9 @@ def remove_recipient(context: Context, recipient: age.Recipient) -> None:
     with writing(context) as writer:
         recipients = context.access.recipients()
         if recipient == recipients[0]:
-            raise ArchiveError("That is this machine's own key.", "Remove it from a machine that has another.")
+            raise ArchiveError(
+                "That is this machine's own key.", "To remove it, run this command on a machine that has another key."
+            )
         if recipient not in recipients and str(recipient) not in context.label.keys:
             raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
         keys = [key for key in context.label.keys if key != str(recipient)]
@@ -73,20 +34,20 @@ def remove_recipient(context: Context, recipient: age.Recipient) -> None:
 
 
 def _use(writer: Writer, keys: list[str], recipients: list[age.Recipient]) -> None:
-    """The label comes first, so that it never lacks a key that is in use."""
+    """The label is written first, so that it never lacks a key that is in use."""
     writer.relabel(list(dict.fromkeys(keys)))
     writer.context.keys.save_recipients(list(dict.fromkeys(recipients)))
     delete_index(writer.context)
 
 
 def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, list[Exception]]:
-    """Write every snapshot anew for today's recipients. Returns how many, and the failures."""
+    """Encrypt every snapshot again, to the current public keys. Returns how many, and the failures."""
     context.access.unlock()
     with writing(context) as writer:
         catalog, recipients, identities = context.catalog, context.access.recipients(), context.keys.identities
         for key in set(context.label.keys) - set(map(str, recipients)):
             raise ArchiveError(
-                f"That would shut out {key}, which the archive names and this machine does not encrypt to.",
+                f"That would lock out {key}: the archive lists this key, but this machine does not encrypt to it.",
                 f"First run `archive key add {key}`, or `archive key remove {key}`.",
             )
         described, unreadable = catalog.describe_sessions(catalog.sessions)
@@ -104,7 +65,7 @@ def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, 
 
         new: dict[Snapshot, pack.Packed] = {}
         failures = list[Exception](unreadable.values())
-        for old, staged in in_parallel(rewrite, list(metas), lambda snapshot: context.folder.size(snapshot)):
+        for old, staged in in_parallel(rewrite, list(metas), context.folder.size):
             if isinstance(staged, Exception):
                 failures.append(staged)
             else:

@@ -91,7 +91,12 @@ def write_launcher(dirs: Dirs) -> None:
         script=_quote(launcher.script),
         tag=launcher.tag,
     )
-    durable.write_file(absolute(_LAUNCHER), os.fsencode(text))
+    try:
+        durable.write_file(absolute(_LAUNCHER), os.fsencode(text))
+    except OSError as error:
+        raise ArchiveError(
+            f"{_LAUNCHER} cannot be written: {error.strerror}.", "Fix that, and run `archive install` again."
+        ) from error
 
 
 def replace_version_1_hooks() -> list[Path]:

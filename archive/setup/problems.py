@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.prune import withheld_prune
 from archive.setup import startup_warning
 from archive.store.catalog import REPAIR
 from archive.units import DAY, count
 
-MIRROR_PATIENCE = 3 * DAY  # a laptop is often offline, and that is no news
+MIRROR_PATIENCE = 3 * DAY  # a laptop is often offline, which is no reason for a warning
 
 
 class Problem(NamedTuple):
@@ -28,20 +29,21 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     for session, message in context.manifest.failures().items():
         yield Problem(f"Session {session} could not be archived. {message}", "Run `archive sync` to try again.")
     if context.manifest.activity().unreadable_folders:
-        cause = "A folder under Claude Code's projects folder may not be read, so its sessions are not archived."
-        yield Problem(cause, "Run `archive sync`, which names it.")
+        cause = "One of Claude Code's folders cannot be read, so the sessions in it are not archived."
+        yield Problem(cause, "Run `archive sync` to see which.")
     for what, snapshots in (("damaged", context.catalog.damaged), ("missing", context.catalog.missing)):
         if snapshots:
             some = ", ".join(each.session[:8] for each in snapshots[:5]) + ", …" * (len(snapshots) > 5)
             verb = "is" if len(snapshots) == 1 else "are"
             yield Problem(f"{count(len(snapshots), 'snapshot')} {verb} {what} ({some}).", REPAIR)
-    manifest = context.manifest
-    if context.settings.mirror and 0 < manifest.activity().mirror_failing_since <= time.time() - patience:
-        yield Problem("The mirror could not be brought up to date.", "Run `archive mirror`, which says why.")
+    if withheld := withheld_prune(context):
+        yield Problem(*withheld)
+    if context.settings.mirror and 0 < context.manifest.activity().mirror_failing_since <= time.time() - patience:
+        yield Problem("The mirror could not be brought up to date.", "Run `archive mirror` to see why.")
 
 
 def update_notice(context: Context) -> None:
-    with suppress(OSError):  # on a full disk the user, who is here, has been told already
+    with suppress(OSError):  # if the disk is full, the command has already told the user
         post_notice(context)
 
 

@@ -1,4 +1,4 @@
-"""Is everything safe? Nothing here asks for the identity or changes the archive."""
+"""Is everything safe? Nothing here asks for the private key or changes the archive."""
 
 import time
 from dataclasses import dataclass, field
@@ -8,15 +8,15 @@ from archive.claude.files.live import scan
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.setup import hook_check, problems, startup_warning
+from archive.setup.advice import advice
 from archive.setup.problems import Problem
-from archive.snapshots.merge import unmerged
 from archive.store.folder import TRASH
 from archive.system.dirs import Dirs, pretty
 from archive.units import DAY, count
 
 
 @dataclass
-class Unsafe:
+class Waiting:
     id: str
     days_left: float  # until Claude Code may delete it
     running: bool
@@ -38,8 +38,9 @@ class Status:
     last_scan: float | None = None
     live: int = 0
     left_out: int = 0  # live, but excluded, pruned or forgotten
-    waiting: list[Unsafe] = field(default_factory=list)
+    waiting: list[Waiting] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
+    not_archived: list[str] = field(default_factory=list)  # files that belong to no session, links and the like
     key_backed_up: bool = False
     mirror: str | None = None
     last_mirror: float | None = None
@@ -68,41 +69,38 @@ def status(dirs: Dirs) -> Status:
 
 
 def _look_at_archive(context: Context, found: Status) -> None:
-    catalog, manifest = context.catalog, context.manifest
-    found.archive, found.sessions, found.snapshots = (
-        str(context.folder.root),
-        len(catalog.sessions),
-        len(catalog.present),
-    )
-    found.bytes = sum(context.folder.size(snapshot) for snapshot in catalog.present)
+    catalog, activity = context.catalog, context.manifest.activity()
+    found.archive = str(context.folder.root)
+    found.sessions, found.snapshots = len(catalog.sessions), len(catalog.present)
+    found.bytes = sum(map(context.folder.size, catalog.present))
     found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
-    found.last_capture, found.last_scan = (
-        manifest.activity().last_capture or None,
-        manifest.activity().last_scan or None,
-    )
-    found.mirror, found.last_mirror = context.settings.mirror or None, manifest.activity().last_mirror or None
-    found.failed = list(manifest.failures())
+    found.last_capture, found.last_scan = activity.last_capture or None, activity.last_scan or None
+    found.mirror, found.last_mirror = context.settings.mirror or None, activity.last_mirror or None
+    found.failed = list(context.manifest.failures())
+    found.key_backed_up = context.keys.is_backed_up
     found.problems += problems.problems(context)
+    _look_at_live_files(context, found)
+    context.open_own_rules()
+    found.advice += advice(context)
 
-    changes, live = ChangeDetector(context, context.dirs.claude), scan(context.dirs.claude).sessions
-    waiting = changes.pending(live, changes.records())
+
+def _look_at_live_files(context: Context, found: Status) -> None:
+    claude, archived = context.dirs.claude, set(context.catalog.sessions)
+    changes, files = ChangeDetector(context, claude), scan(claude)
+    live, waiting = files.sessions, changes.pending(files.sessions, changes.records())
     found.live = len({each.id for each in live})
-    found.left_out = len(
-        {each.id for each in live if each.size} - {each.live.id for each in waiting} - {*catalog.sessions}
-    )
+    found.left_out = len({each.id for each in live if each.size} - {each.live.id for each in waiting} - archived)
     for each in sorted(waiting, key=lambda each: each.live.modified):
-        idle = (time.time() - each.live.modified) / DAY
-        found.waiting.append(Unsafe(each.live.id, round(max(found.cleanup_period_days - idle, 0), 1), each.is_running))
+        days_left = max(found.cleanup_period_days - (time.time() - each.live.modified) / DAY, 0)
+        found.waiting.append(Waiting(each.live.id, round(days_left, 1), each.is_running))
     # A session in progress is always a little ahead of its snapshot.
     if behind := {each.live.id for each in waiting if not (each.is_running and each.earlier)} - set(found.failed):
-        cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not yet safe."
+        cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not archived yet."
         found.problems.append(Problem(cause, "Run `archive sync`."))
-
-    found.key_backed_up = context.keys.is_backed_up
-    if not found.key_backed_up and context.keys.identity_file.exists():
-        cause = f"The key, {pretty(context.keys.identity_file)}, is not backed up. Without it nothing can be restored."
-        found.advice.append(Problem(cause, "Run `archive key backup`."))
-    if context.keys.is_locked and (split := unmerged(context)):
-        cause = f"The snapshots of {count(len(split), 'session')} can be merged once the identity is unlocked."
-        found.advice.append(Problem(cause, "Run `archive sync` in a terminal."))
-    context.open_own_rules()
+    if not context.manifest.activity().unreadable_folders:  # or the last run has reported them already
+        found.problems += (
+            Problem(f"{pretty(folder)} cannot be read, so its sessions are not archived.", "Fix its permissions.")
+            for folder in files.unreadable
+        )
+    skipped = (str(claude / name) for each in live if each.id in archived for name in each.skipped)
+    found.not_archived = sorted({*files.unrecognized, *skipped})

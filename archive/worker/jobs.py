@@ -30,8 +30,10 @@ def index(dirs: Dirs, heartbeat: Heartbeat) -> None:
     from archive.recall.index import update_index
 
     heartbeat.beat()
-    with suppress(ArchiveError):  # the capture has reported it
+    try:
         update_index(Context(dirs, unattended=True), heartbeat.progress)
+    except Exception as error:  # nothing is lost, and the next command that reads the index tries again
+        log(dirs.log_file, "indexing failed", trace=trace(error))
 
 
 def upload(dirs: Dirs, heartbeat: Heartbeat) -> None:

@@ -20,10 +20,13 @@ def test_status_reminds_until_the_key_is_backed_up(machine):
     machine.run("key", "backup", "-o", "sheet.txt")
     assert "archive key backup" not in machine.run("status").out
     assert "install.sh --identity" in (machine.home / "sheet.txt").read_text()
-    machine.run("key", "backup", "-o", "sheet.txt", status=1)
+    assert "--force" not in machine.run("key", "backup", "-o", "sheet.txt", status=1).err
+    assert "~/sheet.txt, is still on the same disk" in machine.run("status").out
+    (machine.home / "sheet.txt").unlink()
+    assert "private key" not in machine.run("status").out
 
 
-def test_capture_goes_on_behind_a_passphrase_and_reading_needs_it(machine):
+def test_capture_continues_behind_a_passphrase_and_reading_needs_it(machine):
     machine.run("key", "passphrase", env=PHRASE)
     assert b"AGE-SECRET" not in b"".join(tree(machine.config).values())
     live = machine.session("quokka")
@@ -38,7 +41,7 @@ def test_capture_goes_on_behind_a_passphrase_and_reading_needs_it(machine):
     assert machine.ids() == [live.id]
 
 
-def test_while_locked_growth_supersedes_and_swept_side_files_wait_for_the_merge(machine):
+def test_while_locked_growth_supersedes_and_deleted_side_files_wait_for_the_merge(machine):
     machine.run("key", "passphrase", env=PHRASE)
     live = machine.session()
     side = live.side("tool-results/a.txt", "swept soon")

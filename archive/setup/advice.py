@@ -1,0 +1,60 @@
+"""What the user would do well to change, although nothing is wrong yet."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from archive.context import Context
+from archive.maintenance.redact_again import with_older_rules
+from archive.setup import key_sheet
+from archive.setup.problems import Problem
+from archive.snapshots.merge import unmerged
+from archive.system.dirs import absolute, pretty
+from archive.units import count
+
+_MIRROR = "Keep a copy on another drive or an rclone remote: `archive mirror REMOTE`."
+
+
+def advice(context: Context) -> Iterator[Problem]:
+    yield from _single_copies(context)
+    if older := with_older_rules(context):
+        yield Problem(
+            f"{count(len(older), 'session')} {'was' if len(older) == 1 else 'were'} archived under older redaction "
+            "rules, and may still hold secrets that today's rules would remove.",
+            "Run `archive redact` to see what would be removed, and `archive redact --yes` to remove it.",
+        )
+    if context.keys.is_locked and (split := unmerged(context)):
+        cause = f"The snapshots of {count(len(split), 'session')} can be merged once the private key is unlocked."
+        yield Problem(cause, "Run `archive sync` in a terminal.")
+    if context.keys.is_locked and not context.keys.saved_signing_key():
+        cause = "New snapshots are not signed, because the private key has not been unlocked since the upgrade."
+        yield Problem(cause, "Run `archive install` in a terminal.")
+
+
+def _single_copies(context: Context) -> Iterator[Problem]:
+    key, root, mirror = context.keys.identity_file, context.folder.root, context.settings.mirror
+    if not context.keys.is_backed_up and key.exists():
+        cause = (
+            f"The only copy of the private key is on this disk, in {pretty(key)}. Without it nothing can be restored."
+        )
+        yield Problem(cause, "Run `archive key backup`.")
+    elif (sheet := key_sheet.last_saved(context)) and _on_same_disk(sheet, key):
+        yield Problem(
+            f"The key sheet, {pretty(sheet)}, is still on the same disk as the private key.",
+            "Print it or put it in a password manager, then delete the file.",
+        )
+    if not mirror:
+        cause = f"The only copy of the archive is on this disk, unless you back up or sync {pretty(root)} yourself."
+        yield Problem(cause, _MIRROR)
+    elif mirror.startswith(("/", "~")) and _on_same_disk(absolute(mirror), root):
+        cause = (
+            "The mirror is on the same disk as the archive. Unless its folder is synced, both could be lost at once."
+        )
+        yield Problem(cause, _MIRROR)
+
+
+def _on_same_disk(one: Path, other: Path) -> bool:
+    with suppress(OSError):
+        return os.stat(one).st_dev == os.stat(other).st_dev
+    return False
