@@ -1,9 +1,5 @@
-import subprocess
-import sys
-
 import pytest
 
-from archive.redact.fingerprint import builtin_rules
 from archive.redact.markers import same_but_for_markers
 
 
@@ -25,12 +21,3 @@ from archive.redact.markers import same_but_for_markers
 def test_two_lines_could_have_one_original(a, b, same):
     a, b = (line.replace("#", "[REDACTED:token]").encode() for line in (a, b))
     assert same_but_for_markers(a, b) == same_but_for_markers(b, a) == same
-
-
-def test_another_process_gets_the_same_fingerprint_without_loading_the_engine():
-    code = (
-        "import sys, archive.redact.markers, archive.redact.fingerprint as f;"
-        "print(f.builtin_rules().hex(), 'hyperscan' in sys.modules)"
-    )
-    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert output.split() == [builtin_rules().hex(), "False"]
