@@ -19,7 +19,7 @@ from archive.redact.engine.windows import Window, windows
 from archive.redact.judging.values import spreads
 from archive.redact.markers import MARKER, behind_markers, marker
 from archive.redact.rules import answers, assignments, contexts, private_keys, prose, tokens
-from archive.redact.rules.user_rules import NAMED, AllowList, named_value, user_rule
+from archive.redact.rules.user_rules import NAMED, AllowList, UserRules, named_value
 from archive.redact.secrets import Confidence, Secret
 
 
@@ -31,12 +31,11 @@ class Redactor:
     """
 
     def __init__(self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()) -> None:
-        self._allowed = AllowList(allow)
+        self._allowed, self._user_rules = AllowList(allow), UserRules(rules)
         self._named = [as_text(value.encode(errors="surrogateescape")) for value in map(str.strip, values) if value]
         distinct = [value for value in self._named if spreads(value)]
         self._finder = Finder(
             [
-                *(user_rule(kind, pattern) for kind, pattern in rules.items()),
                 *map(named_value, distinct),
                 *tokens.RULES,
                 *private_keys.RULES,
@@ -46,14 +45,14 @@ class Redactor:
                 prose.RULE,
                 layers.COLOURS,
                 layers.SLASHES,
-                layers.PERCENT,
-                *layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS, *distinct]),
+                self._user_rules.inside(layers.PERCENT),
+                *map(self._user_rules.inside, layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS, *distinct])),
             ]
         )
 
     def session(self, *, doubtful: bool = True) -> "Redaction":
         """A redaction for one session. Without `doubtful`, it leaves values that only look like secrets alone."""
-        return Redaction(self._finder, self._allowed, self._named, doubtful=doubtful)
+        return Redaction((self._user_rules, self._finder), self._allowed, self._named, doubtful=doubtful)
 
 
 class _File:
@@ -73,8 +72,10 @@ class _File:
 class Redaction:
     """One session: `scan` each of its files, then `apply` to each."""
 
-    def __init__(self, finder: Finder, allowed: AllowList, named: Sequence[str], *, doubtful: bool) -> None:
-        self._finder, self._allowed = finder, allowed
+    def __init__(
+        self, finders: Sequence[UserRules | Finder], allowed: AllowList, named: Sequence[str], *, doubtful: bool
+    ) -> None:
+        self._finders, self._allowed = finders, allowed
         self._least = Confidence.DOUBTFUL if doubtful else Confidence.CERTAIN
         self._confidences = dict.fromkeys(named, Confidence.CERTAIN)  # by secret
         self._places: dict[str, tuple[str, int]] = {}  # where a rule first found each secret
@@ -91,7 +92,7 @@ class Redaction:
         self._project = self._project or _dashed(name)
         for window in windows(chunks, whole_lines=json):
             finding = None
-            for finding in self._finder.in_window(window, json=json):
+            for finding in chain.from_iterable(finder.in_window(window, json=json) for finder in self._finders):
                 raw = window.data[finding.start - window.offset : finding.end - window.offset]
                 secret = self._learn(finding)
                 if secret:

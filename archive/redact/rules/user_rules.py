@@ -1,37 +1,39 @@
-"""What the user adds: patterns and values to remove, and values to keep."""
+"""What the user adds: patterns and values to remove, and values to keep.
 
+The built-in rules see a short stretch around each trigger. A user's rule sees whole strings, however long its match.
+"""
+
+import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
-from re import _parser as syntax  # type: ignore[attr-defined]
-from string import ascii_letters, digits
-from typing import Any
 
 from archive.errors import ArchiveError
-from archive.redact.engine.rule import Finding, Rule, Trigger, as_bytes, found
+from archive.redact.engine.decoding import EDGE, MARKED, Decoded, unescaped
+from archive.redact.engine.matcher import Matcher
+from archive.redact.engine.rule import Finding, Opened, Rule, Trigger, Wrapped, as_bytes, as_text, raw_regex, regex
+from archive.redact.engine.windows import MARGIN, Window
 from archive.redact.markers import KIND
+from archive.redact.rules.pattern_checks import allow_pattern, printable, rule_pattern
+from archive.redact.rules.pattern_syntax import Node, Role
+from archive.redact.rules.pattern_triggers import required_text
 
 NAMED = "value"  # the kind of a secret that the user named
 
-_REACH = 4096
-_NEVER_ESCAPED = frozenset(map(ord, ascii_letters + digits + " !#$%()*+,-.:;=?@[]^_{|}~"))
-_ANY_WORD = r'^.|[\s",;]'
+SECONDS = 3.0  # of CPU time, for one pattern on one window of a file
+SECONDS_PER_MB = 2.0  # in addition, for the text that it has to search
 
-
-def user_rule(kind: str, pattern: str) -> Rule:
-    if not re.fullmatch(KIND, kind):
-        raise ArchiveError(
-            f"The redaction rule `{kind}` has a name that cannot stand in a marker.",
-            "Use up to 64 letters, digits, hyphens and underscores.",
-        )
-    compiled = _checked(pattern, f"The pattern `{pattern}` of the redaction rule `{kind}`")
-    trigger = Trigger("", _trigger(syntax.parse(pattern)), caseless=True)
-    return Rule([trigger], partial(_matches, kind, compiled), _REACH, _REACH, once=True)
+_NEARBY = 4096  # characters around a trigger that are searched in one go
+_COLOURS = ("\\u001b[", "\\u001B[", "\x1b[", "x1b[", "033[")  # one in the middle of a match hides its trigger
+_MARKER = rf"\[REDACTED:{KIND}\]"
+_JSON_SYNTAX = rf'("|\\u[dD][89abAB]\w\w\\u[dD]\w{{3}}|\\u\w{{4}}|\\.|{_MARKER})'
 
 
 def named_value(value: str) -> Rule:
-    """For where a wrapping hides every spelling of it, as a colour code in its middle does."""
+    """Finds a value where a wrapping hides every spelling of it, as a colour code in its middle does."""
 
     def find(text: str, at: int) -> Iterator[Finding]:
         if text.startswith(value, at):
@@ -41,106 +43,182 @@ def named_value(value: str) -> Rule:
 
 
 class AllowList:
-    """Each entry is a value, and also a pattern if it can be read as one.
-
-    A mistyped pattern thus keeps less than was meant, never more. One that would keep every secret is an error.
-    """
+    """Each entry is a value, and also a pattern if it can be read as one."""
 
     def __init__(self, entries: Sequence[str]) -> None:
         self._values = frozenset(entries)
-        self._patterns = []
-        for entry in entries:
-            with suppress(re.error, OverflowError):
-                self._patterns.append(_not_empty(re.compile(entry), f"The pattern `{entry}` in the allow list"))
+        self._patterns = [pattern for pattern in map(allow_pattern, entries) if pattern]
 
     def __contains__(self, value: str) -> bool:
-        text = _characters(value) if self._values else ""
-        return text in self._values or any(pattern.fullmatch(text) for pattern in self._patterns)
+        if not self._values:
+            return False
+        text = _characters(as_bytes(value))
+        return text in self._values or any(self._matches(pattern, text) for pattern in self._patterns)
+
+    @staticmethod
+    def _matches(pattern: re.Pattern[str], text: str) -> bool:
+        with _time_limit(f"The pattern `{printable(pattern.pattern)}` in the allow list", len(text)):
+            return bool(pattern.fullmatch(text))
 
 
-def _checked(pattern: str, subject: str) -> re.Pattern[str]:
+class UserRules:
+    """The user's rules, checked and compiled. Raises an ArchiveError that names a rule that is wrong or too slow."""
+
+    def __init__(self, rules: Mapping[str, str]) -> None:
+        self._rules = [_UserRule(kind, pattern) for kind, pattern in rules.items()]
+
+    def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
+        """The secrets that begin in the window's own part, with their places in the file."""
+        for rule in self._rules:
+            for finding in rule.in_raw(window.data, json=json):
+                if not window.start <= finding.start < window.end:
+                    continue
+                if window.end < finding.end == len(window.data):
+                    raise ArchiveError(
+                        f"The redaction rule `{rule.kind}` matches more than {MARGIN:,} characters in a row, "
+                        "so the end of the match cannot be found.",
+                        r"Give its repeats an upper limit, as in \S{8,200}.",
+                    )
+                yield finding.moved((finding.start, finding.end), window.offset)
+
+    def inside(self, layer: Rule) -> Rule:
+        """A rule that opens an encoding, extended so that the user's rules also search what it opens."""
+        return layer._replace(find=partial(self._in_layer, layer)) if self._rules else layer
+
+    def _in_layer(self, layer: Rule, text: str, at: int) -> Iterator[Finding | Wrapped]:
+        for result in layer.find(text, at):
+            if isinstance(result, Wrapped):
+                for rule in self._rules:
+                    for finding in rule.in_raw(result.opened.data, json=False):
+                        yield finding.moved(result.opened.raw_span(finding.start, finding.end), result.start)
+            yield result
+
+
+class _UserRule:
+    def __init__(self, kind: str, source: str) -> None:
+        if not re.fullmatch(KIND, kind):
+            raise ArchiveError(
+                f"The name of the redaction rule `{printable(kind)}` cannot be used in a marker.",
+                "Use up to 64 letters, digits, hyphens and underscores, and begin with a letter or a digit.",
+            )
+        self.kind = kind
+        self._pattern, tree = rule_pattern(kind, source)
+        required = required_text(tree)
+        self._required = re.compile(required, re.IGNORECASE)
+        triggers = [Trigger("", required, caseless=True), *map(Trigger, _COLOURS)]
+        self._matcher = Matcher(triggers) if required else None
+        self._readings = [unescaped, _as_written] if _names_what_decoding_changes(tree) else [unescaped]
+        self._repeated_groups = _repeated_groups(tree)
+        self._stops = [stop for stop in "\n " if not any(stop in node.characters() for node in tree.walk())]
+
+    def in_raw(self, data: bytes, *, json: bool) -> Iterator[Finding]:
+        stretches = list(self._stretches(data, json))
+        if not stretches:
+            return
+        findings: list[Finding] = []
+        size = sum(end - start for start, end in stretches) * len(self._readings)
+        with _time_limit(f"The redaction rule `{self.kind}`", size):
+            for start, end in stretches:
+                for read in self._readings:
+                    opened = read(data[start:end], json=json)
+                    findings += (f.moved(opened.raw_span(f.start, f.end), start) for f in self._in_decoded(opened))
+        yield from findings
+
+    def _stretches(self, data: bytes, json: bool) -> Iterator[tuple[int, int]]:
+        """The lines of JSON that can hold a match. Other text is searched whole, since a match can span its lines."""
+        hits = (
+            (hit for hit, _ in self._matcher.in_window(Window(0, data, 0, len(data))))
+            if self._matcher
+            else (line.start() for line in raw_regex(r"(?m)^.").finditer(data))
+        )
+        end = -1
+        for hit in hits:
+            if not json:
+                yield 0, len(data)
+                return
+            if hit > end:
+                end = found if (found := data.find(b"\n", hit)) >= 0 else len(data)
+                yield data.rfind(b"\n", 0, hit) + 1, end
+
+    def _in_decoded(self, opened: Opened) -> Iterator[Finding]:
+        offset = 0
+        for string in opened.data.split(EDGE):
+            text, passed, end = _characters(string), 0, offset
+            for match in self._matches(text):
+                first, last = match.span(self._secret_group(match))
+                if passed <= first < last and text[first] != as_text(MARKED):
+                    start = end + len(text[passed:first].encode(errors="surrogateescape"))
+                    secret = text[first:last].encode(errors="surrogateescape")
+                    end, passed = start + len(secret), last
+                    yield Finding(start, end, self.kind, as_text(secret))
+            offset += len(string) + 1
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        """All matches. Text far from the required part is skipped, up to characters that no match can contain."""
+        end = 0
+        while end < len(text) and (required := self._required.search(text, end)):
+            before, after = max(required.start() - _NEARBY, end), required.end() + _NEARBY
+            start = max([end, *(text.rfind(stop, end, before) for stop in self._stops)])
+            stop = regex("|".join(self._stops)).search(text, after) if self._stops else None
+            end = stop.end() if stop else len(text)
+            yield from self._pattern.finditer(text, start, end)
+
+    def _secret_group(self, match: re.Match[str]) -> int:
+        """The first group that took part. A repeated group holds only its last turn, so the whole match is used."""
+        number = next((number for number, text in enumerate(match.groups(), 1) if text is not None), 0)
+        return 0 if number in self._repeated_groups else number
+
+
+def _repeated_groups(tree: Node) -> set[int]:
+    repeated = {id(inner) for node in tree.walk() if node.most > 1 for inner in node.walk()}
+    groups = (node for node in tree.walk() if node.role is Role.CAPTURE)
+    return {number for number, group in enumerate(groups, 1) if id(group) in repeated}
+
+
+def _names_what_decoding_changes(tree: Node) -> bool:
+    """Whether it asks for a backslash, a colour code, an HTML entity or typographic punctuation."""
+    named = "".join("".join(characters) for node in tree.walk() if len(characters := node.characters()) < 10)
+    text = named.encode(errors="replace")
+    return b"\\" in text or b"\x1b" in text or unescaped(text, json=False).data != text
+
+
+def _as_written(raw: bytes, *, json: bool) -> Decoded:
+    """The text with only the record's own JSON escapes undone."""
+    return Decoded(raw, raw_regex(_JSON_SYNTAX if json else f"({_MARKER})"), _meaning)
+
+
+def _meaning(syntax: bytes) -> bytes:
+    if not syntax.startswith(b"\\"):
+        return EDGE if syntax == b'"' else MARKED
     try:
-        compiled = re.compile(pattern, re.MULTILINE)
-    except (re.error, OverflowError) as error:
+        return str(json.loads(b'"%b"' % syntax)).encode()
+    except ValueError:
+        return syntax
+
+
+def _characters(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+@contextmanager
+def _time_limit(subject: str, size: int) -> Iterator[None]:
+    """Interrupts a search that backtracks without end. It counts CPU time, so a busy machine makes no difference."""
+    if threading.current_thread() is not threading.main_thread():  # signals interrupt only the main thread
+        yield
+        return
+    seconds = SECONDS + SECONDS_PER_MB * size / 1e6
+
+    def interrupt(*_: object) -> None:
         raise ArchiveError(
-            f"{subject} is not a regular expression: {error}.",
-            "Correct it, with a backslash before each sign that stands for itself.",
-        ) from None
-    return _not_empty(compiled, subject)
+            f"{subject} was stopped after {seconds:.0f} seconds of searching.",
+            r"Change it in config.toml: avoid a repeat inside a repeat, as in (\w+-?)+, "
+            r"and give a leading repeat an upper limit, as in \S{1,200}.",
+        )
 
-
-def _not_empty(pattern: re.Pattern[str], subject: str) -> re.Pattern[str]:
-    if not syntax.parse(pattern.pattern).getwidth()[0]:
-        raise ArchiveError(f"{subject} matches the empty string.", "Make it ask for at least one character.")
-    return pattern
-
-
-def _characters(text: str) -> str:
-    return as_bytes(text).decode(errors="surrogateescape")
-
-
-def _matches(kind: str, pattern: re.Pattern[str], text: str, _at: int) -> Iterator[Finding]:
-    offset = 0
-    for string in text.split("\0"):
-        characters, passed, end = _characters(string), 0, offset
-        for match in pattern.finditer(characters):
-            first, last = match.span(_secret_group(match))
-            if passed <= first < last and characters[first] != "\2":
-                start = end + len(characters[passed:first].encode(errors="surrogateescape"))
-                end, passed = start + len(characters[first:last].encode(errors="surrogateescape")), last
-                yield found(text, (start, end), kind)
-        offset += len(string) + 1
-
-
-def _trigger(nodes: Any) -> str:
-    """The most telling part of a pattern that looks the same in raw bytes as in decoded text.
-
-    Hyperscan's own prefilter would not do: it reads `\\b`, `\\s` and quotes in bytes that are still escaped.
-    """
-    runs: list[list[frozenset[int]]] = [[]]
-    for position in _positions(nodes):
-        if position and position <= _NEVER_ESCAPED:
-            runs[-1].append(position)
-        else:
-            runs.append([])
-    best = max((run[:16] for run in runs), key=lambda run: sum(1 / len(position) for position in run))
-    return "".join("[" + "".join(f"\\x{byte:02x}" for byte in sorted(p)) + "]" for p in best) or _ANY_WORD
-
-
-def _positions(nodes: Any) -> Iterator[frozenset[int]]:
-    """The characters that may stand at each place of a match, and an empty set where that is not known."""
-    for operator, argument in nodes:
-        match operator.name:
-            case "LITERAL":
-                yield frozenset([argument])
-            case "IN":
-                yield _members(argument)
-            case "SUBPATTERN":
-                yield from _positions(argument[-1])
-            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                least, most, repeated = argument
-                yield from list(_positions(repeated)) * min(least, 16)
-                if least != most or least > 16:
-                    yield frozenset()
-            case _:
-                yield frozenset()
-
-
-def _members(items: Any) -> frozenset[int]:
-    members: set[int] = set()
-    for operator, argument in items:
-        if operator.name == "LITERAL":
-            members.add(argument)
-        elif operator.name == "RANGE" and argument[1] < 128:
-            members.update(range(argument[0], argument[1] + 1))
-        elif operator.name == "CATEGORY" and argument.name == "CATEGORY_DIGIT":
-            members.update(digits.encode())
-        else:
-            return frozenset()
-    return frozenset(members)
-
-
-def _secret_group(match: re.Match[str]) -> int:
-    """The first group that took part, or the whole match if the pattern has none."""
-    groups = match.groups()
-    return next((number for number, text in enumerate(groups, 1) if text is not None), int(bool(groups)))
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
