@@ -1,6 +1,6 @@
 """How a file's bytes travel between modules: in chunks, so that memory does not grow with the file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 CHUNK = 4 << 20
 IN_MEMORY = 32 << 20  # how much of one session is kept in memory between passes
@@ -10,6 +10,16 @@ Content = Iterable[bytes]
 
 # One session's files, by their path under Claude Code's folder, the transcript first.
 Files = Mapping[str, Content]
+
+
+class Repeatable:
+    """Content that is produced again each time that it is read."""
+
+    def __init__(self, produce: Callable[[], Iterator[bytes]]) -> None:
+        self._produce = produce
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._produce()
 
 
 def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -27,7 +37,7 @@ def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each line that is not empty, without its newline. U+2028 and its kin break no line."""
+    """Each line that is not empty, without its newline. U+2028 and similar characters do not end a line."""
     for block in blocks(chunks):
         yield from filter(None, block.split(b"\n"))
 

@@ -94,6 +94,19 @@ class Live:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         return path
 
+    def subagent(self, text):
+        """The bytes of a subagent's transcript in which it says `text`."""
+        record = {"sessionId": self.id, "cwd": self.project, "isSidechain": True, "type": "assistant"}
+        said = {"message": {"content": [{"type": "text", "text": text}]}, "uuid": str(uuid.uuid4())}
+        return compact(record | said) + b"\n"
+
+    def put(self, path, data):
+        """Write any file under Claude Code's folder. In `path`, {id} and {folder} are this session's."""
+        file = self.claude / path.format(id=self.id, folder=f"projects/{self.path.parent.name}")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data.encode() if isinstance(data, str) else data)
+        return file
+
     def sweep(self):
         """Delete it as Claude Code does."""
         self.path.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from blake3 import blake3
+from msgspec.structs import replace
 
 from archive.claude.files import layout
 from archive.claude.transcript.compare import lines_agree
@@ -83,6 +84,17 @@ class ContentComparison:
                 length, self._digests[digest][length], must_extend, spans, key in separate
             )
         return remembered
+
+
+def rewritten(keys: Keys, old: CapturedFile, before: Content, after: Content) -> CapturedFile:
+    """What to remember of an archived file after a change to it that need not be archived."""
+    length, digest = max(_digests(keys.hasher(), after, set()).items())
+    wanted, spans, start = {value: kind for kind, value in _read_spans(before, old.secrets)}, [], 0
+    for block in blocks(after) if wanted else ():
+        for value in [value for value in wanted if value in block]:
+            spans.append(SecretSpan(start + block.index(value), len(value), wanted.pop(value)))
+        start += len(block)
+    return replace(old, length=length, digest=digest, secrets=sorted(spans))
 
 
 def _digests(hasher: blake3, content: Content, lengths: set[int]) -> dict[int, bytes]:

@@ -25,7 +25,7 @@ MOST_COMMANDS = 3
     epilog=options.epilog("restore", "restore 62914bde --resume", "restore 62914bde --to ~/code/shop", "restore --all")
 )
 @options.selectors()
-@click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="The project has moved to this folder.")
+@click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="Put the session in this project, also if it is live.")
 @click.option("--resume", is_flag=True, help="Then go to the project and start `claude --resume`.")
 @click.option("--force", is_flag=True, help="Replace a live transcript that differs. It is archived first.")
 @click.option("--snapshot", metavar="HASH", default="", help="Restore this branch of a session that has several.")
@@ -83,10 +83,10 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
     live = sum(bool(job.live) and not outcome.was_written for job, outcome in done)
     if written:
         say(f"Restored {count(written, 'session')} to {pretty(context.dirs.claude)}.")
-    if live:
-        say(f"{count(live, 'session')} {'was' if live == 1 else 'were'} still live, and stayed in place.")
-        if target:
-            say("The session is still in Claude Code's folder. Resume it from any directory with: claude --resume ID")
+    if stayed := live - (moved := sum(job.was_moved and not outcome.was_written for job, outcome in done)):
+        say(f"{count(stayed, 'session')} {'was' if stayed == 1 else 'were'} still live, and stayed in place.")
+    if moved and target:
+        say(f"Moved {count(moved, 'live session')} to the project {pretty(target)}.")
     if bare := len(done) - written - live:
         say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. Use `archive show`.")
     if target and not target.is_dir():

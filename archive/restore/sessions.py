@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from archive.capture.changes import ChangeDetector
 from archive.capture.sessions import capture_now
+from archive.claude.files import layout
+from archive.restore.move_live import move_live
 from archive.claude.files.live import LiveSession
 from archive.content import IN_MEMORY
 from archive.context import Context
@@ -52,16 +54,23 @@ def _plan(writer: Writer, ids: Sequence[str], options: RestoreOptions) -> tuple[
     live, safe = capture_now(writer, ids)
     copies: dict[str, list[LiveSession]] = {}
     for each in live:
-        if each.transcript:
-            copies.setdefault(each.id, []).append(each)
-    catalog, jobs = writer.catalog, []
-    described, unreadable = catalog.describe_sessions(ids)
+        copies.setdefault(each.id, []).append(each)
+    described, unreadable = writer.catalog.describe_sessions(ids)
+    jobs, failures = [], dict[str, Exception]({snapshot.session: error for snapshot, error in unreadable.items()})
     for session, heads in described.items():
-        heads = _chosen_first(catalog, heads, options.snapshot) if options.snapshot else heads
-        folder = unpack.folder_of(heads[0].meta)
-        copy = max(copies.get(session, ()), key=lambda each: (each.folder == folder, each.size), default=None)
-        jobs.append(RestoreJob(heads, copy, session in safe))
-    return jobs, {snapshot.session: error for snapshot, error in unreadable.items()}
+        heads = _chosen_first(writer.catalog, heads, options.snapshot) if options.snapshot else heads
+        found, folder = copies.get(session, []), unpack.folder_of(heads[0].meta)
+        was_in = {each.folder for each in found if each.transcript}
+        if options.to and was_in:
+            try:
+                found = move_live(writer.context, found, folder := layout.folder_name(str(options.to)))
+            except (ArchiveError, OSError) as error:
+                failures[session] = error
+                continue
+        transcripts = (each for each in found if each.transcript)
+        copy = max(transcripts, key=lambda each: (each.folder == folder, each.size), default=None)
+        jobs.append(RestoreJob(heads, copy, session in safe, was_moved=bool(copy and copy.folder not in was_in)))
+    return jobs, failures
 
 
 def _chosen_first(catalog: Catalog, heads: list[Described], prefix: str) -> list[Described]:

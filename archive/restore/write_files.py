@@ -38,6 +38,7 @@ class RestoreJob(NamedTuple):
     heads: list[Described]  # the one to restore comes first
     live: LiveSession | None  # only if it has a transcript
     is_live_archived: bool
+    was_moved: bool  # the live files were just moved to another project folder
 
     @property
     def meta(self) -> Meta:

@@ -36,20 +36,20 @@ def in_parallel(
             return _portable(error)
 
     batches = list(_batches([size(job) + JOB for job in jobs]))
-    processes = min(_cores(), len(batches), MOST_PROCESSES)
+    processes = min(cores(), len(batches), MOST_PROCESSES)
     results = _forked(run, batches, processes) if processes > 1 else map(run, range(len(jobs)))
     return zip(jobs, results, strict=True)
 
 
 def _portable(error: Exception) -> Exception:
-    """A traceback does not survive the trip between processes, so its places go along as notes."""
+    """A traceback does not survive the trip between processes, so its locations travel as notes."""
     from archive.system.log import trace
 
     error.__notes__ = trace(error)
     return error
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -63,24 +63,41 @@ def _batches(weights: list[int]) -> Iterator[range]:
 
 
 def _forked(run: Callable[[int], Result], batches: list[range], processes: int) -> Iterator[Result | Exception]:
+    """A killed process breaks its whole pool. The jobs in doubt then run one by one, so that one fails alone."""
+    waiting = deque(batches)
+    while waiting:
+        for results in _in_pool(run, list(waiting), processes):
+            waiting.popleft()
+            yield from results
+        in_doubt = deque(range(index, index + 1) for _ in range(min(processes, len(waiting))) for index in waiting.popleft())
+        while in_doubt:
+            for results in _in_pool(run, list(in_doubt), 1):
+                in_doubt.popleft()
+                yield from results
+            if in_doubt:
+                in_doubt.popleft()
+                yield _portable(ArchiveError("Its process was killed before it finished, perhaps for lack of memory."))
+
+
+def _in_pool(run: Callable[[int], Result], batches: list[range], processes: int) -> Iterator[list[Result]]:
+    """The results of each batch, until the pool breaks."""
     import multiprocessing
     from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     global _run
     _run = run
-    gc.freeze()  # or the children's collectors would touch, and so copy, all that we hold
+    gc.freeze()  # otherwise the children's garbage collectors would touch, and so copy, all of our memory
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _follow_parent)
     futures = (pool.submit(_run_batch, batch) for batch in batches)
     ahead: deque[Future[list[Any]]] = deque()  # bounded, or results would pile up while the caller is busy
     try:
-        for batch in batches:
+        for _ in batches:
             with suppress(BrokenProcessPool):
                 ahead.extend(islice(futures, AHEAD * processes - len(ahead)))
-            if ahead and not (future := ahead.popleft()).exception():
-                yield from future.result()
-            else:
-                yield from (_portable(ArchiveError("A process was killed before it finished.")) for _ in batch)
+            if not ahead or isinstance(ahead[0].exception(), BrokenProcessPool):
+                return
+            yield ahead.popleft().result()
     finally:
         pool.shutdown(wait=not ahead, cancel_futures=True)
 

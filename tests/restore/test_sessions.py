@@ -83,7 +83,7 @@ def test_a_fuller_live_transcript_stays_wherever_it_lies_and_gets_its_side_files
     moved.parent.mkdir()
     fuller = live.path.rename(moved).read_bytes()
     live.sweep()
-    result = machine.run("restore", live.id, "--to", machine.home)
+    result = machine.run("restore", live.id)
     assert moved.read_bytes() == fuller and list(machine.claude.glob("projects/*/*.jsonl")) == [moved]
     assert (moved.with_suffix("") / "tool-results/big.txt").read_text() == "long output"
     assert "still live" in result.err
@@ -320,3 +320,44 @@ def test_force_does_not_write_over_a_live_transcript_whose_snapshot_has_rotted(m
     flip(second)
     machine.run("restore", live.id, "--force", status=None)
     assert words(held(machine), live.path.read_bytes()) == {"word_only_live"}
+
+
+def test_to_moves_a_live_session_with_its_secrets_and_stores_no_second_copy(machine, swept):
+    live, _ = swept
+    machine.run("restore", live.id)
+    live.say(f"newer, with {made_up_key()}")
+    machine.run("sync")
+    before, snapshots, target = machine.live_files(), machine.snapshots(), machine.home / "new"
+    assert "Moved 1 live session" in machine.run("restore", live.id, "--to", target).err
+    old, new = folder_name(live.project), folder_name(str(target))
+    assert machine.live_files() == {
+        path.replace(old, new): data.replace(old.encode(), new.encode()) for path, data in before.items()
+    }
+    machine.run("sync")
+    assert machine.snapshots() == snapshots
+    Live(machine.claude, target, live.id).say("resumed here")
+    machine.run("sync")
+    assert [len(each["snapshots"]) for each in machine.run("list", "--json").json] == [1]
+
+
+def test_to_does_not_choose_between_two_live_copies(machine):
+    first = machine.session("in the first", project="/work/one")
+    machine.session("in the second", project="/work/two", session=first.id)
+    machine.run("sync")
+    before = machine.live_files()
+    assert "more than one" in machine.run("restore", first.id, "--to", "new", status=1).err
+    assert machine.live_files() == before
+
+
+@pytest.mark.parametrize("manifest", ["kept", "lost"])
+def test_a_transcript_with_more_lines_but_no_messages_does_not_win(machine, manifest):
+    live = machine.session("the real conversation")
+    conversation = live.path.read_bytes()
+    machine.run("sync")
+    if manifest == "lost":
+        machine.lose_manifest()
+    live.path.write_bytes(b'{"type":"mode","mode":"normal"}\n{"type":"last-prompt","lastPrompt":"x"}\n' * 5)
+    machine.run("sync")
+    assert "the real conversation" in machine.run("show", live.id).out
+    assert "differ" not in machine.run("restore", live.id).err
+    assert live.path.read_bytes() == conversation

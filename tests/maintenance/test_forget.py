@@ -1,0 +1,67 @@
+"""`forget` and `redact` reach every copy that this machine can see."""
+
+import shutil
+
+import pytest
+from proof.evidence import SECRET, redact
+
+COPIES = {
+    "Dropbox": lambda path: path.with_name(path.stem + " (Kim's conflicted copy 2026-03-31).age"),
+    "Syncthing": lambda path: path.with_name(path.stem + ".sync-conflict-20260331-101500-ABCDEFG.age"),
+    "iCloud": lambda path: path.with_name(path.name.replace(".tar", " 2.tar")),
+    "OneDrive": lambda path: path.with_name(path.name.replace(".tar", "-LAPTOP.tar")),
+    "a folder": lambda path: path.parent.with_name(path.parent.name + " (1)") / path.name,
+}
+
+
+def duplicate(snapshot, tool):
+    copy = COPIES[tool](snapshot)
+    copy.parent.mkdir(exist_ok=True)
+    return shutil.copy(snapshot, copy)
+
+
+@pytest.mark.parametrize("selector", [("--project", "/work/acme"), ("--branch", "secret"), ("--until", "5d")])
+def test_a_selector_reaches_the_trash_and_what_is_not_yet_archived(machine, selector):
+    def unwanted(days_ago):
+        return machine.session(project="/work/acme", days_ago=days_ago).say("x", days_ago=days_ago, gitBranch="secret")
+
+    other, trashed = machine.session(), unwanted(100)
+    machine.run("sync")
+    trashed.sweep()
+    machine.run("prune", "--older-than", "30d", "--yes")
+    unwanted(10)
+    assert "Forgot 2 sessions" in machine.run("forget", *selector, "--yes").err
+    machine.run("prune", "--undo", status=1)
+    machine.run("sync")
+    assert machine.ids() == [other.id] and len(list(machine.archive.rglob("*.age"))) == 1
+
+
+def test_redact_with_a_selector_reaches_the_trash(machine):
+    machine.session(f"it is {SECRET}", days_ago=100)
+    machine.run("sync")
+    machine.run("prune", "--older-than", "30d", "--yes")
+    machine.run("redact", "--project", "/work/shop", "--value", "-", "--yes", stdin=SECRET.encode())
+    assert b"it is [REDACTED:" in machine.stored() and SECRET.encode() not in machine.stored()
+
+
+@pytest.mark.parametrize("tool", COPIES)
+def test_forget_deletes_a_sync_tools_duplicate(machine, tool):
+    unwanted, other = machine.session(), machine.session()
+    machine.run("sync")
+    gone, kept = (duplicate(machine.snapshots(live)[0], tool) for live in (unwanted, other))
+    machine.run("forget", unwanted.id, "--yes")
+    assert not gone.exists() and kept.exists()
+
+
+@pytest.mark.parametrize("tool", COPIES)
+@pytest.mark.parametrize("original", ["there", "renamed"])
+def test_redact_deletes_a_duplicate_and_keeps_the_session(machine, tool, original):
+    live = machine.session(f"it is {SECRET}")
+    machine.run("sync")
+    live.sweep()
+    (snapshot,) = machine.snapshots()
+    duplicate(snapshot, tool)
+    if original == "renamed":
+        snapshot.unlink()
+    redact(machine)
+    assert machine.ids() == [live.id] and SECRET.encode() not in machine.stored()
