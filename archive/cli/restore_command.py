@@ -25,7 +25,9 @@ MOST_COMMANDS = 3
     epilog=options.epilog("restore", "restore 62914bde --resume", "restore 62914bde --to ~/code/shop", "restore --all")
 )
 @options.selectors()
-@click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="Put the session in this project, also if it is live.")
+@click.option(
+    "--to", type=click.Path(file_okay=False), metavar="DIR", help="Put the session in this project, also if it is live."
+)
 @click.option("--resume", is_flag=True, help="Then go to the project and start `claude --resume`.")
 @click.option("--force", is_flag=True, help="Replace a live transcript that differs. It is archived first.")
 @click.option("--snapshot", metavar="HASH", default="", help="Restore this branch of a session that has several.")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from archive.capture.changes import ChangeDetector
 from archive.capture.sessions import capture_now
 from archive.claude.files import layout
-from archive.restore.move_live import move_live
 from archive.claude.files.live import LiveSession
 from archive.content import IN_MEMORY
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.progress import Progress, no_progress
+from archive.restore.move_live import move_live
 from archive.restore.write_files import FileRestorer, Restored, RestoreJob, RestoreOptions
 from archive.snapshots import unpack
 from archive.snapshots.verify import verify

@@ -69,7 +69,9 @@ def _forked(run: Callable[[int], Result], batches: list[range], processes: int) 
         for results in _in_pool(run, list(waiting), processes):
             waiting.popleft()
             yield from results
-        in_doubt = deque(range(index, index + 1) for _ in range(min(processes, len(waiting))) for index in waiting.popleft())
+        in_doubt = deque(
+            range(index, index + 1) for _ in range(min(processes, len(waiting))) for index in waiting.popleft()
+        )
         while in_doubt:
             for results in _in_pool(run, list(in_doubt), 1):
                 in_doubt.popleft()

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from kit import Live, Machine, made_up_key
+from kit import Live, made_up_key
 
 OWNED = [
     "{folder}/agent-1a2b.jsonl",
@@ -51,7 +51,9 @@ def test_the_task_list_of_a_team_belongs_to_its_lead(machine):
     assert b"feed the quokka" in machine.stored()
 
 
-@pytest.mark.parametrize("path", ["{folder}/{id}/subagents/agent-a1.jsonl", "{folder}/agent-1a2b.jsonl", "uploads/{id}/a"])
+@pytest.mark.parametrize(
+    "path", ["{folder}/{id}/subagents/agent-a1.jsonl", "{folder}/agent-1a2b.jsonl", "uploads/{id}/a"]
+)
 def test_side_files_without_a_transcript_are_archived_and_join_it_when_it_comes(machine, path):
     live = Live(machine.claude, "/work/shop")
     file = live.put(path, live.subagent("the quokka"))
@@ -92,7 +94,9 @@ def test_side_files_of_an_unknown_project_stay_out_when_projects_are_excluded(ma
     assert machine.snapshots() == []
 
 
-@pytest.mark.parametrize("path", ["{folder}/notes.txt", "{folder}/new-folder/a", "projects/stray", "dev-mods/{id}/a.js"])
+@pytest.mark.parametrize(
+    "path", ["{folder}/notes.txt", "{folder}/new-folder/a", "projects/stray", "dev-mods/{id}/a.js"]
+)
 def test_what_is_not_archived_is_named_by_status(machine, path):
     file = machine.session().put(path, "unknown")
     machine.run("sync")

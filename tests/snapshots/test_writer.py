@@ -17,7 +17,9 @@ from archive.system.parallel import cores
 
 def test_a_command_that_waits_for_the_lock_says_so(machine):
     with lock(machine.state / "write.lock"):
-        process = subprocess.Popen([PROGRAM, "sync"], env=machine.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            [PROGRAM, "sync"], env=machine.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         assert b"Waiting for another run" in process.stderr.readline()
     process.communicate()
     assert process.returncode == 0

@@ -8,7 +8,6 @@ from archive.store.keys import signing_key_of
 from archive.store.meta import parse_meta
 
 
-
 def key_of(machine):
     return signing_key_of(age.Identity.parse((machine.config / "identity.txt").read_text().split()[-1]))
 
