@@ -35,10 +35,8 @@ def advice(context: Context) -> Iterator[Problem]:
 def _single_copies(context: Context) -> Iterator[Problem]:
     key, root, mirror = context.keys.identity_file, context.folder.root, context.settings.mirror
     if not context.keys.is_backed_up and key.exists():
-        cause = (
-            f"The only copy of the private key is on this disk, in {pretty(key)}. Without it nothing can be restored."
-        )
-        yield Problem(cause, "Run `archive key backup`.")
+        cause = f"The only copy of the private key is on this disk, in {pretty(key)}."
+        yield Problem(f"{cause} Without it nothing can be restored.", "Run `archive key backup`.")
     elif (sheet := key_sheet.last_saved(context)) and _on_same_disk(sheet, key):
         yield Problem(
             f"The key sheet, {pretty(sheet)}, is still on the same disk as the private key.",
@@ -48,9 +46,7 @@ def _single_copies(context: Context) -> Iterator[Problem]:
         cause = f"The only copy of the archive is on this disk, unless you back up or sync {pretty(root)} yourself."
         yield Problem(cause, _MIRROR)
     elif mirror.startswith(("/", "~")) and _on_same_disk(absolute(mirror), root):
-        cause = (
-            "The mirror is on the same disk as the archive. Unless its folder is synced, both could be lost at once."
-        )
+        cause = "The mirror is on the same disk as the archive. Unless its folder is synced, one failure loses both."
         yield Problem(cause, _MIRROR)
 
 

@@ -32,7 +32,7 @@ def installation_problem(dirs: Dirs) -> Problem | None:
     """Why the hooks in settings.json would not archive into this archive, if Claude Code ran them."""
     lines = installed_commands(dirs.claude)
     if any(event not in lines for event in EVENTS):
-        return Problem("The hooks are not installed, so nothing is archived automatically.", _INSTALL)
+        return Problem("The hooks are missing or were altered, so sessions are not archived automatically.", _INSTALL)
     for line in set(lines.values()):
         used = _folders_used(line, dirs)
         if not used:

@@ -54,12 +54,20 @@ def remove_hooks(claude_dir: Path) -> bool:
 
 
 def installed_commands(claude_dir: Path) -> dict[str, str]:
-    """Our command, for each of `EVENTS` that has one. A file that cannot be read has none."""
+    """Our command, for each of `EVENTS` that always runs one. A file that cannot be read has none."""
     try:
         text = settings_file.read(claude_dir / settings_file.NAME).text
     except ArchiveError:
         return {}
-    return {entry.event: entry.hook["command"] for entry in _entries(text) if entry.event in EVENTS}
+    return {entry.event: entry.hook["command"] for entry in _entries(text) if _always_runs(entry)}
+
+
+def _always_runs(entry: _Entry) -> bool:
+    """An entry that was edited by hand may be limited to some sessions, or be one that Claude Code skips."""
+    timeout = entry.hook.get("timeout", 1.0)
+    is_valid = entry.hook.get("type") == "command" and isinstance(timeout, float) and timeout > 0
+    is_limited = entry.group.get("matcher", "") not in ("", "*") or "if" in entry.hook
+    return entry.event in EVENTS and is_valid and not is_limited and "args" not in entry.hook
 
 
 def _entries(text: str) -> Iterator[_Entry]:

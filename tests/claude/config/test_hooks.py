@@ -147,6 +147,22 @@ def test_removal_spares_other_hooks_in_the_same_group(claude, settings, group):
     assert hooks_in(settings) == {"SessionEnd": [{"hooks": [THEIRS]}]}
 
 
+@pytest.mark.parametrize(
+    "group",
+    [
+        {"matcher": "logout", "hooks": [OURS]},
+        {"hooks": [OURS | {"timeout": "10"}]},
+        {"hooks": [OURS | {"args": []}]},
+        {"hooks": [{"command": COMMAND}]},
+    ],
+)
+def test_an_entry_that_was_edited_so_that_it_does_not_always_run_is_not_installed(claude, settings, group):
+    settings.write_text(json.dumps({"hooks": {"SessionEnd": [group]}}))
+    assert installed_commands(claude) == {}
+    add_hooks(claude, COMMAND)
+    assert installed_commands(claude) == BOTH
+
+
 def test_removal_makes_no_file(claude, settings):
     assert not remove_hooks(claude)
     assert not settings.exists()
