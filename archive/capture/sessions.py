@@ -17,7 +17,7 @@ from archive.content import Files
 from archive.errors import ArchiveError, explain
 from archive.progress import Progress, no_progress
 from archive.redact.markers import marker
-from archive.snapshots import pack, redacting
+from archive.snapshots import pack, redacting, secret_list
 from archive.snapshots.redacting import Redacted, RedactedFile
 from archive.snapshots.unpack import transcript_of
 from archive.snapshots.writer import Writer
@@ -121,6 +121,7 @@ class _Capturer:
     def __init__(self, writer: Writer, changes: ChangeDetector) -> None:
         self._keys, self._changes, self._catalog = writer.context.keys, changes, writer.catalog
         self._packer, self._can_merge = pack.Packer(writer), writer.context.access.can_read()
+        self._rules = writer.context.rules
         self._pruned: dict[str, list[tuple[str, Pruning]]] = {}
         for old, pruning in self._catalog.marks.pruned.items():
             if pruning.session not in self._catalog.sessions:
@@ -146,15 +147,17 @@ class _Capturer:
         for kind, value in comparison.removed_before():
             redaction.recall(marker(kind), value)
         redacted = redacting.redact(redaction, files)
+        plaintext = secret_list.plaintext_of(self._keys, redacted, self._rules)
         if pruned := self._still_pruned(live.id, redacted, comparison):
-            return _Outcome(
-                CaptureRecord(pruned, False, time.time(), stamp, slugs, comparison.captured_files(redacted, set()))
-            )
+            captured = comparison.captured_files(redacted, set())
+            return _Outcome(CaptureRecord(pruned, False, time.time(), stamp, slugs, captured, plaintext=plaintext))
 
         known = list(self._packer.readable_heads(live.id))
         repositories = [find_repository(redacted.project), *(pack.Origin.of(each.meta).repository for each in known)]
         repository = next((each for each in repositories if each.main), Repository())
-        origin = pack.Origin(str(self._changes.claude_dir), live.modified, repository=repository)
+        listed = [each for old in pending.earlier for each in secret_list.open_list(self._keys, old.secret_list)]
+        listed += [each for head in known for each in head.meta.secrets]
+        origin = pack.Origin(str(self._changes.claude_dir), live.modified, repository=repository, secrets=listed)
 
         # While the key is locked, a snapshot with a side file that has since been deleted cannot be merged, and
         # must stay. To keep such copies of the transcript from piling up, side files then get their own snapshots.
@@ -172,8 +175,9 @@ class _Capturer:
         others = [*{each for record in valid for each in record.others if side}, *(each.snapshot for each in more)]
         separate = set(map(layout.file_key, side))
         captured = comparison.captured_files(redacted, separate)
+        sealed = secret_list.seal_list(self._keys, [secret for each in packed for secret in each.meta.secrets])
         record = CaptureRecord(
-            snapshot, len(meta.files) == len(main.files), time.time(), stamp, slugs, captured, others
+            snapshot, len(meta.files) == len(main.files), time.time(), stamp, slugs, captured, others, sealed, plaintext
         )
         new_marks = [
             marks.replaced(old.snapshot, snapshot)

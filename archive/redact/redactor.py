@@ -20,7 +20,7 @@ from archive.redact.judging.values import spreads
 from archive.redact.markers import MARKER, behind_markers, marker
 from archive.redact.rules import answers, assignments, contexts, private_keys, prose, tokens
 from archive.redact.rules.user_rules import NAMED, AllowList, UserRules, named_value
-from archive.redact.secrets import Confidence, Secret
+from archive.redact.secrets import MOST_REMOVALS, Confidence, Secret
 
 
 class Redactor:
@@ -140,11 +140,20 @@ class Redaction:
     def secrets(self) -> list[Secret]:
         """Each distinct secret that was removed from the files applied so far, in the order of first removal."""
         places: dict[str, tuple[str, int]] = {}
+        removals: dict[str, dict[str, list[int]]] = {}
         for name, file in self._files.items():
             for edit in file.edits or ():
                 places.setdefault(edit.secret, self._places.get(edit.secret, (name, edit.start)))
+                if len(offsets := removals.setdefault(edit.secret, {}).setdefault(name, [])) < MOST_REMOVALS:
+                    offsets.append(edit.start)
         return [
-            Secret(as_bytes(key).decode(errors="surrogateescape"), self._kinds[key], self._confidences[key], *place)
+            Secret(
+                as_bytes(key).decode(errors="surrogateescape"),
+                self._kinds[key],
+                self._confidences[key],
+                *place,
+                removals[key],
+            )
             for key, place in places.items()
         ]
 

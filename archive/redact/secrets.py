@@ -1,7 +1,10 @@
 """What redaction reports about each secret that it removed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+
+MOST_REMOVALS = 200  # reported for one secret in one file
 
 
 class Confidence(IntEnum):
@@ -25,3 +28,4 @@ class Secret:
     confidence: Confidence
     file: str
     offset: int
+    removals: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False)  # ascending offsets, by file

@@ -18,7 +18,8 @@ from archive.claude.transcript.compare import Relation, compare, compare_message
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.snapshots import unpack
-from archive.store.capture_record import CapturedFile, CaptureRecord
+from archive.snapshots.secret_list import seal_list
+from archive.store.capture_record import CapturedFile, CaptureRecord, Plaintext
 from archive.store.catalog import Described
 from archive.store.meta import Meta
 from archive.system import durable
@@ -194,4 +195,6 @@ class FileRestorer:
         has_nothing_else = bool(stamp) and len(job.heads) == 1 and len(staged) == len(job.meta.files)
         files = {digest(layout.file_key(each.path)): each.captured for each in written}
         first, *others = dict.fromkeys(head.snapshot for head, _ in unpack.choose(job.heads))
-        return CaptureRecord(first, has_nothing_else, time.time(), stamp, slugs, files, others)
+        sealed = seal_list(self.context.keys, [secret for head in job.heads for secret in head.meta.secrets])
+        plaintext = Plaintext(self.context.rules if stamp else "")
+        return CaptureRecord(first, has_nothing_else, time.time(), stamp, slugs, files, others, sealed, plaintext)

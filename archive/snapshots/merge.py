@@ -114,6 +114,7 @@ def _join(
     origin = origins[0]._replace(
         captured=max(each.captured for each in origins),
         repository=next((each.repository for each in origins if each.repository.main), origins[0].repository),
+        secrets=[secret for each in origins for secret in each.secrets],
     )
     sources = [loaded[head.snapshot] for head in group]
     # The live files can reveal a secret only if some snapshot has a marker.

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from archive.claude.files import layout
 from archive.claude.files.repository import Repository
 from archive.errors import ArchiveError
 from archive.snapshots.redacting import Redacted
+from archive.snapshots.secret_list import MOST_LISTED, list_secrets, still_hidden
 from archive.store import container
 from archive.store.catalog import Described
 from archive.store.folder_writer import Staged
-from archive.store.meta import FORMAT, FileEntry, Meta, SnapshotKind, sign
+from archive.store.meta import FORMAT, FileEntry, Meta, RemovedSecret, SnapshotKind, sign
 from archive.store.names import Snapshot
 
 if TYPE_CHECKING:
@@ -32,11 +35,14 @@ class Origin(NamedTuple):
     repository: Repository = Repository()
     kind: SnapshotKind = "session"
     may_sign: bool = True  # false for memory of unknown authorship, which must not gain a MAC by being rewritten
+    secrets: Sequence[RemovedSecret] = ()  # those that were removed from the files earlier
 
     @classmethod
     def of(cls, meta: Meta) -> "Origin":
         repository, may_sign = Repository(meta.checkout, meta.repository), meta.kind == "session" or meta.is_signed
-        return cls(meta.claude_dir, meta.ended, meta.captured, meta.project, repository, meta.kind, may_sign)
+        return cls(
+            meta.claude_dir, meta.ended, meta.captured, meta.project, repository, meta.kind, may_sign, meta.secrets
+        )
 
 
 class Packed(NamedTuple):
@@ -80,7 +86,7 @@ class Packer:
         self.redactor = context.redactor
         self._writer, self._catalog, self._folder, self._rules = writer, writer.catalog, context.folder, context.rules
         self._recipients, self._signing_key = context.access.recipients(), context.access.signing_key()
-        self._can_read = context.access.can_read()
+        self._can_read, self._keys = context.access.can_read(), context.keys
 
     def readable_heads(self, session: str) -> Iterator[Described]:
         """The session's snapshots as they were when this packer was made, as far as they can be read."""
@@ -91,10 +97,14 @@ class Packer:
 
     def pack(self, session: str, redacted: Redacted, origin: Origin, known: Iterable[Described] = ()) -> Packed:
         """Writes nothing if one of the `known` snapshots already has all of these files as they are."""
+        inherited = {each.fingerprint for each in still_hidden(redacted, origin.secrets) if each.fingerprint}
         for snapshot, meta in known:
-            if _hashes(redacted.entries) <= _hashes(meta.files) and self._folder.is_whole(snapshot):
+            lists_all = inherited <= {each.fingerprint for each in meta.secrets} or len(meta.secrets) >= MOST_LISTED
+            if lists_all and _hashes(redacted.entries) <= _hashes(meta.files) and self._folder.is_whole(snapshot):
                 return Packed(snapshot, meta)
         meta = describe(session, redacted, origin, self._rules)
+        if meta.redacted:
+            meta = replace(meta, secrets=list_secrets(self._keys, redacted, origin.secrets))
         if self._signing_key and origin.may_sign:
             meta = sign(meta, self._signing_key)
         encrypted = container.write([(meta, redacted.contents)], self._recipients, meta.size)

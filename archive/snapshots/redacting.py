@@ -14,6 +14,7 @@ from archive.claude.transcript.compare import count_records, lines_agree
 from archive.claude.transcript.records import first_value
 from archive.content import Content, Files, blocks, lines
 from archive.redact.markers import MARKER, kinds_in, same_but_for_markers
+from archive.redact.secrets import Secret
 from archive.store.meta import FileEntry
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class RedactedFile:
     records: int = 0
     markers: Counter[str] = field(default_factory=Counter)
     was_changed: bool = False  # a secret was removed from it just now
+    removed: dict[Secret, list[int]] = field(default_factory=dict)  # those secrets, with the numbers of their lines
+    earlier_kinds: set[str] = field(default_factory=set)  # of the markers that it already had
     first_folder: str = ""
     last: LastActivity = field(default_factory=LastActivity)
 
@@ -86,15 +89,38 @@ def scan(redactor: "Redactor", *versions: Files) -> "Redaction":
 
 def redact(redaction: "Redaction", files: Files) -> Redacted:
     result: dict[str, RedactedFile] = {}
+    changed: dict[str, RedactedFile] = {}
     for path, content in files.items():
         applied: Content = _Applied(redaction, path, content)
         file = _measure(path, list(applied) if isinstance(content, list) else applied)
         file.was_changed = redaction.changed(path)
-        if not file.was_changed:
-            file.content = content
+        if file.was_changed:
+            changed[path] = file
+        else:
+            file.content, file.earlier_kinds = content, set(file.markers)
         is_renamed = file.was_changed and layout.is_history(path)
         result.setdefault(layout.file_key(path) + layout.REDACTED if is_renamed else path, file)
+    for secret in redaction.secrets() if changed else ():
+        for path in secret.removals.keys() & changed:
+            changed[path].removed[secret] = list(secret.removals[path])
+    for path, file in changed.items():
+        _number_lines(file, files[path])
     return Redacted(result)
+
+
+def _number_lines(file: RedactedFile, plain: Content) -> None:
+    """Turn the offsets of the removed secrets into line numbers, because offsets would reveal their lengths."""
+    offsets = sorted({offset for each in file.removed.values() for offset in each}, reverse=True)
+    numbers, start, line = {}, 0, 0
+    for block in plain:
+        file.earlier_kinds.update(kinds_in(block))
+        at = 0
+        while offsets and offsets[-1] < start + len(block):
+            line += block.count(b"\n", at, at := offsets[-1] - start)
+            numbers[offsets.pop()] = line
+        line += block.count(b"\n", at) if offsets else 0
+        start += len(block)
+    file.removed = {secret: sorted({numbers[offset] for offset in each}) for secret, each in file.removed.items()}
 
 
 def redact_stored(redactor: "Redactor", files: Files, sources: Iterable[Files], live: Files) -> Redacted:

@@ -125,10 +125,10 @@ def redact_heads(context: Context, redactor: "Redactor", heads: Sequence[Describ
 
 
 def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]:
-    """A session as it leaves the archive: with every branch, and redacted by today's rules."""
+    """A session as it leaves the archive: with every branch, redacted by today's rules, and no list of secrets."""
     snapshot, meta = heads[0]
     if is_current(context, heads):
-        return replace(meta, format=FORMAT), load(context, snapshot, Spool(context.dirs.state))
+        return replace(meta, format=FORMAT, secrets=[], mac=""), load(context, snapshot, Spool(context.dirs.state))
     from archive.snapshots import pack
 
     redacted = redact_heads(context, context.redactor, heads, branches=True)

@@ -1,6 +1,6 @@
 """What the manifest remembers about the live files of a session, so that they are not archived twice.
 
-Every `bytes` value here is a keyed digest.
+Every `bytes` value here is a keyed digest, or is sealed with the local key.
 """
 
 from typing import NamedTuple
@@ -24,6 +24,13 @@ class CapturedFile(msgspec.Struct, frozen=True, array_like=True):
     is_separate: bool = False  # it is stored in one of the record's `others`, and not in its `snapshot`
 
 
+class Plaintext(msgspec.Struct, frozen=True, array_like=True):
+    """The secrets that live files held when they were last scanned."""
+
+    rules: str = ""  # "" if they were never scanned
+    files: dict[bytes, list[bytes]] = {}  # each file with any secret, and the fingerprints of its vendors' keys
+
+
 class SkippedAsPruned(msgspec.Struct, frozen=True):
     """The files were not archived, because this snapshot of them was pruned and they have not grown since."""
 
@@ -39,3 +46,5 @@ class CaptureRecord(msgspec.Struct, frozen=True, array_like=True):
     slugs: list[bytes]  # of the session's plans
     files: dict[bytes, CapturedFile]  # by `layout.file_key`
     others: list[Snapshot] = []  # further snapshots that hold some of the files
+    secret_list: bytes = b""  # the snapshots' lists, which the next snapshot inherits if the files hold markers
+    plaintext: Plaintext = Plaintext()

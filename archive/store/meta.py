@@ -23,6 +23,17 @@ class FileEntry(msgspec.Struct, frozen=True):
     records: Count
 
 
+class RemovedSecret(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One distinct secret. An entry with only a kind stands for markers whose values were never recorded."""
+
+    kind: str
+    confidence: Annotated[int, msgspec.Meta(ge=0, le=3)] = 0  # see redact/secrets.py
+    fingerprint: str = ""  # keyed with the local key of `machine`, which never leaves that machine
+    machine: str = ""
+    hint: Annotated[str, msgspec.Meta(max_length=4)] = ""
+    lines: dict[str, list[Count]] = {}  # where it was removed, counted from 0, by `layout.file_key`
+
+
 class Meta(msgspec.Struct, frozen=True):
     format: int
     id: str
@@ -38,6 +49,7 @@ class Meta(msgspec.Struct, frozen=True):
     project: str = ""  # the folder that Claude Code worked in
     checkout: str = ""  # the top of the git working tree that the project was in
     repository: str = ""  # the top of that repository's main working tree
+    secrets: list[RemovedSecret] = []
     mac: str = ""  # `parse_meta` keeps it only if it is valid
 
     @property
@@ -85,7 +97,8 @@ def parse_meta(data: bytes, signing_keys: Iterable[bytes] = ()) -> Meta:
         check_format(data, "The file")
         meta = msgspec.json.decode(data, type=Meta)
         if meta.format == 1:
-            return replace(meta, project=msgspec.json.decode(data, type=_Format1).summary.project, mac="")
+            project = msgspec.json.decode(data, type=_Format1).summary.project
+            return replace(meta, project=project, secrets=list(map(RemovedSecret, meta.redacted)), mac="")
     except (ValueError, RecursionError):
         raise DamagedError("Its meta.json cannot be read.") from None
     mac = meta.mac.encode()
