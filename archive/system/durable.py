@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from archive.system import processes
+
 TEMPORARY = ".tmp-"
 SIDE_BY_SIDE = 8
 
@@ -23,16 +25,8 @@ def remove_leftovers(folder: Path) -> None:
     """Remove what got a `temporary_name` from a process that has ended since."""
     with suppress(OSError):
         for name in os.listdir(folder):
-            if (match := _LEFTOVER.fullmatch(name)) and not _is_running(int(match[1])):
+            if (match := _LEFTOVER.fullmatch(name)) and not processes.exists(int(match[1])):
                 remove(folder / name)
-
-
-def _is_running(process: int) -> bool:
-    try:
-        os.kill(process, 0)  # signal 0 only asks
-    except OSError:
-        return False
-    return True
 
 
 def remove(path: Path) -> None:
