@@ -1,4 +1,4 @@
-"""The five inputs, each laid out as Claude Code's folder. All but one are made from the corpus."""
+"""The inputs, each laid out as Claude Code's folder."""
 
 import hashlib
 import json
@@ -7,11 +7,14 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import uuid
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+
+from bench.installing import CHECKOUT, install_client
 
 UUID_MIDDLE = re.compile(rb"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-(?=[0-9a-f]{12})")
 
@@ -25,7 +28,7 @@ class Input(NamedTuple):
 
 
 def make(name, corpus, cache):
-    """The input `name`, made anew if the corpus or this file changed."""
+    """The input `name`, made again if the corpus or this file changed."""
     with corpus.open("rb") as file:
         version = hashlib.file_digest(file, lambda: hashlib.sha256(Path(__file__).read_bytes())).hexdigest()
     folder = cache / "inputs" / name
@@ -83,6 +86,27 @@ def _tiny(corpus, folder):
     return name
 
 
+def _one_turn(corpus, folder):
+    """Copies of ten runs of the real client against a mock API, as `claude -p` in a script leaves them."""
+    sys.path.insert(0, str(CHECKOUT.parent / "shared/real-client"))
+    from claude_harness import Sandbox
+    from mock_api import text
+
+    chance = random.Random(0)
+    words = re.findall(r"\b[a-z]{2,12}\b", (corpus.folder / corpus.transcript).read_text(errors="replace"))
+    with tempfile.TemporaryDirectory() as scratch:
+        box, runs = Sandbox(install_client(folder.parents[1]), Path(scratch)), []
+        for number in range(10):
+            prompt, reply = (" ".join(chance.choices(words, k=size)) for size in (15, 80))
+            session = box.run(f"ask{number} {prompt}", {f"ask{number}": [[text(reply)]]}).session_id
+            runs.append(Path(box.transcript(session)))
+        for number in range(5000):
+            run = runs[number % len(runs)]
+            name = _renumbered(f"projects/{run.parent.name}/{run.name}".encode(), number).decode()
+            _write(folder / name, _renumbered(run.read_bytes(), number))
+    return name
+
+
 def _huge(corpus, folder):
     """One chain of the corpus's sessions, over and over, with some of them again as subagents."""
     session = Path(corpus.transcript).stem
@@ -135,4 +159,4 @@ def _files(folder):
     return [path for path in (folder / "projects").rglob("*") if path.is_file()]
 
 
-MAKERS = {"small": _small, "corpus": _corpus, "tenfold": _tenfold, "tiny": _tiny, "huge": _huge}
+MAKERS = {"small": _small, "corpus": _corpus, "tenfold": _tenfold, "one-turn": _one_turn, "tiny": _tiny, "huge": _huge}

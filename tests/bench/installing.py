@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.jobs import OURS
-
 CHECKOUT = Path(__file__).resolve().parents[2]
+OURS = "archive"
+CLIENT = "@anthropic-ai/claude-code@2.1.358"
 
 # Each tool's program, and the package that has it.
 PYPI = {
@@ -44,6 +44,12 @@ def install(tools, cache):
         done = subprocess.run(CHECKOUT / "install.sh", env=kept | {"HOME": str(home)}, capture_output=True)
         if done.returncode:
             sys.exit(done.stderr.decode())
+
+
+def install_client(cache):
+    """Claude Code itself, which makes one of the inputs."""
+    _run("npm", "install", "--silent", "--prefix", cache / "client", "--ignore-scripts", CLIENT)
+    return next((cache / "client/node_modules/@anthropic-ai").glob("claude-code-linux-*/claude"))
 
 
 def search_path(cache):

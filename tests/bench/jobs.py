@@ -7,8 +7,8 @@ Jobs run in the order given, so those that change the store come last.
 from typing import NamedTuple
 
 from bench.inputs import MAKERS
+from bench.installing import OURS
 
-OURS = "archive"
 FIRST = "first sync"
 BARE_PYTHON = "bare interpreter"
 
