@@ -19,6 +19,7 @@ COMMANDS = {
         "list": "List the archived sessions.",
         "search": "Find text in any conversation.",
         "show": "Read a conversation in the terminal.",
+        "stats": "Count sessions and tokens by month, day, project or model.",
         "restore": "Put sessions back for Claude Code to resume.",
         "export": "Write sessions as a page, Markdown, JSON or a bundle.",
     },

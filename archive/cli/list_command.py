@@ -1,59 +1,76 @@
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
 from archive.claude.files.live import live_ids
 from archive.cli import options
-from archive.cli.output import columns, iso, local_time, print_json, print_table, say
+from archive.cli.hits import project_name
+from archive.cli.output import columns, print_json
+from archive.cli.pager import page
+from archive.cli.tables import table_lines
 from archive.context import Context
-from archive.recall.selection import Selection, Session
+from archive.recall.selection import Session
+from archive.recall.selectors import Selection
 from archive.system.dirs import pretty
-from archive.units import show_size
+from archive.units import local_time, show_size, utc_time
 
-WIDE = 100
-_ROOM_NEEDED = {"SIZE": 80, "STATE": 70, "PROJECT": 55}  # a narrow terminal keeps the title before these
+# A narrow terminal leaves out columns and shortens others, so that titles keep most of the room.
+WIDE = 140
+_ROOM_NEEDED = {"SIZE": 120, "STATE": 100, "PROJECT": 55}
 
 
-@click.command(epilog=options.epilog("list", "list --project . --since 30d", "list --file src/app.py --json"))
+@click.command(
+    epilog=options.epilog(
+        "list --limit 20", "list --project . --since 30d", "list --commit 9419515", "list --file src/app.py --json"
+    )
+)
 @options.selectors()
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N sessions.")
 @options.as_json
-def command(selection: Selection, as_json: bool) -> int:
-    """List the archived sessions, newest first. A session is live while Claude Code still has it."""
+def command(selection: Selection, limit: int | None, as_json: bool) -> int:
+    """List the archived sessions, newest first.
+
+    A session is "live" as long as Claude Code still has its own copy.
+    """
     context = options.open_context()
-    sessions, status = options.selected(context, selection)
+    sessions, status = options.selected(context, selection, limit)
     if as_json:
         live = live_ids(context.dirs.claude)
         print_json([_facts(context, session, session.id in live) for session in sessions])
     elif sessions:
-        print_sessions(context, sessions)
-    elif not status:
-        say("No archived session matches." if selection.has_filter else "The archive is empty so far.")
+        page(_table(context, sessions))
+    if not sessions and not status:
+        options.say_why_none(context, selection)
     return status
 
 
 def short_ids(context: Context) -> dict[str, str]:
-    """Eight characters, or the whole id where those are not enough to tell it from another."""
+    """The first eight characters of each id, or the whole id if those do not tell it from another."""
     starts = Counter(session[:8] for session in context.catalog.sessions)
     return {session: session[:8] if starts[session[:8]] == 1 else session for session in context.catalog.sessions}
 
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
+    print(*_table(context, sessions), sep="", end="")
+
+
+def _table(context: Context, sessions: Sequence[Session]) -> Iterator[str]:
     live, pinned, short = live_ids(context.dirs.claude), context.catalog.marks.pinned, short_ids(context)
     room = columns() or WIDE
     rows = [
         {
-            "LAST ACTIVE": local_time(each.ended)[: None if room >= WIDE else 10],
+            "LAST ACTIVE" if room >= WIDE else "DATE": local_time(each.ended)[: None if room >= WIDE else 10],
             "ID": short[each.id],
             "SIZE": show_size(each.meta.size),
             "STATE": ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
-            "PROJECT": pretty(each.summary.project),
-            "TITLE": each.summary.title,
+            "PROJECT": pretty(each.summary.project) if room >= WIDE else project_name(each),
+            "TITLE": "(not resumable) " * (not each.is_resumable) + each.summary.title,
         }
         for each in sessions
     ]
     head = [title for title in rows[0] if room >= _ROOM_NEEDED.get(title, 0)]
-    print_table(head, ([row[title] for title in head] for row in rows), right=["SIZE"])
+    return table_lines(head, ([row[title] for title in head] for row in rows), right=["SIZE"])
 
 
 def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
@@ -61,10 +78,11 @@ def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
         "id": session.id,
         "project": session.summary.project,
         "title": session.summary.title,
-        "started": iso(session.started),
-        "ended": iso(session.ended),
+        "started": utc_time(session.started),
+        "ended": utc_time(session.ended),
         "bytes": session.meta.size,
         "live": live,
+        "resumable": session.is_resumable,
         "pinned": session.id in context.catalog.marks.pinned,
         "branches": session.summary.branches,
         "prompts": session.summary.prompts,

@@ -4,14 +4,15 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
-from archive.cli.output import iso, local_time, print_json, print_table, say
+from archive.cli.output import print_json, say
+from archive.cli.tables import print_table
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.maintenance import prune, trash
 from archive.recall.selection import Selection, select, select_ids
 from archive.snapshots.writer import writing
 from archive.system.dirs import pretty
-from archive.units import count, parse_age, parse_size, show_size
+from archive.units import count, local_time, parse_age, parse_size, show_size, utc_time
 
 
 @click.command(
@@ -50,7 +51,7 @@ def command(
     sessions = prune.candidates(context, select_ids(context, selection))
     chosen = prune.choose(sessions, time.time() - age if age else None, size)
     if as_json:
-        print_json([{"id": each.session, "ended": iso(each.ended), "stored_bytes": each.size} for each in chosen])
+        print_json([{"id": each.session, "ended": utc_time(each.ended), "stored_bytes": each.size} for each in chosen])
     if not chosen:
         pins = " Pinned sessions stay." * any(each.pinned for each in sessions)
         say(

@@ -5,7 +5,8 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, print_table, progress, report, say
+from archive.cli.output import print_json, progress, report, say
+from archive.cli.tables import print_table
 from archive.errors import UsageError
 from archive.maintenance.redact_again import Findings, preview_redaction, redact_again
 from archive.maintenance.select_everywhere import select_everywhere

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from archive.cli import options, prompts
-from archive.cli.output import local_time, progress, report, say
+from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.recall.selection import Selection
@@ -16,7 +16,7 @@ from archive.restore.write_files import Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
 from archive.store.meta import Meta
 from archive.system.dirs import pretty
-from archive.units import count
+from archive.units import count, local_time
 
 MOST_COMMANDS = 3
 
@@ -41,7 +41,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     if not selection and prompts.is_interactive():
         from archive.cli.picker import pick
 
-        selection = Selection(ids=[pick(options.selected(context, selection)[0]).id])
+        selection = Selection(ids=[pick(context, "Restore").id])
     is_empty = selection.everything and not selection.ids and not context.catalog.sessions
     ids = [] if is_empty else options.required_ids(context, selection)
     if (resume or snapshot) and len(ids) != 1:

@@ -1,94 +1,187 @@
+import os
 import sys
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 import click
-import msgspec
 
 from archive.cli import options
+from archive.cli.hits import heading, hit_lines
 from archive.cli.list_command import short_ids
-from archive.cli.output import columns, fit, local_time, paint, progress, report, say, width
+from archive.cli.output import columns, encode_json, paint, report, say
+from archive.cli.pager import page
 from archive.errors import UsageError
-from archive.recall.exact_search import Hit, Literal, Regex, hits
-from archive.recall.index import Index
-from archive.recall.selection import Matches, Selection, Session
-from archive.render.safe import one_line, printable
-from archive.system.dirs import pretty
+from archive.recall import exact_search
+from archive.recall.excerpts import Hit
+from archive.recall.ranking.query import Query
+from archive.recall.ranking.search import rank
+from archive.recall.selection import Matches, Session
+from archive.recall.selectors import Selection
+from archive.units import count
 
-ON_A_TERMINAL = 5  # hits of one session
+# With these, the default output stays under 8,000 characters.
+_SESSIONS = 10
+_HITS = (3, 3, 3, 2)  # for the first session, the second, and so on; the last number is for all others
+_HITS_IN_ONE_SESSION = 20
+_EXACT_HITS_ON_A_TERMINAL = 5
+
+
+class _Found(NamedTuple):
+    session: Session
+    hits: Iterable[Hit]
+    copies: Sequence[str] = ()
+
+
+class _SearchCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = [each for each in args if each.startswith("-")]
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            from shlex import quote
+
+            text = next((each for each in typed if each.startswith(error.option_name)), error.option_name)
+            remedy = f"To search for text that starts with a dash, put -- before it: archive search -- {quote(text)}"
+            raise UsageError(error.format_message(), remedy) from None
 
 
 @click.command(
+    cls=_SearchCommand,
     epilog=options.epilog(
-        "search ffmpeg --since 2026-03-01", "search --prompts 'rate limit'", "search --regex 'port \\d+'",
+        "search why did we drop the retry queue",
+        "search --project . --since 30d '\"rate limit\" redis'",
+        "search --exact -- --no-verify",
+        "search --regex 'port \\d+'",
         failure="nothing found",
-    )
-)  # fmt: skip
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+    ),
+)
+@click.argument("words", metavar="WORDS...", nargs=-1, required=True)
 @options.selectors(ids_by_option=True)
-@click.option("--regex", is_flag=True, help="TEXT is a regular expression, in Python's syntax.")
-@click.option("--prompts", is_flag=True, help="Look only in what you typed.")
+@click.option("--exact", is_flag=True, help="Find every place that has exactly this text, ignoring case.")
+@click.option("--regex", is_flag=True, help="Find every match of this regular expression, in Python's syntax.")
+@click.option("--prompts", is_flag=True, help="Search only what you typed.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Show N sessions. Default: 10, or all with --exact and --regex.",
+)
 @options.as_json
-def command(words: Sequence[str], selection: Selection, regex: bool, prompts: bool, as_json: bool) -> int:
-    """Find TEXT in prompts, replies, commands, outputs, plans and subagents, whatever its case.
+def command(
+    words: Sequence[str],
+    selection: Selection,
+    exact: bool,
+    regex: bool,
+    prompts: bool,
+    limit: int | None,
+    as_json: bool,
+) -> int:
+    """Find conversations from a few words or a question, best match first.
 
-    Each message or output that matches is one hit. A terminal shows a session's first few,
-    unless --session names it.
+    This searches prompts, replies, commands, outputs, plans and subagents. The words can be in
+    any order and form, and a session need not have them all. Put double quotes around a phrase
+    that it must have. Each passage is shown with its turn number, for `archive show ID:TURN`.
+
+    --exact and --regex list every match, newest session first.
     """
-    if not (text := " ".join(words)):
-        raise UsageError("There is nothing to look for.", "Give some text.")
-    query = Regex(text) if regex else Literal(text)
+    if not (text := " ".join(words)) or not (exact or regex or text.strip()):
+        raise UsageError("There is nothing to search for.", "Give a few words.")
+    if exact and regex:
+        raise UsageError("--exact and --regex cannot be combined.", "Choose one of them.")
+    query = exact_search.Regex(text) if regex else exact_search.Literal(text) if exact else Query(text)
+    if isinstance(query, Query) and not query.terms:  # symbols such as => or an emoji are not indexed as words
+        query, limit = exact_search.Literal(text), limit or _SESSIONS
     context = options.open_context()
-    with progress("Indexing") as update:
-        matches = Matches(context, selection, Index(context, update))
-    sessions = matches.load(matches.listings)
-    everywhere = ((each, hits(matches.index, each.id, query, prompts=prompts)) for each in sessions)
-    found = ((each, chain([first], rest)) for each, rest in everywhere if (first := next(rest, None)))
-    most = ON_A_TERMINAL if columns() and not selection.ids else None
-    anything = _print_json(found) if as_json else _print_text(found, short_ids(context), most)
-    if not anything:
+    matches = options.matches(context, selection)
+    if not selection.ids:  # the session that is asking knows what it said
+        matches.listings = [each for each in matches.listings if each.id != os.environ.get("CLAUDE_CODE_SESSION_ID")]
+
+    has_more, most_hits = False, None
+    if isinstance(query, Query):
+        found, has_more = _ranked(matches, query, limit, prompts, in_one_session=len(selection.ids) == 1)
+    else:
+        found = islice(_exact(matches, query, prompts), limit)
+        if not (exact or regex):
+            most_hits = _HITS[-1]
+        elif columns() and not selection.ids:
+            most_hits = _EXACT_HITS_ON_A_TERMINAL
+    if first := next(found, None):
+        found = chain([first], found)
+    if as_json:
+        sys.stdout.buffer.writelines(text.encode() for text in _as_json(found))
+    elif first:
+        page(_as_text(found, short_ids(context), most_hits, has_more, is_ranked=not (exact or regex)))
+    if not first and not matches.listings and selection.has_filter:
+        options.say_why_none(context, selection)
+    elif not first:
         say("Nothing found.")
-    return report(matches.index.failures) or int(not anything)
+    return report(matches.index.failures) or int(not first)
 
 
-def _print_json(found: Iterable[tuple[Session, Iterable[Hit]]]) -> bool:
-    separator = b"[\n"
-    for session, session_hits in found:
-        about = {"project": session.summary.project, "title": session.summary.title}
-        for hit in session_hits:
-            facts = {"id": session.id, "timestamp": hit.timestamp or None, "role": hit.role}
-            more = {"text": hit.before + hit.match + hit.after, "agent": hit.agent or None}
-            sys.stdout.buffer.write(separator + msgspec.json.encode(facts | more | about))
-            separator = b",\n"
-    sys.stdout.buffer.write(b"\n]\n" if separator == b",\n" else b"[]\n")
-    return separator == b",\n"
+def _ranked(
+    matches: Matches, query: Query, limit: int | None, prompts: bool, *, in_one_session: bool
+) -> tuple[Iterator[_Found], bool]:
+    ids, hits = {each.id for each in matches.listings}, (limit or _HITS_IN_ONE_SESSION,) if in_one_session else _HITS
+    results, has_more = matches.index.read(
+        lambda tables: rank(tables, query, ids, limit=limit or _SESSIONS, passages=hits[0], prompts=prompts)
+    )
+    sessions = {each.id: each for each in matches.load([result.listing for result in results])}
+    found = (
+        _Found(sessions[result.listing.id], result.hits[: hits[min(number, len(hits) - 1)]], result.copies)
+        for number, result in enumerate(results)
+        if result.listing.id in sessions
+    )
+    return found, has_more
 
 
-def _print_text(found: Iterable[tuple[Session, Iterable[Hit]]], short: dict[str, str], most: int | None) -> bool:
-    room, gap = columns(), ""
-    for session, session_hits in found:
-        project = one_line(pretty(session.summary.project))
-        project = fit(project, room // 4, keep_end=True) if room else project
-        about = f"{local_time(session.ended)}  {project}  {one_line(session.summary.title)}"
-        about = fit(about, room - len(short[session.id]) - 2) if room else about
-        print(f"{gap}{paint(short[session.id], fg='yellow', bold=True)}  {paint(about, bold=True)}")
-        gap, number = "\n", 0
-        for number, hit in enumerate(session_hits, 1):
-            if not most or number <= most:
-                sys.stdout.write(_line(hit, room))
-        if most and number > most:
-            print(paint(f"  and {number - most:,} more; search with --session {short[session.id]} for all", dim=True))
-    return bool(gap)
+def _exact(matches: Matches, query: exact_search.Literal | exact_search.Regex, prompts: bool) -> Iterator[_Found]:
+    for listing in matches.listings:
+        hits = exact_search.hits(matches.index, listing.id, query, prompts=prompts)
+        if first := next(hits, None):
+            yield from (_Found(session, chain([first], hits)) for session in matches.load([listing]))
 
 
-def _line(hit: Hit, room: int | None) -> str:
-    label = f"  {'agent ' * bool(hit.agent) + hit.role:<14} "
-    if not room:
-        return f"{label}{one_line(hit.before + hit.match + hit.after)}\n"
-    before, match, after = (printable(part).replace("\t", " ").replace("\n", " ") for part in hit[3:])
-    room = max(room - len(label), 10)
-    match = fit(match, room - 2)
-    room -= width(match)
-    before = fit(before.lstrip(), max(room // 3, room - width(after), 1), keep_end=True)
-    after = fit(after, room - width(before)) if room > width(before) else ""
-    return f"{paint(label, dim=True)}{before}{paint(match, fg='red', bold=True)}{after}\n"
+def _as_json(found: Iterable[_Found]) -> Iterator[str]:
+    separator = "[\n"
+    for session, hits, _ in found:
+        for passage, excerpt in hits:
+            facts = {
+                "id": session.id,
+                "timestamp": passage.timestamp or None,
+                "role": passage.role,
+                "text": excerpt.text,
+                "agent": passage.agent or None,
+                "project": session.summary.project,
+                "title": session.summary.title,
+                "turn": passage.turn,
+            }
+            yield separator + encode_json(facts, indent=-1)
+            separator = ",\n"
+    yield "\n]\n" if separator == ",\n" else "[]\n"
+
+
+def _as_text(
+    found: Iterable[_Found], short: dict[str, str], most_hits: int | None, has_more: bool, *, is_ranked: bool
+) -> Iterator[str]:
+    room, first_place = columns(), ""
+    for session, hits, copies in found:
+        name, number = short[session.id], 0
+        yield "\n" * bool(first_place) + heading(session, name, room)
+        for number, hit in enumerate(hits, 1):
+            first_place = first_place or f"{name}:{hit.passage.turn}"
+            if not most_hits or number <= most_hits:
+                yield from hit_lines(hit, room, 2 if is_ranked else 1)
+        if most_hits and number > most_hits:
+            yield _note(f"  and {number - most_hits:,} more: add --session {name}")
+        if copies:
+            named = ", ".join(short[each] for each in copies[:2]) + ", …" * (len(copies) > 2)
+            yield _note(f"  also in {count(len(copies), 'fork')}: {named}")
+    if is_ranked:
+        yield "\n" + _note("More sessions match. To see them, add --limit N.") * has_more
+        yield f"Read the first match: archive show {first_place}\n"
+
+
+def _note(text: str) -> str:
+    return paint(text, dim=True) + "\n"

@@ -1,34 +1,85 @@
-import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import click
 
-from archive.cli import options
-from archive.cli.output import has_colour
-from archive.recall.selection import Selection
+from archive.cli import options, prompts
+from archive.cli.list_command import short_ids
+from archive.cli.output import columns, has_colour, paint
+from archive.cli.pager import page
+from archive.context import Context
+from archive.errors import UsageError
+from archive.recall.selection import Session
+from archive.recall.selectors import Selection
+from archive.render import text
 from archive.render.document import Document
-from archive.render.text import render
 from archive.snapshots.unpack import assemble
+from archive.units import parse_turns
+
+_MORE_TURNS = 10  # on each side, in the command that is offered after one turn
 
 
-@click.command(epilog=options.epilog("show 62914bde", "show 62914bde --full | grep -n error"))
+@click.command(
+    epilog=options.epilog(
+        "show", "show 62914bde:40", "show 62914bde --turns 30-60", "show 62914bde --full | grep error"
+    )
+)
 @options.selectors()
-@click.option("--full", is_flag=True, help="Do not fold long outputs.")
-def command(selection: Selection, full: bool) -> int:
-    """Read a conversation, through the pager."""
+@click.option("--turns", metavar="A-B", help="Only these turns, as numbered by show and search.")
+@click.option("--full", is_flag=True, help="Do not shorten long commands and outputs.")
+def command(selection: Selection, turns: str | None, full: bool) -> int:
+    """Read a conversation in the pager.
+
+    ID:TURN shows that turn and a few on each side of it. With no id, you can pick a session
+    from a list that you search by typing.
+    """
+    part = None if turns is None else parse_turns(turns)
+    places = [_split(typed) for typed in selection.ids]
+    if part and any(asked for _, asked in places):
+        raise UsageError("ID:TURN and --turns cannot be combined.", "Leave out one of them.")
     context = options.open_context()
-    sessions, status = options.required(context, selection)
-    colour = has_colour(sys.stdout)
+    if not selection and prompts.is_interactive():
+        from archive.cli.picker import pick
 
-    def text() -> Iterator[str]:
-        for session in reversed(sessions):
-            _, files = assemble(context, session.heads)
-            yield from render(Document.read(session.id, session.summary, files), colour=colour, full=full)
+        places = [(pick(context, "Show").id, None)]
+    selection = replace(selection, ids=[typed for typed, _ in places])
+    if not any(asked for _, asked in places):
+        sessions, status = options.required(context, selection)
+        page(piece for session in reversed(sessions) for piece in _turns(context, session, part, full))
+        return status
+    found = [(options.required(context, replace(selection, ids=[typed])), asked) for typed, asked in places]
+    page(piece for (sessions, _), asked in found for piece in _at(context, sessions, asked, full))
+    return max(status for (_, status), _ in found)
 
-    if sessions and sys.stdout.isatty():
-        os.environ["LESS"] = os.environ.get("LESS", "-FX") + " -R"  # colours, and as git has it by default
-        click.echo_via_pager(text(), color=colour)
-    else:
-        sys.stdout.writelines(text())
-    return status
+
+def _split(typed: str) -> tuple[str, range | None]:
+    session, colon, turns = typed.partition(":")
+    return session, parse_turns(re.sub(r"[\[\]]", "", turns)) if colon else None
+
+
+def _at(context: Context, sessions: Sequence[Session], asked: range | None, full: bool) -> Iterator[str]:
+    for session in sessions:
+        if asked and len(asked) == 1:
+            yield from _around(context, session, asked.start, full)
+        else:
+            yield from _turns(context, session, asked, full)
+
+
+def _turns(context: Context, session: Session, part: range | None, full: bool) -> Iterator[str]:
+    document = Document.read(session.id, session.summary, assemble(context, session.heads)[1], part)
+    return text.render(document, colour=has_colour(sys.stdout), full=full, width=columns())
+
+
+def _around(context: Context, session: Session, turn: int, full: bool) -> Iterator[str]:
+    if full:
+        first = max(turn - 3, 1) if turn <= session.summary.turns else turn
+        yield from _turns(context, session, range(first, turn + 4), full)
+        return
+    files = assemble(context, session.heads)[1]
+    yield text.around(session.id, session.summary, files, turn, colour=has_colour(sys.stdout), width=columns()).text
+    start = f"archive show {short_ids(context)[session.id]} --turns"
+    wider = f"{max(turn - _MORE_TURNS, 1)}-{min(turn + _MORE_TURNS, session.summary.turns)}"
+    yield "\n" + paint(f"This turn in full: {start} {turn} --full", dim=True) + "\n"
+    yield f"More of the conversation: {start} {wider}\n"

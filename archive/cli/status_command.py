@@ -4,7 +4,8 @@ from dataclasses import asdict
 import click
 
 from archive.cli import options
-from archive.cli.output import columns, iso, paint, print_json
+from archive.cli.output import columns, paint, print_json
+from archive.units import utc_time
 from archive.render.safe import one_line, printable
 from archive.setup.problems import Problem
 from archive.setup.status import Status, status
@@ -26,7 +27,7 @@ def command(as_json: bool) -> int:
     """Say whether everything is safe. Each problem comes with the command that fixes it."""
     found = status(Dirs.from_environment())
     if as_json:
-        times = {name: iso(getattr(found, name)) for name in ("last_capture", "last_scan", "last_mirror")}
+        times = {name: utc_time(getattr(found, name)) for name in ("last_capture", "last_scan", "last_mirror")}
         notes = {name: [each._asdict() for each in getattr(found, name)] for name in ("problems", "advice")}
         print_json({"ok": not found.problems} | asdict(found) | times | notes)
     else:

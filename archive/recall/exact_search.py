@@ -4,37 +4,27 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
 from unicodedata import normalize
 
 from archive.errors import UsageError
+from archive.recall.excerpts import Excerpt, Hit
 from archive.recall.index import Index
-from archive.recall.index.blocks import decode_passages, decompress
+from archive.recall.index.blocks import TITLE, decode_passages, decompress
 from archive.recall.index.tables import Tables
 
 AROUND = 100  # characters of a long line that are shown on each side of a match
 _LAST_CASED = 0x1E922
 
 
-class Hit(NamedTuple):
-    role: str
-    timestamp: str
-    agent: str
-    before: str
-    match: str
-    after: str
-
-
-Excerpt = tuple[str, str, str]
-
-
 def _excerpt(before: str, match: str, after: str) -> Excerpt:
     """The match, with the rest of its line as far as `AROUND` goes."""
-    return before[-AROUND:].rpartition("\n")[2], match, after[:AROUND].partition("\n")[0]
+    before, after = before[-AROUND:].rpartition("\n")[2], after[:AROUND].partition("\n")[0]
+    marks = [(len(before), len(before) + len(match))]
+    return Excerpt(before + match + after, marks, len(before) == AROUND, len(after) == AROUND)
 
 
 class Literal:
-    """Blind to case in any script. Only text with a capital outside ASCII that matters is decoded and folded."""
+    """Ignores case in any script. A text is decoded and folded only if it has a relevant capital outside ASCII."""
 
     def __init__(self, text: str) -> None:
         import hyperscan
@@ -51,7 +41,7 @@ class Literal:
         self._triggers.compile(patterns, list(range(len(patterns))), flags=[flags] * len(patterns))
 
     def finder(self, block: bytes) -> Callable[[bytes], Excerpt | None] | None:
-        """How to look into each text of a block, or None if none can match."""
+        """A function that searches one text of the block, or None if no text of the block can match."""
         fired: set[int] = set()
         self._triggers.scan(block, lambda number, *_: fired.add(number))
         if not fired:
@@ -79,7 +69,7 @@ class Literal:
 
 
 def _fold(text: str) -> str:
-    return text.replace("İ", "i").casefold()  # else the Turkish capital would keep its dot, as a mark
+    return text.replace("İ", "i").casefold()  # otherwise the Turkish capital keeps its dot as a combining mark
 
 
 def _unfolded(text: str, position: int) -> int:
@@ -92,7 +82,7 @@ class Regex:
         try:
             self._pattern = re.compile(text, re.IGNORECASE | re.MULTILINE)
         except (re.error, RecursionError, OverflowError) as error:
-            remedy = "Mend it, or leave out --regex to look for the text as it is."
+            remedy = "Correct it, or use --exact to find the text as it is."
             raise UsageError(f"{text!r} is not a regular expression: {error}.", remedy) from None
 
     def finder(self, _block: bytes) -> Callable[[bytes], Excerpt | None]:
@@ -106,10 +96,11 @@ class Regex:
 def hits(index: Index, session: str, query: Literal | Regex, *, prompts: bool) -> Iterator[Hit]:
     """One hit for each message or output of the session that matches."""
     start = 0
-    while blocks := index.read(partial(Tables.blocks, session=session, start=start)):
-        start = blocks[-1].number + 1
+    while blocks := index.read(partial(Tables.blocks, session=session, first_piece=start)):
+        start = blocks[-1].first_piece + 1
         for block in blocks:
             if find := query.finder(data := decompress(block.data)):
                 for passage in decode_passages(data):
-                    if (passage.role == "prompt" or not prompts) and (excerpt := find(passage.text)):
-                        yield Hit(passage.role, passage.timestamp, passage.agent, *excerpt)
+                    wanted = passage.role == "prompt" if prompts else passage.role != TITLE
+                    if wanted and (excerpt := find(passage.text)):
+                        yield Hit(passage, excerpt)

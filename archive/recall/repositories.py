@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from archive.claude.files.repository import find_repository
 from archive.system.dirs import comparable
 
-# Folders in which people keep worktrees. The first two lie inside the repository by convention.
+# Folders in which people keep worktrees. The second kind counts only beside or inside a known project.
 _INSIDE = re.compile(r"(.+?)/(?:\.claude/worktrees/[^/]+|\.worktrees/.+)")
 _NAMED_AFTER = re.compile(r"(.+?)[/._-]worktrees/.+")
 _HOME = re.compile(r"/(?:root|(?:Users|home)/[^/]+)")
@@ -29,27 +30,40 @@ class Place(NamedTuple):
 class Repositories:
     """Completes the places of sessions whose repository was not recorded, from their paths and from other sessions."""
 
-    def __init__(self, places: Iterable[Place] = ()) -> None:
-        distinct = sorted(set(places))  # a folder comes before its subfolders
-        self._checkouts = {comparable(each.checkout): each for each in distinct if each.checkout}
+    def __init__(self, places: Iterable[Place] = (), worktrees: Iterable[Place] = ()) -> None:
+        """`places` are those of sessions. `worktrees` are those that the sessions' records mention."""
+        distinct = sorted(places)  # a folder comes before its subfolders
         self._projects = {each.project for each in distinct} | {each.repository for each in distinct}
+        self._checkouts: dict[str, Place] = {}
+        for each in (*(each for each in distinct if each.checkout), *sorted(worktrees)):
+            self._learn(each)
         for each in distinct:
-            if not each.checkout and (place := self.complete(each)).checkout:
-                self._checkouts.setdefault(comparable(place.checkout), place)
-                main = Place(place.repository, place.repository, place.repository)
-                self._checkouts.setdefault(comparable(main.checkout), main)
+            if (place := self.complete(each)).checkout:
+                self._learn(place)
+        for key, each in self._checkouts.items():  # a worktree may have been added from within another
+            self._checkouts[key] = each._replace(repository=self._checkouts[comparable(each.repository)].repository)
+
+    def _learn(self, place: Place) -> None:
+        key, main = comparable(place.checkout), Place(place.repository, place.repository, place.repository)
+        if (known := self._checkouts.get(key)) is None or known.checkout == known.repository:
+            self._checkouts[key] = place
+        self._checkouts.setdefault(comparable(main.checkout), main)
+
+    def on_this_machine(self, path: str) -> Place:
+        """The place of a path that the user typed."""
+        return self.complete(Place(path, *find_repository(path)))
 
     def complete(self, place: Place) -> Place:
-        if place.checkout:
+        """A worktree that was removed before its session was captured can look like a folder of the main checkout."""
+        if place.checkout != place.repository:
             return place
         known = next(filter(None, (self._checkouts.get(comparable(each)) for each in _upward(place.project))), None)
-        if known and known.checkout != known.repository:
-            return known._replace(project=place.project)
         inside, named_after = _INSIDE.match(place.project), _NAMED_AFTER.match(place.project)
         match = inside or (named_after if named_after and named_after[1] in self._projects else None)
-        if match and not _HOME.fullmatch(match[1]):
-            return Place(place.project, match[0], match[1])
-        return known._replace(project=place.project) if known else place
+        if match and not _HOME.fullmatch(match[1]) and not (known and known.checkout != known.repository):
+            known = Place(place.project, match[0], match[1])
+        is_closer = known and len(known.checkout) > len(place.checkout)
+        return known._replace(project=place.project) if known and is_closer else place
 
 
 def _upward(path: str) -> Iterator[str]:

@@ -1,22 +1,26 @@
 """Turns what the user typed, ids and selectors, into sessions."""
 
-import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from heapq import nlargest
 
 from archive.claude.transcript.summary import Summary
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.progress import Progress, no_progress
 from archive.recall.index import Index
-from archive.recall.index.tables import Listing, UnavailableIndexError
+from archive.recall.index.database import UnavailableIndexError
+from archive.recall.index.entries import Details, Listing
+from archive.recall.index.tables import Tables
 from archive.recall.repositories import Place, Repositories
+from archive.recall.selectors import Selection
 from archive.store.catalog import REPAIR, Described
 from archive.store.folder import TRASH
 from archive.store.meta import Meta
-from archive.system.dirs import is_within
+
+__all__ = ["Matches", "Selection", "Session", "resolve", "select", "select_ids"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class Session:
         return self.heads[0].meta
 
     @property
+    def is_resumable(self) -> bool:
+        """Whether it has a transcript, and not only prompts or side files."""
+        return self.meta.files[0].size > 0
+
+    @property
     def repository(self) -> str:
         """The main working tree of the session's repository, or its own folder if no repository is known."""
         return self.place.repository or self.summary.project
@@ -42,63 +51,11 @@ class Session:
 
     @property
     def ended(self) -> int:
-        return max(head.meta.ended for head in self.heads)
+        return Details(self.heads, self.summary).ended
 
     @property
     def started(self) -> float:
-        return min(max(self.summary.started or self.ended, 0), self.ended)
-
-
-@dataclass(frozen=True)
-class Selection:
-    ids: Sequence[str] = ()
-    everything: bool = False
-    project: str | None = None
-    since: float | None = None
-    until: float | None = None
-    branch: str | None = None
-    file: str | None = None
-
-    @property
-    def has_filter(self) -> bool:
-        return self.project is not None or self.since is not None or self.needs_summary
-
-    @property
-    def needs_summary(self) -> bool:
-        return any(each is not None for each in (self.until, self.branch, self.file))
-
-    def __bool__(self) -> bool:
-        return bool(self.ids) or self.everything or self.has_filter
-
-    def admits(self, summary: Summary, ended: float, place: Place | None = None) -> bool:
-        """Whether the selectors, ids aside, match a session. It need not be archived.
-
-        A session counts as within two dates if any part of it was.
-        """
-        place = Repositories().complete(place or Place(summary.project))
-        return (
-            (self.since is None or ended >= int(self.since))
-            and (self.until is None or min(summary.started or ended, ended) <= self.until)
-            and self.admits_place(place)
-            and (self.branch is None or self.branch in summary.branches)
-            and (self.file is None or _touched(summary, place, self.file))
-        )
-
-    def admits_place(self, place: Place) -> bool:
-        folders = {place.project, place.in_main_checkout(place.project)}
-        return self.project is None or any(is_within(folder, each) for folder in folders for each in self._projects)
-
-    @cached_property
-    def _projects(self) -> set[str]:
-        """Claude Code records the real path, but a link may have been made or changed since."""
-        typed = os.path.expanduser(self.project or "")
-        return {os.path.abspath(typed), os.path.realpath(typed)}
-
-
-def _touched(summary: Summary, place: Place, file: str) -> bool:
-    ending = "/" + os.path.normpath(os.path.expanduser(file)).lstrip("/")
-    paths = (*summary.read, *summary.changed)
-    return any(f"/{each}".endswith(ending) for path in paths for each in (path, place.in_main_checkout(path)))
+        return Details(self.heads, self.summary).started
 
 
 def resolve(context: Context, typed: str, known: Collection[str]) -> str:
@@ -127,29 +84,36 @@ def resolve(context: Context, typed: str, known: Collection[str]) -> str:
 
 
 class Matches:
-    """The sessions that a selection admits, once the index is up to date for them. Details are loaded on request."""
+    """What a selection admits, once the index is up to date for it. Details are loaded only on request."""
 
     def __init__(self, context: Context, selection: Selection, index: Index) -> None:
         self.index = index
         candidates = _candidates(context, selection)
-        listings = index.update(candidates)
-        self._repositories = Repositories(each.place for each in listings.values())
-        found = [listings[each] for each in candidates if each in listings]
-        if selection.project is not None:
-            places = {each.place for each in found}
-            admitted = {each for each in places if selection.admits_place(self._repositories.complete(each))}
+        self._indexed = index.update(candidates)
+        found = [self._indexed[each] for each in candidates if each in self._indexed]
+        if selection.project is not None or selection.needs_summary:
+            selection = replace(selection, repositories=self.repositories)
+            admitted = set(filter(selection.admits_place, {each.place for each in found}))
             found = [each for each in found if each.place in admitted]
         if selection.needs_summary:
             kept = {each.id for each in self.load(found) if selection.admits(each.summary, each.ended, each.place)}
             found = [each for each in found if each.id in kept]
         self.listings = sorted(found, key=lambda each: (each.ended, each.id), reverse=True)
 
+    @cached_property
+    def repositories(self) -> Repositories:
+        return _repositories(self.index, self._indexed.values())
+
+    def sessions_only(self) -> list[Listing]:
+        """Leaves out snapshots of other kinds, such as memory."""
+        return [each for each in self.listings if each.kind == "session"]
+
     def load(self, listings: Sequence[Listing]) -> list[Session]:
-        return _load(self.index, listings, self._repositories)
+        return _load(self.index, listings, self.repositories)
 
 
 def select(
-    context: Context, selection: Selection, progress: Progress = no_progress
+    context: Context, selection: Selection, progress: Progress = no_progress, limit: int | None = None
 ) -> tuple[list[Session], dict[str, Exception]]:
     """The sessions, newest first, and why others cannot be read. An empty selection takes all sessions."""
     candidates, index = _candidates(context, selection), Index(context, progress)
@@ -157,21 +121,27 @@ def select(
     # A full disk must not stop anyone from reading, or from choosing what to remove.
     with suppress(UnavailableIndexError):
         if not selection.ids:
-            matches = Matches(context, selection, index)
-            return matches.load(matches.listings), index.failures
-        # Reading a few sessions is quicker than indexing them, or than waiting for a process that does.
+            for part in _newest_first(context, candidates, limit):
+                matches = Matches(context, replace(selection, ids=part), index)
+                if not part or len(matches.sessions_only()) >= (limit or 0):
+                    return matches.load(matches.sessions_only()[:limit]), index.failures
+    # Reading a few sessions is quicker than indexing them, or than waiting for a process that does.
+    with suppress(UnavailableIndexError):
         if current := index.current(candidates):
-            sessions = _load(index, list(current.values()), Repositories())
+            selection = replace(selection, repositories=_repositories(index, current))
+            sessions = _load(index, current, selection.repositories)
     indexed = {each.id for each in sessions}
     others, failures = _without_index(context, [each for each in candidates if each not in indexed])
     sessions = [each for each in sessions + others if selection.admits(each.summary, each.ended, each.place)]
-    return sorted(sessions, key=lambda each: (each.ended, each.id), reverse=True), failures
+    return sorted(sessions, key=lambda each: (each.ended, each.id), reverse=True)[:limit], failures
 
 
-def select_ids(context: Context, selection: Selection, also: Collection[str] = ()) -> list[str]:
+def select_ids(
+    context: Context, selection: Selection, also: Collection[str] = (), progress: Progress = no_progress
+) -> list[str]:
     """Only selectors need the private key and the index. An id may name a session that is `also` known."""
     if selection.has_filter:
-        return [session.id for session in select(context, selection)[0]]
+        return [session.id for session in select(context, selection, progress)[0]]
     known = {*context.catalog.sessions, *also}
     return list(dict.fromkeys(resolve(context, typed, known) for typed in selection.ids) or context.catalog.sessions)
 
@@ -183,6 +153,18 @@ def _candidates(context: Context, selection: Selection) -> list[str]:
     if selection.since is None:
         return list(ids)
     return [each for each in ids if any(head.ended >= int(selection.since) for head in catalog.heads(each))]
+
+
+def _newest_first(context: Context, candidates: Sequence[str], limit: int | None) -> Iterator[Sequence[str]]:
+    """With a limit, the newest few may be enough. The last part is empty, which stands for all."""
+    if limit and 2 * limit < len(candidates):
+        # The names of snapshots sort by time.
+        yield nlargest(2 * limit, candidates, key=lambda each: max(context.catalog.heads(each), default=()))
+    yield ()
+
+
+def _repositories(index: Index, listings: Iterable[Listing]) -> Repositories:
+    return Repositories({each.place for each in listings}, index.read(Tables.worktrees))
 
 
 def _load(index: Index, listings: Sequence[Listing], repositories: Repositories) -> list[Session]:
@@ -198,14 +180,15 @@ def _load(index: Index, listings: Sequence[Listing], repositories: Repositories)
 def _without_index(context: Context, ids: Sequence[str]) -> tuple[list[Session], dict[str, Exception]]:
     if not ids:
         return [], {}
-    from archive.recall.index.derive import derive
+    from archive.recall.index.derive import summarize
 
     described, unreadable = context.catalog.describe_sessions(ids)
     sessions, failures = [], dict[str, Exception]({each.session: error for each, error in unreadable.items()})
     for session, heads in described.items():
         try:
-            entry = derive(context, heads)
-            sessions.append(Session(session, heads, entry.details.summary, Repositories().complete(entry.place)))
+            summary, place = summarize(context, heads)
+            worktrees = [Place(checkout, checkout, main) for checkout, main in summary.worktrees.items()]
+            sessions.append(Session(session, heads, summary, Repositories([place], worktrees).complete(place)))
         except ArchiveError as error:
             failures[session] = error
     return sessions, failures

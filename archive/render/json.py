@@ -1,6 +1,5 @@
 """A session as JSON, in the shape that docs/export.md describes."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,12 +8,10 @@ import msgspec
 from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
 from archive.claude.transcript.turns import Image, Text
 from archive.render.document import Document
+from archive.render.safe import escaped_in_json
 from archive.units import utc_time
 
 VERSION = 1
-
-# JSON allows these unescaped, but a terminal would act on them.
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def render(document: Document) -> Iterator[str]:
@@ -70,4 +67,4 @@ def _shaped(item: Item | SideBranch) -> dict[str, Any]:
 
 
 def _encoded(value: dict[str, Any]) -> str:
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+    return escaped_in_json(msgspec.json.encode(value).decode())

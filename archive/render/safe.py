@@ -12,6 +12,12 @@ _UNPRINTABLE = re.compile(
     """,
     re.VERBOSE,
 )
+_UNPRINTABLE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def escaped_in_json(encoded: str) -> str:
+    """JSON allows some characters unescaped that a terminal would act on."""
+    return _UNPRINTABLE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
 
 
 def printable(text: str) -> str:

@@ -22,5 +22,6 @@ class Settings:
     max_size: int | None = None  # bytes
     mirror: str = ""
     identity_command: str = ""
+    skill: bool = True
     allow: tuple[str, ...] = ()
     rules: Mapping[str, str] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from kit import PROGRAM, Live
 
 from archive import __version__
 from archive.cli import COMMANDS
-from archive.cli.output import width
+from archive.cli.tables import width
 
 ALL = [name for group in COMMANDS.values() for name in group]
 ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 from kit import tree
 from proof.evidence import LONG
 
-from archive.cli.output import iso, local_time
 from archive.errors import ArchiveError, UsageError
 from archive.snapshots.unpack import check_paths, folder_of
 from archive.store import age
@@ -23,7 +22,7 @@ from archive.store.container import SnapshotReader
 from archive.store.marks import Marks
 from archive.store.meta import parse_meta
 from archive.store.names import Snapshot
-from archive.units import parse_age, parse_moment, parse_size, show_size
+from archive.units import local_time, parse_age, parse_moment, parse_size, show_size, utc_time
 
 IDENTITY = age.Identity(bytes(range(32)))
 TRANSCRIPT = "projects/-work-shop/abc.jsonl"
@@ -221,7 +220,7 @@ def digits(*usual):
 def test_any_name_that_is_taken_for_a_snapshot_has_a_date_that_can_be_shown(year, month, day, moment, odd):
     if snapshot := Snapshot.parse(f"{year}/{month}/{day}/{moment}Z-abc{odd}-{HASHES[0]}.tar.zst.age"):
         assert snapshot.session == f"abc{odd}" and snapshot.hash == HASHES[0]
-        assert iso(snapshot.ended) and local_time(snapshot.ended)
+        assert utc_time(snapshot.ended) and local_time(snapshot.ended)
 
 
 numbers = st.from_regex(r"[-+ ]?[0-9]{0,17}([.,][0-9]{0,11})?(e9+)?", fullmatch=True)

@@ -6,7 +6,7 @@ from kit import DAY, Live
 
 
 def found(machine, *arguments):
-    result = machine.run("search", "--json", *arguments, status=None)
+    result = machine.run("search", "--json", *["--exact"] * ("--regex" not in arguments), *arguments, status=None)
     assert result.status == int(not result.json)
     return [(hit["role"], hit["text"]) for hit in result.json]
 
@@ -30,8 +30,8 @@ def test_it_looks_in_all_that_a_person_saw_and_labels_it(machine):
     assert found(machine, "needle", "--prompts") == [("prompt", "prompt needle")]
     assert found(machine, '"command needle"') == [("command", 'echo "command needle"')]
     assert found(machine, "parentUuid") == found(machine, "tool_result") == []
-    printed = machine.run("search", "needle").out
-    assert printed.startswith(live.id[:8]) and "\x1b" not in printed and "  agent reply    agent needle\n" in printed
+    printed = machine.run("search", "--exact", "needle").out
+    assert printed.startswith(live.id[:8]) and "\x1b" not in printed and " agent reply agent needle\n" in printed
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_nothing_is_cut_short_without_a_terminal_and_nothing_is_found_twice(mach
     machine.run("sync")
     live.path.write_bytes(b"".join(live.path.read_bytes().splitlines(True)[5:10]))
     machine.run("sync")
-    assert machine.run("search", "needle").out.count("needle") == 30
+    assert machine.run("search", "--exact", "needle").out.count("needle") == 30
 
 
 def test_selectors(machine):

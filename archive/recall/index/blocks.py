@@ -1,12 +1,30 @@
-"""The form in which the index stores a session's text: compressed blocks of consecutive passages."""
+"""How the index divides a session's text.
 
-from collections.abc import Callable
+Consecutive passages are stored together in a compressed block. For ranking, a long passage counts as several
+pieces, each of which is one row of the full-text table. Pieces are numbered from 0 through the whole session.
+"""
+
+import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import msgspec
 import zstandard
 
-BLOCK_SIZE = 64 << 10  # of text: large enough to compress well, small enough to unpack for one excerpt
+from archive.recall.index.terms import distinct_terms
+
+BLOCK_SIZE = 32 << 10  # of text: large enough to compress well, small enough to unpack for one excerpt
+PIECE_SIZE = 2500  # at most, without the overlap
+_OVERLAP = 100  # so that no word, and no phrase of a few words, is lost at a cut
+_SPACE = re.compile(rb"\s")
+
+TITLE = "title"  # the role of a passage that holds the session's title
+
+# A row's id ends with one byte that describes its piece, so that a first ranking needs nothing but the ids.
+TRAIT_BITS = 8
+PROMPT, PROSE, WORK = range(3)
+_GROUPS = {"prompt": PROMPT, "thinking": WORK, "command": WORK, "output": WORK, "hook": WORK, "document": WORK}
+_LENGTH_STEP = 44
 
 
 class StoredPassage(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -16,15 +34,56 @@ class StoredPassage(msgspec.Struct, array_like=True, frozen=True, gc=False):
     turn: int
     text: bytes  # UTF-8
 
+    @property
+    def pieces(self) -> int:
+        return len(self.text) // PIECE_SIZE + 1
+
+    def piece(self, number: int) -> bytes:
+        if (pieces := self.pieces) == 1:
+            return self.text
+        start, end = (len(self.text) * each // pieces for each in (number, number + 1))
+        return self.text[self._next_space(start) if number else 0 : self._next_space(end + _OVERLAP)]
+
+    def _next_space(self, position: int) -> int:
+        space = _SPACE.search(self.text, position, position + _OVERLAP // 2)
+        return space.start() if space else position
+
 
 class Block(NamedTuple):
-    number: int  # within its session, from 0
+    first_piece: int
     data: bytes
+
+
+class Rows(NamedTuple):
+    """The rows of the full-text table for one block."""
+
+    ids: list[int]  # within the session
+    terms: list[bytes]
 
 
 _compress = zstandard.ZstdCompressor(level=1).compress
 decompress = zstandard.ZstdDecompressor().decompress  # each text stands in the result as plain UTF-8
 decode_passages = msgspec.msgpack.Decoder(list[StoredPassage]).decode
+
+
+def group_and_length(row: int) -> tuple[int, int]:
+    """The group of roles that a row's piece belongs to, and roughly its length in bytes."""
+    return (row >> 6) & 3, (row & 63) * _LENGTH_STEP + _LENGTH_STEP // 2
+
+
+def pieces_of(block: Block) -> Iterator[tuple[StoredPassage, int]]:
+    """Each piece of the block, as a passage and a number within that passage."""
+    return ((passage, each) for passage in decode_passages(decompress(block.data)) for each in range(passage.pieces))
+
+
+def rows_of(block: Block) -> Rows:
+    rows = Rows([], [])
+    for number, (passage, part) in enumerate(pieces_of(block), block.first_piece):
+        text = passage.piece(part)
+        traits = _GROUPS.get(passage.role, PROSE) << 6 | min(len(text) // _LENGTH_STEP, 63)
+        rows.ids.append(number << TRAIT_BITS | traits)
+        rows.terms.append(distinct_terms(text))
+    return rows
 
 
 class BlockWriter:
@@ -34,7 +93,7 @@ class BlockWriter:
         self._emit = emit
         self._waiting: list[StoredPassage] = []
         self._size = 0
-        self.count = 0
+        self.pieces = 0  # in the blocks that were emitted
 
     def add(self, passage: StoredPassage) -> None:
         self._waiting.append(passage)
@@ -44,5 +103,6 @@ class BlockWriter:
 
     def flush(self) -> None:
         if self._waiting:
-            self._emit(Block(self.count, _compress(msgspec.msgpack.encode(self._waiting))))
-            self._waiting, self._size, self.count = [], 0, self.count + 1
+            self._emit(Block(self.pieces, _compress(msgspec.msgpack.encode(self._waiting))))
+            self.pieces += sum(passage.pieces for passage in self._waiting)
+            self._waiting, self._size = [], 0

@@ -2,30 +2,53 @@
 
 from collections.abc import Callable, Sequence
 
+import msgspec
+
+from archive.claude.files.repository import find_repository
 from archive.claude.transcript import passages
+from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.usage import UsageCounter
 from archive.context import Context
-from archive.recall.index.blocks import Block, BlockWriter, StoredPassage
-from archive.recall.index.tables import Details, Entry, stamp_of
+from archive.recall.index.blocks import TITLE, Block, BlockWriter, StoredPassage
+from archive.recall.index.entries import Details, Entry, stamp_of
+from archive.recall.index.own_commands import OwnCommands
 from archive.recall.repositories import Place
 from archive.snapshots.unpack import assemble
 from archive.store.catalog import Described
+from archive.store.meta import Meta
 
 
-def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block], None] | None = None) -> Entry:
-    """`emit` receives the session's text, if that is wanted."""
+def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block], None]) -> Entry:
+    """`emit` receives the session's text."""
     meta, files = assemble(context, heads)
-    writer = BlockWriter(emit) if emit else None
+    writer, own, usage = BlockWriter(emit), OwnCommands(), UsageCounter()
 
     def store(passage: passages.Passage) -> None:
-        if writer:
-            writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, 0, passage.text.encode()))
+        if not own.includes(passage):
+            text = passage.text.encode()
+            writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text))
 
-    summary = passages.index(files, store)
-    if writer:
-        writer.flush()
+    summary = passages.index(files, store, usage.add_records)
+    if not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
+        writer.add(StoredPassage(TITLE, "", "", 1, summary.title.encode()))
+    writer.flush()
     return Entry(
         stamp=stamp_of(head.snapshot for head in heads),
-        place=Place(summary.project, meta.checkout, meta.repository),
+        place=place_of(meta, summary),
         details=Details(list(heads), summary),
-        blocks=writer.count if writer else 0,
+        pieces=writer.pieces,
+        usage=msgspec.msgpack.encode(usage.replies()),
     )
+
+
+def summarize(context: Context, heads: Sequence[Described]) -> tuple[Summary, Place]:
+    """For a session that is needed without the index."""
+    meta, files = assemble(context, heads)
+    summary = passages.index(files, lambda _: None)
+    return summary, place_of(meta, summary)
+
+
+def place_of(meta: Meta, summary: Summary) -> Place:
+    """Format 1 did not record the repository, but the project's folder may still be there to tell."""
+    project = summary.project or meta.project
+    return Place(project, *((meta.checkout, meta.repository) if meta.repository else find_repository(project)))

@@ -11,13 +11,14 @@ from blake3 import blake3
 
 from archive.context import Context
 from archive.errors import DamagedError, WrongKeyError
-from archive.progress import Progress, no_progress
-from archive.recall.index.tables import Tables
+from archive.recall.index.database import Database
+from archive.recall.index.tables import SCHEMA, Tables
 from archive.store import age
 from archive.system import durable
 from archive.system.lock import lock
 
 _FOLDER, _KEY_FILE, _KEY_SIZE = "index", "key.age", 32
+_WAITING = "Waiting for another process that is updating the search index."
 
 # A change to any of this code may change what is derived from a snapshot.
 _DERIVING_CODE = ("claude/transcript", "recall/index")
@@ -28,13 +29,9 @@ def index_folder(context: Context) -> Path:
 
 
 @contextmanager
-def index_lock(context: Context, progress: Progress = no_progress) -> Iterator[None]:
+def index_lock(context: Context) -> Iterator[None]:
     """Held by whoever changes the index. Reading needs no lock, and this is not the archive's write lock."""
-    file = index_folder(context).with_suffix(".lock")
-    with lock(file, wait=False) as free:
-        if not free:
-            progress(0, 1)  # shows the user that another process is indexing
-    with lock(file):
+    with lock(index_folder(context).with_suffix(".lock"), waiting_message=_WAITING):
         yield
 
 
@@ -44,7 +41,7 @@ def open_existing(context: Context) -> Tables | None:
     with suppress(FileNotFoundError, DamagedError, WrongKeyError):
         key = b"".join(age.decrypt(io.BytesIO((folder / _KEY_FILE).read_bytes()), identities))
         if (file := folder / _database_name(context, key)).exists():
-            return Tables(file, key)
+            return Tables(Database(file, key))
     return None
 
 
@@ -54,8 +51,8 @@ def create(context: Context) -> Tables:
     durable.remove(folder)
     durable.make_folder(folder)
     durable.create(file := folder / _database_name(context, key), [])
-    tables = Tables(file, key)
-    tables.create()
+    tables = Tables(Database(file, key))
+    tables.database.run(f"BEGIN; {SCHEMA} COMMIT")
     # The key is written last, so that no other process opens a database that has no tables yet.
     durable.write_file(folder / _KEY_FILE, age.encrypt([key], [context.keys.identities[0].recipient]))
     return tables
@@ -75,7 +72,7 @@ def delete_other_indexes(context: Context) -> None:
 
 def _delete(folder: Path) -> None:
     if folder.exists():
-        with lock(folder.with_suffix(".lock")):
+        with lock(folder.with_suffix(".lock"), waiting_message=_WAITING):
             (folder / _KEY_FILE).unlink(missing_ok=True)
             durable.remove(folder)
 

@@ -1,0 +1,87 @@
+"""How search results look: a line for each session, then its hits with the matches highlighted."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from archive.cli.output import paint
+from archive.cli.tables import fit, width
+from archive.recall.excerpts import Excerpt, Hit
+from archive.recall.selection import Session
+from archive.render.safe import one_line, printable
+from archive.system.dirs import pretty
+from archive.units import local_time
+
+_LABEL_WIDTH = 18
+_LONGEST_PROJECT, _LONGEST_TITLE = 36, 80
+_SPACES = re.compile(r"\s+")
+
+Fragment = tuple[str, bool]  # text, and whether it is a match
+
+
+def project_name(session: Session) -> str:
+    """A short name for narrow columns. All worktrees have the name of their repository."""
+    return one_line(os.path.basename(pretty(session.repository)))
+
+
+def heading(session: Session, short_id: str, room: int | None) -> str:
+    title = one_line(session.summary.title)
+    if room:
+        about = f"{local_time(session.ended, '%Y-%m-%d')}  {fit(project_name(session), room // 4)}  {title}"
+        about = fit(about, max(room - len(short_id) - 2, 1))
+    else:
+        project = one_line(pretty(session.repository))
+        project = project if len(project) <= _LONGEST_PROJECT else "…" + project[1 - _LONGEST_PROJECT :]
+        about = f"{local_time(session.ended, '%Y-%m-%d')}  {project}  {title[:_LONGEST_TITLE]}"
+    return f"{paint(short_id, fg='yellow', bold=True)}  {paint(about, bold=True)}\n"
+
+
+def hit_lines(hit: Hit, room: int | None, most_lines: int) -> Iterator[str]:
+    """Without a terminal, a hit is always one line."""
+    label = f"  {f':{hit.passage.turn}':<5} {'agent ' * bool(hit.passage.agent)}{hit.passage.role} ".ljust(_LABEL_WIDTH)
+    parts = fragments(hit.excerpt)
+    for line in wrapped(parts, max(room - len(label), 10), most_lines) if room else [parts]:
+        text = "".join(paint(text, fg="red", bold=True) if is_match else text for text, is_match in line)
+        yield f"{paint(label, dim=True)}{text}\n"
+        label = " " * len(label)
+
+
+def fragments(excerpt: Excerpt) -> list[Fragment]:
+    """The excerpt as printable text on one line."""
+    pieces, position = [("…" * excerpt.cut_before, False)], 0
+    for start, end in excerpt.marks:
+        if end > position:
+            pieces += [(excerpt.text[position:start], False), (excerpt.text[max(start, position) : end], True)]
+            position = end
+    pieces.append((excerpt.text[position:] + "…" * excerpt.cut_after, False))
+    parts = [(_SPACES.sub(" ", printable(text)), is_match) for text, is_match in pieces if text]
+    if parts:
+        parts[0] = parts[0][0].lstrip(), parts[0][1]
+        parts[-1] = parts[-1][0].rstrip(), parts[-1][1]
+    return parts
+
+
+def wrapped(parts: list[Fragment], room: int, most_lines: int) -> list[list[Fragment]]:
+    """Breaks lines at spaces where there are any. Text before the first match gives way, so that the match is seen."""
+    if first := next((number for number, (_, is_match) in enumerate(parts) if is_match), 0):
+        before, rest = "".join(text for text, _ in parts[:first]), parts[first:]
+        spare = most_lines * (room - 4) - sum(width(text) for text, _ in rest)
+        parts = [(fit(before, max(spare, room // 3), keep_end=True), False), *rest]
+    text = "".join(text for text, _ in parts)
+    marked = [is_match for part, is_match in parts for _ in part]
+    lines, start = list[list[Fragment]](), 0
+    while start < len(text) and len(lines) < most_lines:
+        line = fit(text[start:], room)
+        if len(line) < len(text) - start and len(lines) + 1 < most_lines:
+            line = line[: line.rfind(" ", len(line) // 2) + 1 or -1]
+        lines.append(_regrouped(line, marked[start:]))
+        start += len(line)
+    return lines
+
+
+def _regrouped(line: str, marked: list[bool]) -> list[Fragment]:
+    return [
+        ("".join(character for character, _ in run), is_match)
+        for is_match, run in groupby(zip(line, marked, strict=False), lambda each: each[1])
+    ]

@@ -1,0 +1,55 @@
+"""What the index holds about one session, apart from its text."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from archive.claude.transcript.summary import Summary
+from archive.recall.repositories import Place
+from archive.store.catalog import Described
+from archive.store.names import Snapshot
+
+
+class Listing(NamedTuple):
+    """The few facts that are quick to read for all sessions at once."""
+
+    number: int
+    id: str
+    stamp: str | None  # names the snapshots that the entry was derived from; None while it is incomplete
+    kind: str
+    started: int
+    ended: int
+    pieces: int
+    project: str
+    checkout: str
+    repository: str
+
+    @property
+    def place(self) -> Place:
+        return Place(self.project, self.checkout, self.repository)
+
+
+class Details(NamedTuple):
+    heads: list[Described]  # the most complete first
+    summary: Summary
+
+    @property
+    def ended(self) -> int:
+        return max(head.meta.ended for head in self.heads)
+
+    @property
+    def started(self) -> float:
+        return min(max(self.summary.started or self.ended, 0), self.ended)
+
+
+class Entry(NamedTuple):
+    """A session as it is written to the index."""
+
+    stamp: str
+    place: Place
+    details: Details
+    pieces: int
+    usage: bytes  # its replies, as MessagePack
+
+
+def stamp_of(heads: Iterable[Snapshot]) -> str:
+    return " ".join(sorted(head.hash for head in heads))

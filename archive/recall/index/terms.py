@@ -1,0 +1,104 @@
+"""How text is divided into the terms that ranked search looks up. The index and the query use the same rules."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import filterfalse, groupby
+from typing import NamedTuple
+
+# A run of ASCII letters and digits and of anything outside ASCII. `split_word` looks at such a run more closely.
+WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
+_SPACES_BETWEEN_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_AFTER_LINE_NUMBER = "→".encode()  # on every line of a file that Claude read
+
+_NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+")
+_LONGEST_NAME = 80  # anything longer is encoded data
+
+# Scripts that put no spaces between words, and Korean, which joins particles to them.
+_UNSPACED = (
+    ("\u0e00", "\u0eff"),  # Thai and Lao
+    ("\u1000", "\u11ff"),  # Myanmar to Hangul Jamo
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3000", "\ud7ff"),  # kana, Han and Hangul
+    ("\uf900", "\ufaff"),
+    ("\uff66", "\uff9f"),  # half-width kana
+    ("\U00020000", "\U0003ffff"),
+)
+_ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x653)])  # and vowel points
+
+
+class Span(NamedTuple):
+    term: str
+    start: int  # in characters, within the word
+    end: int
+
+
+def split_word(word: str) -> list[Span]:
+    """A name such as `getUserID` gives itself and its parts. Text without spaces gives each pair of characters."""
+    if word.isascii():
+        return list(_name_and_parts(word, 0))
+    spans: list[Span] = []
+    start = 0
+    for script, characters in groupby(word, _script):
+        run = "".join(characters)
+        if script == "unspaced":
+            spans += _characters_and_pairs(unicodedata.normalize("NFKC", run), start)
+        elif script == "spaced":
+            spans += _name_and_parts(run, start)
+        start += len(run)
+    return spans
+
+
+def is_unspaced(term: str) -> bool:
+    return _script(term[0]) == "unspaced"
+
+
+def fold(text: str) -> str:
+    """The text without differences of case, accents and character width."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS))
+
+
+def distinct_terms(text: bytes) -> bytes:
+    """All terms of a UTF-8 text, with spaces between them. Most words are plain, and need no work in Python."""
+    words = set(text.replace(_AFTER_LINE_NUMBER, b" ").translate(_SPACES_BETWEEN_WORDS).split())
+    special = set(filterfalse(bytes.islower, words))
+    if not text.isascii():
+        special.update(filterfalse(bytes.isascii, words))
+    words -= special
+    return b" ".join([*words, *map(_terms_of, special)])
+
+
+@lru_cache(maxsize=1 << 16)
+def _remembered_terms(word: bytes) -> bytes:
+    return " ".join({span.term for span in split_word(word.decode(errors="ignore"))}).encode()
+
+
+def _terms_of(word: bytes) -> bytes:
+    return _remembered_terms(word) if len(word) <= _LONGEST_NAME else _remembered_terms.__wrapped__(word)
+
+
+@cache
+def _script(character: str) -> str:
+    if unicodedata.category(character)[0] not in "LMN" or "\ufe00" <= character <= "\ufe0f":
+        return ""
+    return "unspaced" if any(first <= character <= last for first, last in _UNSPACED) else "spaced"
+
+
+def _name_and_parts(name: str, start: int) -> Iterator[Span]:
+    if term := "".join(WORD.findall(fold(name))):  # folding can bring in punctuation, as in ½
+        yield Span(term, start, start + len(name))
+    if name.isascii() and not (name.islower() or name.isupper() or name[1:].islower()) and len(name) <= _LONGEST_NAME:
+        for part in _NAME_PART.finditer(name):
+            if 1 < len(part[0]) < len(name):
+                yield Span(part[0].lower(), start + part.start(), start + part.end())
+
+
+def _characters_and_pairs(run: str, start: int) -> Iterator[Span]:
+    for offset, character in enumerate(run, start):
+        if character >= "\u3400" or len(run) == 1:  # one Han character or Hangul syllable can be a word
+            yield Span(character, offset, offset + 1)
+        if len(pair := run[offset - start : offset - start + 2]) == 2:
+            yield Span(pair, offset, offset + 2)

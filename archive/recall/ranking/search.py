@@ -1,0 +1,118 @@
+"""The second stage of ranking: reads the best pieces of the best sessions, scores them closely, and folds copies."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from archive.recall.excerpts import Hit
+from archive.recall.index.blocks import StoredPassage
+from archive.recall.index.entries import Listing
+from archive.recall.index.tables import Tables
+from archive.recall.ranking.candidates import Candidates, find_candidates, piece_score
+from archive.recall.ranking.dates import date_scores
+from archive.recall.ranking.matching import Match, Matcher, best_excerpt
+from archive.recall.ranking.query import Query
+
+_SPARE_SESSIONS, _SPARE_PIECES = 5, 2  # read in addition to those wanted, because the first stage is rough
+_NEAR = 25  # characters between two words of the query that count as standing together
+_NEAR_WEIGHT = 0.3
+_COVERAGE_POWER = 0.3
+_WEAKEST_PASSAGE = 0.5  # compared with the best passage of its session
+_REPEAT_FACTOR = 0.85  # for each better session, after the first, that has the very same best passage
+
+
+class _Piece(NamedTuple):
+    score: float
+    passage: StoredPassage
+    text: str
+    matches: list[Match]
+
+
+@dataclass
+class Result:
+    listing: Listing
+    score: float
+    hits: list[Hit] = field(default_factory=list)  # the best first
+    copies: list[str] = field(default_factory=list)  # ids of sessions, such as forks, that share the best passage
+
+
+class Ranking(NamedTuple):
+    results: list[Result]
+    has_more: bool
+
+
+def rank(
+    tables: Tables, query: Query, ids: Collection[str], *, limit: int, passages: int, prompts: bool = False
+) -> Ranking:
+    """The `limit` best of these sessions, each with up to that many `passages`."""
+    sessions = {each.number: each for each in tables.listings().values() if each.stamp and each.id in ids}
+    if not sessions or not query.terms:
+        return Ranking([], False)
+    found = find_candidates(tables, query, sessions, prompts=prompts)
+    dates, matcher = date_scores(query.text, sessions), Matcher(query.terms, found.prefixes)
+    bonus = {number: found.session_scores[number] + dates.get(number, 0) for number in found.rows}
+
+    def rough_score(number: int) -> tuple[float, int]:
+        return found.scores[found.rows[number][0]] + bonus[number], sessions[number].ended
+
+    best: list[tuple[Result, list[_Piece]]] = []
+    originals: dict[tuple[str, str], Result] = {}
+    for number in sorted(found.rows, key=rough_score, reverse=True):
+        if len(best) == limit + _SPARE_SESSIONS:
+            break
+        texts = _read(tables, query, found.rows[number])
+        if not (first := next(texts, None)):
+            continue
+        # A fork copies its parent's records with their timestamps.
+        identity = (first[1].timestamp or sessions[number].id, first[2])
+        if original := originals.get(identity):
+            original.copies.append(sessions[number].id)
+            continue
+        chosen = [first, *islice(texts, passages + _SPARE_PIECES - 1)]
+        pieces = sorted((_scored(*each, matcher, found) for each in chosen), key=lambda piece: -piece.score)
+        originals[identity] = result = Result(sessions[number], pieces[0].score + bonus[number])
+        best.append((result, pieces))
+
+    repeats = Counter[str]()
+    for result, pieces in sorted(best, key=lambda each: -each[0].score):
+        result.score *= _REPEAT_FACTOR ** max(repeats[pieces[0].text] - 1, 0)
+        repeats[pieces[0].text] += 1
+    best.sort(key=lambda each: -each[0].score)
+    for result, pieces in best[:limit]:
+        result.hits = _hits(pieces, found.weights)[:passages]
+    return Ranking([result for result, _ in best[:limit]], len(best) > limit)
+
+
+def _read(tables: Tables, query: Query, rows: Sequence[int]) -> Iterator[tuple[int, StoredPassage, str]]:
+    """The text of those rows that hold the query's phrases, each text once."""
+    seen = set()
+    for row in rows:
+        passage, number = tables.piece(row)
+        if (text := passage.piece(number).decode(errors="ignore")) not in seen and query.has_phrases(text):
+            seen.add(text)
+            yield row, passage, text
+
+
+def _scored(row: int, passage: StoredPassage, text: str, matcher: Matcher, found: Candidates) -> _Piece:
+    """BM25 with the true frequencies, plus a bonus for words that stand together, times the share of the query."""
+    matches, weights = matcher.matches(text), found.weights
+    frequencies: dict[int, float] = {}
+    for match in matches:
+        frequencies[match.term] = frequencies.get(match.term, 0) + match.strength
+    score = sum(weights[term] * piece_score(row, frequency) for term, frequency in frequencies.items())
+    together = {frozenset((a.term, b.term)) for a, b in pairwise(matches) if b.start - a.end <= _NEAR}
+    neighbours = [pair for pair in pairwise(sorted(frequencies)) if frozenset(pair) in together]
+    score += _NEAR_WEIGHT * sum(min(weights[a], weights[b]) for a, b in neighbours)
+    coverage = sum(weights[term] for term in frequencies) / sum(weights)
+    return _Piece(score * coverage**_COVERAGE_POWER, passage, text, matches)
+
+
+def _hits(pieces: Sequence[_Piece], weights: Sequence[float]) -> list[Hit]:
+    """One hit for each passage that is nearly as good as the best."""
+    hits: dict[StoredPassage, Hit] = {}
+    for piece in pieces:
+        if piece.score >= _WEAKEST_PASSAGE * pieces[0].score and piece.passage not in hits:
+            hits[piece.passage] = Hit(piece.passage, best_excerpt(piece.text, piece.matches, weights))
+    return list(hits.values())
