@@ -5,12 +5,11 @@ import click
 
 from archive.cli import options
 from archive.cli.output import columns, paint, print_json
-from archive.units import utc_time
 from archive.render.safe import one_line, printable
 from archive.setup.problems import Problem
 from archive.setup.status import Status, status
 from archive.system.dirs import Dirs, pretty
-from archive.units import count, show_age, show_size
+from archive.units import count, show_age, show_size, utc_time
 
 MOST_NAMED = 10
 

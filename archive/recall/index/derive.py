@@ -6,6 +6,7 @@ import msgspec
 
 from archive.claude.files.repository import find_repository
 from archive.claude.transcript import passages
+from archive.claude.transcript.records import Record
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.usage import UsageCounter
 from archive.context import Context
@@ -22,18 +23,25 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
     """`emit` receives the session's text."""
     meta, files = assemble(context, heads)
     writer, own, usage = BlockWriter(emit), OwnCommands(), UsageCounter()
+    origin = ""
+
+    def watch(batch: list[Record], agent: str) -> None:
+        nonlocal origin
+        origin = origin or next((record.uuid for record in batch if record.message), "")
+        usage.add_records(batch, agent)
 
     def store(passage: passages.Passage) -> None:
         if not own.includes(passage):
             text = passage.text.encode()
             writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text))
 
-    summary = passages.index(files, store, usage.add_records)
+    summary = passages.index(files, store, watch)
     if not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
         writer.add(StoredPassage(TITLE, "", "", 1, summary.title.encode()))
     writer.flush()
     return Entry(
         stamp=stamp_of(head.snapshot for head in heads),
+        origin=origin or meta.id,
         place=place_of(meta, summary),
         details=Details(list(heads), summary),
         pieces=writer.pieces,

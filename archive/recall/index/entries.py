@@ -16,6 +16,7 @@ class Listing(NamedTuple):
     id: str
     stamp: str | None  # names the snapshots that the entry was derived from; None while it is incomplete
     kind: str
+    origin: str  # the id of its first message, which forks share
     started: int
     ended: int
     pieces: int
@@ -45,6 +46,7 @@ class Entry(NamedTuple):
     """A session as it is written to the index."""
 
     stamp: str
+    origin: str
     place: Place
     details: Details
     pieces: int

@@ -1,5 +1,6 @@
 """The second stage of ranking: reads the best pieces of the best sessions, scores them closely, and folds copies."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +21,8 @@ _NEAR = 25  # characters between two words of the query that count as standing t
 _NEAR_WEIGHT = 0.3
 _COVERAGE_POWER = 0.3
 _WEAKEST_PASSAGE = 0.5  # compared with the best passage of its session
-_REPEAT_FACTOR = 0.85  # for each better session, after the first, that has the very same best passage
+_REPEAT_FACTOR = 0.75  # for each better session, after the first, whose best passage differs only in numbers
+_NUMBERS = re.compile("[0-9]+")
 
 
 class _Piece(NamedTuple):
@@ -35,7 +37,7 @@ class Result:
     listing: Listing
     score: float
     hits: list[Hit] = field(default_factory=list)  # the best first
-    copies: list[str] = field(default_factory=list)  # ids of sessions, such as forks, that share the best passage
+    copies: list[str] = field(default_factory=list)  # ids of its forks that have the same best passage
 
 
 class Ranking(NamedTuple):
@@ -59,26 +61,25 @@ def rank(
 
     best: list[tuple[Result, list[_Piece]]] = []
     originals: dict[tuple[str, str], Result] = {}
+    wordings = Counter[str]()
     for number in sorted(found.rows, key=rough_score, reverse=True):
-        if len(best) == limit + _SPARE_SESSIONS:
+        if len(wordings) == limit + _SPARE_SESSIONS:
             break
         texts = _read(tables, query, found.rows[number])
         if not (first := next(texts, None)):
             continue
-        # A fork copies its parent's records with their timestamps.
-        identity = (first[1].timestamp or sessions[number].id, first[2])
-        if original := originals.get(identity):
+        if original := originals.get(identity := (sessions[number].origin, first[2])):
             original.copies.append(sessions[number].id)
+            continue
+        wordings[wording := _NUMBERS.sub("", first[2])] += 1
+        if wordings[wording] > limit + 1:
             continue
         chosen = [first, *islice(texts, passages + _SPARE_PIECES - 1)]
         pieces = sorted((_scored(*each, matcher, found) for each in chosen), key=lambda piece: -piece.score)
-        originals[identity] = result = Result(sessions[number], pieces[0].score + bonus[number])
+        score = (pieces[0].score + bonus[number]) * _REPEAT_FACTOR ** max(wordings[wording] - 2, 0)
+        originals[identity] = result = Result(sessions[number], score)
         best.append((result, pieces))
 
-    repeats = Counter[str]()
-    for result, pieces in sorted(best, key=lambda each: -each[0].score):
-        result.score *= _REPEAT_FACTOR ** max(repeats[pieces[0].text] - 1, 0)
-        repeats[pieces[0].text] += 1
     best.sort(key=lambda each: -each[0].score)
     for result, pieces in best[:limit]:
         result.hits = _hits(pieces, found.weights)[:passages]
