@@ -116,7 +116,7 @@ def command(
     if not first and not matches.listings and selection.has_filter:
         options.say_why_none(context, selection)
     elif not first:
-        say("Nothing found.")
+        say("Nothing found." + " To also search inside words, add --exact." * isinstance(query, Query))
     return report(matches.index.failures) or int(not first)
 
 

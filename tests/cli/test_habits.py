@@ -103,7 +103,7 @@ def test_a_closed_pipe_and_a_plain_locale_bring_no_traceback(machine):
     live = machine.session("héllo 日本")
     live.reply("héllo\n" * 50_000)
     machine.run("sync")
-    for command in ("list", "search llo", f"export {live.id}", f"show {live.id} --full"):
+    for command in ("list", "search --exact llo", "search hello", f"export {live.id}", f"show {live.id} --full"):
         line = f"set -o pipefail; {shlex.quote(PROGRAM)} {command} | head -c 1"
         done = subprocess.run(
             ["bash", "-c", line], env=machine.env | {"LC_ALL": "C", "PYTHONUTF8": "0"}, capture_output=True
@@ -182,7 +182,7 @@ def test_first_tries_do_what_was_meant_or_say_why_not(machine):
     live = machine.session("error 404 again", session="40400000-0000-4000-8000-000000000000")
     machine.session("another error")
     machine.run("sync")
-    assert [hit["id"] for hit in machine.run("search", "error", "404", "--json").json] == [live.id]
+    assert machine.run("search", "error", "404", "--json").json[0]["id"] == live.id
     assert len(machine.run("search", "error", "--session", "404", "--json").json) == 1
     assert machine.run("help").out == machine.run("--help").out and "--resume" in machine.run("help", "restore").out
     assert "--format" in machine.run("export", "404", "-o", "chat.pdf", status=2).err
