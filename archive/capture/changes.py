@@ -1,13 +1,15 @@
 """Decides which live sessions have changed since they were archived, from names, sizes and times alone."""
 
+import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from archive.capture.exclusion import is_excluded
-from archive.claude.files.live import LiveFile, LiveSession, find_plans
+from archive.claude.files.live import LiveFile, LiveSession, Scan, find_plans, scan
+from archive.claude.files.sources import find_sources
 from archive.context import Context
 from archive.store.capture_record import CaptureRecord, SkippedAsPruned
 from archive.store.catalog import Catalog
@@ -44,7 +46,11 @@ class ChangeDetector:
 
     def __init__(self, context: Context, claude_dir: Path) -> None:
         self._context, self.claude_dir = context, claude_dir
+        self.is_source = claude_dir != context.dirs.claude
         self.digest = cache(context.keys.digest)
+
+    def scan(self, only: Container[str] | None = None) -> Scan:
+        return scan(self.claude_dir, only, follow_links=not self.is_source)
 
     def records(self, sessions: Iterable[str] | None = None) -> CaptureRecords:
         return self._context.manifest.captures(self.digest(str(self.claude_dir)), sessions)
@@ -60,7 +66,8 @@ class ChangeDetector:
     @cached_property
     def plans(self) -> dict[bytes, dict[str, LiveFile]]:
         """By the digest of their slug, because a slug begins with words of the first prompt."""
-        return {self.digest(slug): files for slug, files in find_plans(self.claude_dir).items()}
+        found = find_plans(self.claude_dir, follow_links=not self.is_source)
+        return {self.digest(slug): files for slug, files in found.items()}
 
     def with_plans(self, live: LiveSession, slugs: Iterable[bytes]) -> dict[str, LiveFile]:
         return live.files | {path: file for slug in slugs for path, file in self.plans.get(slug, {}).items()}
@@ -90,3 +97,10 @@ class ChangeDetector:
             and live.id not in forgotten
             and not is_excluded(self._context, live)
         ]
+
+
+def change_detectors(context: Context) -> list[ChangeDetector]:
+    """One for Claude Code's own folder, and then one for each folder that `sources` names."""
+    own = context.dirs.claude
+    sources = [each for each in find_sources(context.settings.sources) if str(each) != os.path.realpath(own)]
+    return [ChangeDetector(context, each) for each in (own, *sources)]

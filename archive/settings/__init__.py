@@ -25,3 +25,4 @@ class Settings:
     skill: bool = True
     allow: tuple[str, ...] = ()
     rules: Mapping[str, str] = field(default_factory=dict)
+    sources: tuple[str, ...] = ()

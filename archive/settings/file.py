@@ -12,6 +12,7 @@ TEMPLATE = """\
 
 # dir = "~/Dropbox/claude-archive"        # where the archive is
 # exclude = ["~/clients/acme"]            # projects that are never archived
+# sources = ["~/containers/*/.claude"]    # more Claude Code folders to archive
 # keep = "2y"                             # prune sessions idle for longer; the default is for ever
 # max_size = "5GB"                        # prune the oldest sessions beyond this
 # mirror = "s3:bucket/claude"             # an rclone remote that holds a copy

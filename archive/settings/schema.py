@@ -65,7 +65,7 @@ class Schema(BaseSettings, Settings):
     def _size(cls, value: object) -> int | None:
         return _limit(value, parse_size)
 
-    @field_validator("exclude", "allow", mode="before")
+    @field_validator("exclude", "sources", "allow", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         if isinstance(value, str):
@@ -88,6 +88,15 @@ class Schema(BaseSettings, Settings):
     @classmethod
     def _projects(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(_full_path, paths))
+
+    @field_validator("sources")
+    @classmethod
+    def _claude_folders(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        if any(each.strip().startswith("*") for each in patterns):
+            raise ValueError("Give a full path, one that begins with / or ~.")
+        if any("**" in each for each in patterns):
+            raise ValueError("`**` is not supported. Write one `*` for each level of folders.")
+        return tuple(map(_full_path, patterns))
 
     @field_validator("dir")
     @classmethod

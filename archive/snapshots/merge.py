@@ -13,6 +13,7 @@ from archive.claude.transcript.compare import Relation, compare
 from archive.content import Files
 from archive.context import Context
 from archive.errors import DamagedError
+from archive.memory_ids import is_memory
 from archive.redact.markers import same_but_for_markers
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_superseded
@@ -31,6 +32,7 @@ def unmerged(context: Context) -> list[str]:
     """The sessions with several snapshots that have not yet been tried together."""
     catalog = context.catalog
     split = [each for each, found in catalog.sessions.items() if len(found) > 1 and len(catalog.heads(each)) > 1]
+    split = [each for each in split if not is_memory(each)]
     attempts = context.manifest.merge_attempts() if split else {}
     return [each for each in split if attempts.get(each) != head_hashes(catalog, each)]
 
@@ -100,7 +102,7 @@ def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> boo
             key = layout.file_key(path)
             if layout.is_history(path) and key not in first and not belongs_in(head.meta, folder_of(group[0].meta)):
                 return False
-            if layout.only_grows(path) and joined[key] is not content:
+            if layout.only_grows(path) and not layout.is_rescued(path) and joined[key] is not content:
                 relation = compare(joined[key], content, same_but_for_markers)
                 if relation in (Relation.BEHIND, Relation.DIVERGED):
                     return False

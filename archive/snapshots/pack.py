@@ -36,13 +36,15 @@ class Origin(NamedTuple):
     kind: SnapshotKind = "session"
     may_sign: bool = True  # false for memory of unknown authorship, which must not gain a MAC by being rewritten
     secrets: Sequence[RemovedSecret] = ()  # those that were removed from the files earlier
+    host: str = ""
+    from_sources: bool = False
 
     @classmethod
     def of(cls, meta: Meta) -> "Origin":
         repository, may_sign = Repository(meta.checkout, meta.repository), meta.kind == "session" or meta.is_signed
         return cls(
             meta.claude_dir, meta.ended, meta.captured, meta.project, repository, meta.kind, may_sign, meta.secrets
-        )
+        )._replace(host=meta.host, from_sources=meta.from_sources)
 
 
 class Packed(NamedTuple):
@@ -54,8 +56,9 @@ class Packed(NamedTuple):
 
 
 def describe(session: str, redacted: Redacted, origin: Origin, rules: str) -> Meta:
-    ended = redacted.ended if 0 < redacted.ended < LATEST else origin.modified
-    project = redacted.project or origin.project
+    is_session = origin.kind == "session"  # a note that looks like records says nothing about its memory
+    ended = redacted.ended if is_session and 0 < redacted.ended < LATEST else origin.modified
+    project = (is_session and redacted.project) or origin.project
     # If a secret was removed from the project's path, the repository's path may hold it too.
     repository = Repository() if "[REDACTED:" in project else origin.repository
     return Meta(
@@ -71,6 +74,8 @@ def describe(session: str, redacted: Redacted, origin: Origin, rules: str) -> Me
         project=_valid(project),
         checkout=_valid(repository.checkout),
         repository=_valid(repository.main),
+        host=_valid(origin.host),
+        from_sources=origin.from_sources,
     )
 
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from archive.claude.files import layout
+from archive.claude.files import layout, memory_layout
 from archive.content import Content, Files
 from archive.context import Context
 from archive.errors import DamagedError
+from archive.memory_ids import is_memory
 from archive.store.catalog import Described, recency
 from archive.store.container import SnapshotReader
 from archive.store.folder import KEPT, Shelf
@@ -38,7 +39,14 @@ def transcript_of(files: Files) -> Content:
 
 
 def check_paths(meta: Meta) -> None:
-    if not layout.is_session([entry.path for entry in meta.files], meta.id):
+    paths = [entry.path for entry in meta.files]
+    if is_memory(meta.id) != (meta.kind == "memory"):
+        raise DamagedError("Its id does not fit its kind.")
+    if meta.kind == "memory":
+        # Markers can make a file longer than it was.
+        if not memory_layout.is_memory_version(paths) or meta.size > 4 * memory_layout.MOST_BYTES:
+            raise DamagedError("It holds files that are not memory.")
+    elif not layout.is_session(paths, meta.id):
         raise DamagedError("It holds a path outside its session.")
 
 
@@ -68,10 +76,15 @@ def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: Shelf = KEPT
 
 
 def choose(heads: Sequence[Described]) -> list[tuple[Described, FileEntry]]:
-    """The first snapshot's transcript, the longest copy of each file that only grows, and the newest of the rest."""
+    """The first snapshot's transcript, the longest copy of each file that only grows, and the newest of the rest.
+
+    A transcript takes the place of rescued prompts.
+    """
     chosen: dict[str, tuple[Described, FileEntry]] = {}
     for head in sorted(heads, key=recency):
         for entry in head.meta.files[1:]:
+            if heads[0].meta.records and layout.is_rescued(entry.path):
+                continue
             _, rival = chosen.get(layout.file_key(entry.path), (head, entry))
             if _completeness(entry) >= _completeness(rival):
                 chosen[layout.file_key(entry.path)] = head, entry
@@ -79,7 +92,8 @@ def choose(heads: Sequence[Described]) -> list[tuple[Described, FileEntry]]:
 
 
 def _completeness(entry: FileEntry) -> tuple[int, int]:
-    by_size = layout.only_grows(entry.path) and not layout.is_records(entry.path)
+    # Of two copies of rescued prompts, the longer has more of the pastes.
+    by_size = layout.is_rescued(entry.path) or (layout.only_grows(entry.path) and not layout.is_records(entry.path))
     return entry.records, entry.size if by_size else bool(entry.size)
 
 
@@ -95,7 +109,7 @@ def _other_versions(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -
     taken, others = {entry.blake3 for _, entry in choose(heads)}, {}
     for snapshot, meta in heads:
         for number, entry in enumerate(meta.files):
-            if entry.records and entry.blake3 not in taken:
+            if entry.records and entry.blake3 not in taken and not layout.is_rescued(entry.path):
                 taken.add(entry.blake3)
                 if layout.is_subagent(entry.path):
                     path = (

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from archive.errors import ArchiveError, DamagedError, WrongKeyError
+from archive.memory_ids import is_memory
 from archive.store.access import Access
 from archive.store.container import SnapshotReader
 from archive.store.folder import KEPT, Folder, Shelf, matches_name
@@ -37,7 +39,7 @@ class Catalog:
         self.listed = folder.snapshots()
         self.marks = folder.marks()
 
-        self.sessions: dict[str, list[Snapshot]] = {}  # oldest first
+        self.sessions: dict[str, list[Snapshot]] = {}  # oldest first; each version of memory has an entry too
         for snapshot in self.listed:
             if not self.marks.is_removed(snapshot):
                 self.sessions.setdefault(snapshot.session, []).append(snapshot)
@@ -49,6 +51,11 @@ class Catalog:
         absent = {name: Snapshot.parse(str(name)) for name in self.rows.keys() - present}
         self.missing = sorted(each for each in absent.values() if each and not self.holds(each))
         self.obsolete = absent.keys() - {each.name for each in self.missing}  # names that are rightly gone
+
+    @cached_property
+    def conversations(self) -> dict[str, list[Snapshot]]:
+        """`sessions` without the versions of memory: what the user is shown, and what is counted."""
+        return {session: snapshots for session, snapshots in self.sessions.items() if not is_memory(session)}
 
     @property
     def present(self) -> list[Snapshot]:

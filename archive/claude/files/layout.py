@@ -6,9 +6,10 @@ is named after its id, in its project folder or one level below any top-level fo
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from archive.content import Content, blocks
+from archive.memory_ids import is_memory
 
 # Claude Code runs what is in these top-level folders, or loads it as configuration or instructions.
 # No snapshot may hold it, because a restore would then let the author of a snapshot run code.
@@ -32,12 +33,13 @@ LOOSE_SUBAGENT = re.compile(r"(agent-[\w-]+)\.(?:jsonl|meta\.json)", re.ASCII)  
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")  # lower case only: on macOS, Skills/ is skills/
+_RESCUED = re.compile(r"projects/[^/]+/[^/.]+\.prompts-[0-9]+\.jsonl")
 _SLUG = b'"slug":'
 
 
 def session_id(stem: str) -> str:
     """The id of the transcript `<stem>.jsonl`. One that somebody renamed gets an id that reveals nothing."""
-    if _ID.fullmatch(stem):
+    if _ID.fullmatch(stem) and not is_memory(stem):
         return stem
     import uuid
 
@@ -76,8 +78,19 @@ def branch_path(folder: str, session: str, snapshot: str) -> str:
     return f"{transcript_path(folder, session)}.branch-{snapshot}"
 
 
+def prompts_path(folder: str, session: str, milliseconds: int) -> str:
+    """Where a snapshot holds prompts that were rescued from history.jsonl, the first of them typed at that time."""
+    return f"projects/{folder}/{session}.prompts-{milliseconds}.jsonl"
+
+
+def is_rescued(path: str) -> bool:
+    """Whether the file holds rescued prompts. It stands in for a transcript, and exists only in snapshots."""
+    return bool(_RESCUED.fullmatch(path))
+
+
 def folder_of(path: str) -> str:
-    return path.split("/")[1]
+    """The name of the project folder that a path is in, or ""."""
+    return path.split("/")[1] if path.startswith("projects/") else ""
 
 
 def in_folder(path: str, folder: str) -> str:
@@ -143,12 +156,16 @@ def is_session(paths: list[str], session: str) -> bool:
     first = re.fullmatch(r"projects/([^/]+)/([^/]+)\.jsonl", paths[0]) if paths else None
     if not first or first[2] != session or not _ID.fullmatch(session):
         return False
+    return are_plain(paths) and all(_may_own(session, first[1], path) for path in paths[1:])
+
+
+def are_plain(paths: Sequence[str]) -> bool:
+    """Whether the paths can all be created under one folder, and none leads out of it."""
     folders = {path[:cut] for path in paths for cut in _slashes(path)}
     return (
         len(set(paths) - folders) == len(paths)
         and all(len(name.encode()) <= 255 for path in paths for name in path.split("/"))
         and all("\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/")) for path in paths)
-        and all(_may_own(session, first[1], path) for path in paths[1:])
     )
 
 

@@ -93,19 +93,37 @@ class Scan:
     unrecognized: list[str] = field(default_factory=list)  # paths that are not archived, and may matter
 
 
-def list_folder(folder: str | Path) -> list[os.DirEntry[str]]:
+def find_file(path: Path, *, follow_links: bool) -> LiveFile | None:
+    """None unless it is a regular file."""
     try:
+        found = os.stat(path, follow_symlinks=follow_links)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return LiveFile(str(path), found) if stat.S_ISREG(found.st_mode) else None
+
+
+def list_folder(folder: str | Path, *, follow_links: bool = True) -> list[os.DirEntry[str]]:
+    """Unless links are followed, a folder that is itself a link counts as empty."""
+    try:
+        if not follow_links and os.path.islink(folder):
+            return []
         with os.scandir(folder) as found:
             return sorted(found, key=lambda entry: entry.name)
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
-def scan(claude_dir: Path, only: Container[str] | None = None) -> Scan:
-    """Find every session, or `only` those with these ids."""
+def scan(claude_dir: Path, only: Container[str] | None = None, *, follow_links: bool = True) -> Scan:
+    """Find every session, or `only` those with these ids.
+
+    A link is never followed from inside a session. With `follow_links`, a transcript or a folder above it may be one.
+    """
     found = Scan()
-    for project in list_folder(claude_dir / "projects"):
-        groups, rest = group_by_session(_list_or_note(project.path, found))
+    for project in _list_or_note(str(claude_dir / "projects"), found, follow_links):
+        entries = _list_or_note(project.path, found, follow_links)
+        links = [] if follow_links else [each for each in entries if each.is_symlink()]
+        groups, rest = group_by_session(each for each in entries if each not in links)
+        rest += links + [project] * (not follow_links and project.is_symlink() and project.is_dir())
         found.sessions += [
             group.as_session(session, project.name)
             for session, group in groups.items()
@@ -115,14 +133,14 @@ def scan(claude_dir: Path, only: Container[str] | None = None) -> Scan:
         found.unrecognized += [
             each.path for each in (rest if project.is_dir() else [project]) if each.name not in ignored
         ]
-    add_top_level_files(claude_dir, found, only)
+    add_top_level_files(claude_dir, found, only, follow_links=follow_links)
     found.sessions = [live for live in found.sessions if live.files]
     return found
 
 
-def _list_or_note(folder: str, found: Scan) -> list[os.DirEntry[str]]:
+def _list_or_note(folder: str, found: Scan, follow_links: bool = True) -> list[os.DirEntry[str]]:
     try:
-        return list_folder(folder)
+        return list_folder(folder, follow_links=follow_links)
     except OSError:
         found.unreadable.append(folder)
         return []
@@ -159,7 +177,7 @@ def _parent_session(subagent: str) -> str | None:
     from archive.claude.transcript.records import first_value
 
     path = subagent.removesuffix(".meta.json").removesuffix(".jsonl") + ".jsonl"
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or (path != subagent and os.path.islink(path)):
         return None
     with suppress(OSError), open(path, "rb") as file:
         parent = first_value(iter(lambda: file.readline(_LONGEST_FIRST_RECORD), b""), "sessionId")
@@ -167,18 +185,20 @@ def _parent_session(subagent: str) -> str | None:
     return None
 
 
-def add_top_level_files(claude_dir: Path, found: Scan, only: Container[str] | None) -> None:
+def add_top_level_files(
+    claude_dir: Path, found: Scan, only: Container[str] | None, *, follow_links: bool = True
+) -> None:
     """Give each session what is named after it in the top-level folders. A folder with no session starts one."""
     owners: dict[str, list[LiveSession]] = defaultdict(list)
     for live in found.sessions:
         owners[live.id].append(live)
     teams = {layout.team_tasks(session): session for session in owners}
-    for top in list_folder(claude_dir):
+    for top in _list_or_note(str(claude_dir), found):
         is_kept = layout.holds_session_files(top.name)
         is_known = top.name in {"projects", *layout.EXECUTED, *layout.NOT_WORTH_KEEPING} - {_REPORTED}
         if is_known or not top.is_dir():
             continue
-        for entry in _list_or_note(top.path, found):
+        for entry in _list_or_note(top.path, found, follow_links):
             session = entry.name[:36] if layout.UUID.match(entry.name) else None
             if top.name in ("file-history", "tasks") and entry.is_dir():
                 session = entry.name if entry.name in owners else teams.get(entry.name, session)
@@ -207,10 +227,10 @@ def live_ids(claude_dir: Path) -> set[str]:
     return {session for session, _ in find_transcripts(claude_dir)}
 
 
-def find_plans(claude_dir: Path) -> dict[str, dict[str, LiveFile]]:
+def find_plans(claude_dir: Path, *, follow_links: bool = True) -> dict[str, dict[str, LiveFile]]:
     """Plans by slug. Their paths hold no id, and sessions can share one."""
     plans: dict[str, dict[str, LiveFile]] = defaultdict(dict)
-    for entry in list_folder(claude_dir / "plans"):
+    for entry in list_folder(claude_dir / "plans", follow_links=follow_links):
         if entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
             with suppress(FileNotFoundError):
                 plans[layout.slug_of(entry.name)][f"plans/{entry.name}"] = LiveFile(entry.path, entry.stat())
