@@ -58,9 +58,9 @@ def session(*records, side=None):
     return files
 
 
-def stored(folder):
+def stored(folder, id_start=""):
     """The files of each session in a folder that is laid out as Claude Code's."""
-    for transcript in sorted(folder.glob("projects/*/*.jsonl")):
+    for transcript in sorted(folder.glob(f"projects/*/{id_start}*.jsonl")):
         paths = [transcript, *sorted(transcript.with_suffix("").rglob("*")), *folder.glob("plans/*")]
         yield {str(path.relative_to(folder)): [path.read_bytes()] for path in paths if path.is_file()}
 

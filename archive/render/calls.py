@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 class Layout(NamedTuple):
     tool: str  # one line
-    subject: str  # one line
+    subject: str  # one line, or ""
     parts: list[Part]
 
 
@@ -49,8 +49,6 @@ def layout(call: Call, project: str) -> Layout:
     rest = {key: value for key, value in call.input.items() if value not in (None, "") and value is not False}
     parts = list(_parts(call, rest))
     subject = _subject(rest, project)
-    if not subject and parts and parts[0].language == "bash":
-        subject = wording.clipped(parts[0].text, _SUBJECT_LENGTH)
     if rest:
         parts.insert(0, Part("\n".join(f"{key}: {_spelled(value)}" for key, value in rest.items())))
     return Layout(wording.clipped(call.tool, 80) or "Output", subject, parts)

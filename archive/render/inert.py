@@ -16,7 +16,7 @@ _ACTIVE = re.compile(
     rf"""
       <(?!{_WEB}[^\s<>`\0]*>|[\w.+-]+@[\w.-]+>)[A-Za-z/!?]    # a tag, or an automatic link to something else
     | \]\((?!{_WEB}[^\s<>()`\0]*\))                           # a link that is not plainly to the web
-    | \]:\s*+(?:[<>]|\S{{300}}|\S++[ \t]*(?:$|["'(]))         # a link definition
+    | \]:\s*+(?:[<>]|\S{{300}}|[^\s\\]*+[ \t]*(?:$|["'(\\]))         # a link definition
     | !\[                                                     # an image
     """,
     re.VERBOSE | re.MULTILINE,

@@ -19,23 +19,24 @@ def render(document: Document) -> Iterator[str]:
 
 
 def _items(items: Iterable[Item | SideBranch], project: str, level: int) -> Iterator[str]:
-    heading, under_claude = "#" * min(level, 6), False
+    hashes = "#" * min(level, 6)
+    claudes_heading = 0  # the number of the turn that the current heading is for, if that heading is Claude's
     for item in items:
+        if isinstance(item, SideBranch):
+            yield from _aside(_escaped(wording.branch_label(item.branch)), item.items, project, level)
+            claudes_heading = 0
+            continue
+        is_reply = isinstance(item, Text) and item.kind == "reply"
+        if wording.is_by_claude(item) and (not claudes_heading or (is_reply and item.number != claudes_heading)):
+            claudes_heading = item.number
+            yield _joined(f"{hashes} {wording.CLAUDE}", _number(item))
         match item:
-            case SideBranch():
-                yield from _aside(_escaped(wording.branch_label(item.branch)), item.items, project, level)
-                under_claude = False
-                continue
-            case Text(kind="prompt" | "teammate" | "reply"):
-                under_claude = item.kind == "reply"
-                when = "" if under_claude else wording.when(item)
-                yield _joined(f"{heading} {_escaped(wording.label(item))}", _number(item), when)
+            case Text(kind="prompt" | "teammate"):
+                claudes_heading = 0
+                yield _joined(f"{hashes} {_escaped(wording.label(item))}", _number(item), wording.when(item))
                 yield _prose(item.text)
-                continue
-        if wording.is_by_claude(item) and not under_claude:
-            under_claude = True
-            yield f"{heading} {wording.CLAUDE}"
-        match item:
+            case Text(kind="reply"):
+                yield _prose(item.text)
             case Text(kind="notice"):
                 yield f"*{_escaped(wording.label(item))}:* {_escaped(one_line(item.text))}"
             case Text():
@@ -52,9 +53,9 @@ def _items(items: Iterable[Item | SideBranch], project: str, level: int) -> Iter
 def _step(step: Step, project: str, level: int) -> Iterator[str]:
     tool, subject, parts = calls.layout(step.call, project)
     result = step.result
-    subject = "" if any(text == subject for text, _ in parts) else _code(subject)
     yield _joined(
-        f"**▸ {_escaped(tool)}** {subject}".rstrip() + " (failed)" * bool(result and result.failed), _number(step)
+        f"**▸ {_escaped(tool)}** {_code(subject)}".rstrip() + " (failed)" * bool(result and result.failed),
+        _number(step),
     )
     yield from (_fenced(*part) for part in parts)
     if step.subagent:

@@ -1,4 +1,4 @@
-"""A transcript's text, made harmless to a terminal."""
+"""Makes a transcript's text safe to print on a terminal."""
 
 import re
 
@@ -22,11 +22,11 @@ def escaped_in_json(encoded: str) -> str:
 
 def printable(text: str) -> str:
     """The text without terminal escapes, bidi overrides and controls other than newline and tab."""
-    if "\r" in text:  # a terminal pastes line breaks as these, and a progress bar redraws itself by them
+    if "\r" in text:  # a terminal pastes line breaks as these, and a progress bar uses them to redraw itself
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _UNPRINTABLE.sub("", text)
 
 
 def one_line(text: str) -> str:
-    """Printable text with each run of white space made one space."""
+    """Printable text with each run of white space replaced by one space."""
     return " ".join(printable(text).split())

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from archive.claude.transcript.facts import Facts
-from archive.claude.transcript.records import Message, Record
+from archive.claude.transcript.records import Record
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Text, Turn
 from archive.render import wording
@@ -39,9 +39,7 @@ def excerpt(document: Document) -> Document:
     facts = Facts(document.session_id)
     for turn in turns():
         at = turn.envelope
-        record = Record(
-            timestamp=at.timestamp, git_branch=at.git_branch, cwd=document.summary.project, message=Message()
-        )
+        record = Record(timestamp=at.timestamp, git_branch=at.git_branch, cwd=document.summary.project)
         facts.add_records([record], at.agent)
         facts.add_turn(msgspec.structs.replace(turn, envelope=msgspec.structs.replace(at, inherited=False)))
     summary = facts.summary("")
@@ -67,7 +65,7 @@ class Anonymizer:
         folders = [r"(?:\\?/|\\+)".join(map(re.escape, re.split(r"[/\\]", home))) for home in homes]
         # Claude Code turns the punctuation of a name into dashes in its folder names.
         words = [r"(?:[\W_]|%20)".join(map(re.escape, re.split(r"[\W_]", name))) for name in names]
-        self._homes = re.compile(rf"{_WORD_START}(?:{_any_of(folders)})(?![\w-]|\.\w)", re.IGNORECASE)
+        self._homes = re.compile(rf"(?<![.<]){_WORD_START}(?:{_any_of(folders)})(?![\w-]|\.\w)", re.IGNORECASE)
         self._names = re.compile(rf"{_WORD_START}(?:{_any_of(words)})(?![a-z0-9])", re.IGNORECASE)
         self._any = re.compile(_any_of([*folders, *words]), re.IGNORECASE)
 

@@ -128,13 +128,10 @@ class _TextView:
         result, inner = step.result, margin + "    "
         start = f"{margin}{self._number(step)}▸ {self._painted(tool, _BOLD)}"
         failed = self._painted("  (failed)", _RED) if result and result.failed else ""
-        if self._width and len(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
-            yield f"{start}{failed}\n"
-            if not any(text == subject for text, _ in parts):
-                yield self._lines(subject, inner)
+        if subject and self._width and len(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
+            yield f"{start}{failed}\n{self._lines(subject, inner)}"
         else:
             yield f"{start} {subject}".rstrip() + f"{failed}\n"
-            parts = [part for part in parts if part.text != subject]
         for text, language in parts:
             text = self._folded(text, _FOLDED_INPUT_LINES)
             if language == "diff" and self._colour:

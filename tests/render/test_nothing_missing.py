@@ -9,15 +9,18 @@ import random
 import re
 import string
 from html import unescape
+from itertools import takewhile
 
 import pytest
-from transcripts import rendered, stored
+from transcripts import document, rendered, stored
 
 from archive.render import html, markdown, text
 from archive.render import json as json_view
 
 NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
-CLIENTS_OWN = re.compile(r"\s*<(command-|local-command-|bash-|ide_|task-notification|system-reminder)")
+CLIENTS_OWN = re.compile(
+    r"\s*<(command-|local-command-|bash-|ide_|task-notification|system-reminder)|No response requested"
+)
 
 
 def letters(words):
@@ -33,8 +36,8 @@ def records(content):
 
 
 def said(files):
-    for (content,) in files.values():
-        for record in records(content):
+    for path, (content,) in files.items():
+        for record in records(content) if "agent-acompact-" not in path else ():
             if record.get("type") in ("user", "assistant") and not record.get("isMeta"):
                 blocks = record["message"]["content"]
                 texts = [blocks] if isinstance(blocks, str) else [block.get("text", "") for block in blocks]
@@ -62,7 +65,7 @@ def sessions(corpus):
     [
         (text, str),
         (markdown, str),
-        (json_view, lambda document: strings(json.loads(document))),
+        (json_view, lambda encoded: strings(json.loads(encoded))),
         (html, lambda page: unescape(re.sub("<[^>]*>", "", page))),
     ],
     ids=["txt", "md", "json", "html"],
@@ -73,7 +76,38 @@ def test_no_prompt_or_reply_is_missing(sessions, view, shown):
     assert sum(len(texts) for _, texts in sessions) > 1000
     missing = []
     for files, texts in sessions:
-        document = letters(shown(rendered(view, files)))
+        shown_letters = letters(shown(rendered(view, files)))
         pieces = [piece for words in texts for piece in (without_markup(words) if view is html else [words])]
-        missing += [(next(iter(files)), piece) for piece in pieces if letters(piece) not in document]
+        missing += [(next(iter(files)), piece) for piece in pieces if letters(piece) not in shown_letters]
     assert not missing
+
+
+def first_request(files):
+    """A slash command counts as a request if Claude answered it."""
+    typed = ""
+    for record in records(next(iter(files.values()))[0]):
+        if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
+            continue
+        if record.get("type") == "assistant" and typed:
+            return typed
+        if record.get("type") == "user":
+            blocks = record["message"]["content"]
+            for words in [blocks] if isinstance(blocks, str) else [block.get("text", "") for block in blocks]:
+                if command := re.search(r"<command-name>(.*?)</", words):
+                    typed = command[1]
+                elif words.startswith("<local-command-stdout"):
+                    typed = ""
+                elif words and not CLIENTS_OWN.match(words) and not words.startswith("[Request interrupted"):
+                    return words
+    return ""
+
+
+def test_the_outline_has_the_first_request_of_every_session(sessions):
+    checked = 0
+    for files, _ in sessions:
+        head = "".join(takewhile(lambda piece: "<main>" not in piece, html.render(document(files))))
+        outline = unescape(re.sub("<[^>]*>", "", head.partition("<nav")[2]))
+        if request := letters(" ".join(first_request(files).split())[:80]):
+            assert request in letters(outline), next(iter(files))
+            checked += 1
+    assert checked > 200

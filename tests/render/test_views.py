@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from transcripts import ID, call, image, jsonl, rendered, reply, result, session, user
+from transcripts import ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
 
 from archive.render import html, markdown, text
 from archive.render import json as json_view
@@ -100,3 +100,28 @@ def test_json_has_the_documented_shape():
             },
         ],
     }
+
+
+def test_all_views_give_a_turn_the_same_number():
+    files = session(user("ask"), call("c", "Read", file_path="/a"), reply("answer"))
+    assert "[1] User" in (plain := rendered(text, files)) and "[2] ▸ Read" in plain and "[3] Claude\nanswer" in plain
+    assert "`/a` · turn 2" in (md := rendered(markdown, files)) and "## Claude · turn 3\n\nanswer" in md
+    assert '<a class="turn" href="#t3">#3</a><p>answer' in rendered(html, files)
+
+
+def test_the_terminal_view_wraps_at_words():
+    words = "- " + "sentence " * 30
+    files = session(user(words), call("c", "Bash", command=words), result("c", words))
+    lines = rendered(text, files, width=40).split("\n\n", 1)[1].splitlines()
+    assert max(map(len, lines)) <= 40
+    assert " ".join(lines).split().count("sentence") == 90
+
+
+@pytest.mark.parametrize("colour", [False, True])
+def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
+    output = "\n".join(f"row {n}" for n in range(5000))
+    files = session(user("long " * 9000), *(reply("word " * 9000) for _ in range(4)))
+    files[next(iter(files))] += [jsonl(call("c", "Bash", command="seq"), result("c", output), reply("last"))]
+    shown, turns = text.around(ID, summary_of(files), files, 6, colour=colour)
+    assert len(shown) <= 7500 and turns == range(3, 8)
+    assert "row 100" in shown and "last" in shown and "[3]" in shown and "[2]" not in shown

@@ -36,3 +36,32 @@ def test_a_project_becomes_a_folder_of_pages_with_a_map(machine, live):
     assert f"{live.id}.html".encode() in pages["index.html"] and b"quokka" not in b"".join(pages.values())
     machine.run(*command, status=1)
     assert "-o" in machine.run(*command[:-2], status=2).err
+
+
+@pytest.mark.parametrize("form", ["md", "txt", "html", "json"])
+def test_a_part_can_be_shared_without_the_users_name(machine, form):
+    live = machine.session("private matter", project="/home/kimiko/shop").say("look in /home/kimiko/shop, kimiko")
+    machine.run("sync")
+    last = machine.run("export", live.id, "--format", "json").json["turns"][-1]["turn"]
+    shown = machine.run("export", live.id, "--format", form, "--turns", f"{last}-", "--anonymize").out
+    assert "look in ~/shop, user" in shown and "kimiko" not in shown and "private matter" not in shown
+
+
+def test_an_anonymized_map_has_no_user_name(machine):
+    machine.session(project="/home/kimiko/shop").tool("Write", {"file_path": "/home/kimiko/shop/app.py"}, "done")
+    machine.run("sync")
+    machine.run("export", "--all", "--format", "html", "--anonymize", "-o", "map")
+    pages = tree(machine.home / "map")
+    assert b"</small>app.py" in pages["index.html"] and b"kimiko" not in b"".join(pages.values())
+
+
+def test_turns_that_cannot_be_exported_are_refused(machine, live):
+    for arguments, cause in [
+        (["--turns", "9-3"], "lower number"),
+        (["--turns", "one"], "not a range"),
+        (["--turns", "99", "-o", "part.md"], "no turn 99"),
+        (["--turns", "1", "--format", "jsonl"], "whole sessions"),
+        (["--anonymize", "--format", "bundle"], "whole sessions"),
+    ]:
+        assert cause in machine.run("export", live.id, *arguments, status=2).err
+    assert not (machine.home / "part.md").exists()

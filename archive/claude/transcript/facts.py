@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from archive.claude.files.layout import project_of
+from archive.claude.files.layout import project_of, slug_of
 from archive.claude.transcript import git_activity
 from archive.claude.transcript.git_activity import GitActivity, Run
 from archive.claude.transcript.records import Ids, Record, batches, moment
@@ -16,11 +16,11 @@ _GIVEN_TITLE_LENGTH, _TITLE_LENGTH, _PROMPT_LENGTH = 200, 80, 2000
 _CHANGING = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write"})
 _FILE_TOOLS = _CHANGING | {"Read", "NotebookRead"}
 # Claude Code's plans and memory, in its usual folder or in one like ~/.claude-work.
-_NOTE = re.compile(r"[/\\]\.?claude[\w.-]*[/\\](?:plans[/\\][^/\\]+\.md$|projects[/\\][^/\\]+[/\\]memory[/\\])")
+_NOTE = re.compile(r"[/\\]\.claude[\w.-]*[/\\](?:plans[/\\][^/\\]+\.md$|projects[/\\][^/\\]+[/\\]memory[/\\])")
 # Commands that set up Claude Code, and so say nothing about the work.
 _HOUSEKEEPING = re.compile(
     r"/(add-dir|agents|clear|compact|config|context|cost|doctor|effort|exit|fast|help|hooks|ide|login|logout|mcp|memory"
-    r"|model|new|permissions|plugins?|quit|rename|resume|status|theme|usage)( |$)"
+    r"|model|new|permissions|plugins?|quit|rename|resume|skills|status|theme|usage)( |$)"
 )
 _PLAN_HEADING = re.compile(r"Implement the following plan:\s+(?:#+ (.+))?")
 
@@ -53,7 +53,7 @@ class Facts:
 
     def add_turn(self, turn: Turn) -> None:
         self._last_turn = max(self._last_turn, turn.number)
-        is_prompt = type(turn) is Text and turn.kind == "prompt"
+        is_prompt = type(turn) is Text and turn.kind == "prompt" and not turn.envelope.agent
         if type(turn) is Text and is_prompt:
             self._leading_housekeeping += self._prompts == self._leading_housekeeping and is_housekeeping(turn.text)
             self._prompts += 1
@@ -81,6 +81,7 @@ class _Collected:
         self._folders: dict[str | None, None] = {}
         self._subagent_folders: dict[str | None, None] = {}
         self._git_branches: dict[str | None, None] = {}
+        self._slugs: set[str | None] = set()
         self._read: dict[str, int] = {}
         self._changed: dict[str, int] = {}
         self._git = GitActivity()
@@ -95,6 +96,7 @@ class _Collected:
             return
         self.has_messages = self.has_messages or any(record.message for record in batch)
         self._git_branches.update({record.git_branch: None for record in batch})
+        self._slugs.update({record.slug for record in batch})
         for record in [record for record in batch if not record.message and not record.data]:
             self._custom_title = record.custom_title or self._custom_title
             self._ai_title = record.ai_title or self._ai_title
@@ -153,7 +155,7 @@ class _Collected:
         folders = list(filter(None, self._folders)) or list(filter(None, self._subagent_folders))
         project = project_of(path, folders)
         files = {file: turn for file, turn in (self._read | self._changed).items() if file}
-        notes = dict.fromkeys(filter(_NOTE.search, files))
+        notes = dict.fromkeys(filter(self._is_note, files))
         return Summary(
             title=shortened(title, _GIVEN_TITLE_LENGTH) or gist(opening, _TITLE_LENGTH),
             first_prompt=opening,
@@ -172,6 +174,11 @@ class _Collected:
             prompts=prompts,
             turns=turns,
         )
+
+    def _is_note(self, path: str) -> bool:
+        """Wherever plans are kept, the session's own is named after its slug."""
+        name = path.replace("\\", "/").rpartition("/")[2]
+        return bool(_NOTE.search(path)) or (name.endswith(".md") and slug_of(name) in self._slugs)
 
     def _own_summary(self, transcript: Content) -> str:
         """Older clients also wrote summaries of other sessions into a transcript."""

@@ -12,10 +12,12 @@ _GIT = rf"\bgit(?:\s+(?:-[Cc]\s+{_WORD}|--[\w-]+(?:={_WORD})?)){{0,8}}\s+"
 _VERB = re.compile(rf"{_GIT}([a-z][a-z-]*)")
 _COMMITTING = frozenset({"commit", "cherry-pick", "revert", "rebase", "merge", "am"})
 _MOVING_HEAD = _COMMITTING - {"commit"} | {"checkout", "switch", "reset", "pull"}
+_SHOWING = frozenset({"log", "show", "rev-parse", "push"})
+_RECENT = 20  # how many commits back a rewrite or a log is matched
 _ENTERING = re.compile(rf"(?:^|[\s;&|(])(?:cd|pushd)\s+({_WORD})")
 _GIT_FOLDER = re.compile(rf"\s-C\s+({_WORD})")
 _MESSAGE = re.compile(
-    r"""[^\n]{0,300}?(?:<<-?\s*['"]?\w+['"]?[^\n]*\n\s*([^\n]+)"""
+    r"""[^\n;&]{0,300}?(?:<<-?\s*['"]?\w+['"]?[^\n]*\n\s*([^\n]+)"""
     r"""|\s(?:-[a-z]*m|--message)[ =]*(?!"\$\()(?:"((?:\\.|[^"\\\n])+)|'([^'\n]+)|([^\s"';&|]+)))"""
 )
 _WORKTREE_ADD = re.compile(rf"{_GIT}worktree\s+add(?:\s+(?:-[bB]\s+{_WORD}|-[\w-]+))*\s+({_WORD})")
@@ -34,9 +36,7 @@ _PUSHED = re.compile(rf"^ +{_HASH}\.\.({_HASH}) +\S+ -> ", re.MULTILINE)
 _LISTED_WORKTREE = re.compile(rf"^(/.*?\S) +{_HASH} [\[(]", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"https?://[^\s\"']{1,300}?/(?:pull|merge_requests)/([0-9]{1,9})\b")
 _OPENING_PULL_REQUEST = re.compile(r"\b(?:gh\s+pr|glab\s+mr)\s+(?:create|new)\b")
-_RELEVANT = re.compile(
-    "|".join([*_COMMITTING, *_MOVING_HEAD, "log", "show", "rev-parse", "push", "worktree", "create"])
-)
+_RELEVANT = re.compile("|".join([*_COMMITTING, *_MOVING_HEAD, *_SHOWING, "worktree", "create"]))
 
 
 class Run(NamedTuple):
@@ -79,28 +79,29 @@ class GitActivity:
         verbs = list(_VERB.finditer(run.command))
         committing = [verb for verb in verbs if verb[1] in _COMMITTING]
         announced = _ANNOUNCED.findall(run.output) if committing else []
-        first = committing[0].start() if committing else len(run.command)
-        if any(verb[1] in _MOVING_HEAD and verb.start() <= first for verb in verbs):
-            self._head_is_ours = False
+        is_quiet = not (announced or run.failed or "nothing to commit" in run.output)
+        # Each announcement belongs to the command that has its subject, or else to the first that can commit.
+        made: dict[int, list[tuple[str, str]]] = {}
         for commit, subject in announced:
-            position = run.command.find(subject.strip(), first)
+            position = run.command.find(subject.strip(), committing[0].start())
             verb = next((verb for verb in reversed(committing) if verb.start() < position), committing[0])
-            self._add_commit(run, verb, commit, subject.strip())
-        if not announced and not run.failed and "nothing to commit" not in run.output:
-            for verb in committing:
-                message = _MESSAGE.match(run.command, verb.end())
-                if verb[1] == "commit" and (message or _amends(run, verb)):
-                    subject = next(filter(None, message.groups())).replace('\\"', '"') if message else ""
-                    self._add_commit(run, verb, "", subject.strip())
-        if verbs and not all(commit.hash for _, commit in self._commits[-20:]):
-            self._find_hashes(run)
+            made.setdefault(verb.start(), []).append((commit, subject.strip()))
+        for verb in verbs:
+            if verb[1] in _MOVING_HEAD:
+                self._head_is_ours = False
+            if verb[1] == "commit" and is_quiet and not {"--dry-run", "--help", "-h"} & _options(run, verb):
+                self._add_commit(run, verb, "", _subject(run, verb))
+            for commit, subject in made.get(verb.start(), ()):
+                self._add_commit(run, verb, commit, subject)
+            if verb[1] in _SHOWING and not all(commit.hash for _, commit in self._commits[-_RECENT:]):
+                self._find_hashes(run)
 
     def opened_pull_request(self, output: str, turn: int) -> None:
         for found in _PULL_REQUEST.finditer(output):
             self.pull_requests[found[0]] = PullRequest(int(found[1]), found[0], turn)
 
     def _add_commit(self, run: Run, verb: re.Match[str], commit: str, subject: str) -> None:
-        folder, amends = _folder(run, verb), _amends(run, verb)
+        folder, amends = _folder(run, verb), "--amend" in _options(run, verb)
         rewrites = amends or verb[1] == "rebase"
         replaces: tuple[str, ...] = ()
         for index in self._latest() if rewrites else ():
@@ -134,7 +135,7 @@ class GitActivity:
 
     def _latest(self) -> range:
         """The positions of the last commits, newest first."""
-        return range(len(self._commits))[:-21:-1]
+        return range(len(self._commits))[: -_RECENT - 1 : -1]
 
     def _add_worktrees(self, run: Run) -> None:
         added = [(_folder(run, found), found[1]) for found in _WORKTREE_ADD.finditer(run.command)]
@@ -150,9 +151,16 @@ def _head_hashes(run: Run) -> Iterator[str]:
     yield from _PUSHED.findall(run.output)[:1]
 
 
-def _amends(run: Run, verb: re.Match[str]) -> bool:
-    options = re.split(r"&&|;|\n", re.sub(r"\"[^\"]*\"|'[^']*'", "", run.command[verb.end() :]), maxsplit=1)[0]
-    return verb[1] == "commit" and "--amend" in options.split()
+def _options(run: Run, verb: re.Match[str]) -> set[str]:
+    """The unquoted words of one git command."""
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", run.command[verb.end() : verb.end() + 10_000])
+    return set(re.split(r"&&|;|\n", unquoted, maxsplit=1)[0].split())
+
+
+def _subject(run: Run, verb: re.Match[str]) -> str:
+    """The first line of the message that a commit command gives, or ""."""
+    message = _MESSAGE.match(run.command, verb.end())
+    return next(filter(None, message.groups())).replace('\\"', '"').strip() if message else ""
 
 
 def _folder(run: Run, git: re.Match[str]) -> str:

@@ -17,10 +17,13 @@ _OPENING_TAG = re.compile(
 )
 _ATTRIBUTES = r"""((?:\s+[\w:-]+="[^"]*")*)\s*>"""
 _SENDER = re.compile(r'.*\b(?:teammate_id|from-name|from)="([^"]*)"')
-_HOOK_FEEDBACK = re.compile(r"(\w+(?::\S+)?) hook feedback:\s")
+_FROM_HOOK = re.compile(r"(\w+(?::\S+)?) hook feedback:\s|Operation stopped by hook\b")
+_FROM_CLIENT = re.compile(r"\[(Request interrupted by user[^]]*)\]|(Unknown (?:skill|slash command): \S+)")
 _PASTE = re.compile(r'</?pasted_content(?: id="\w*")?>\n?')
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_REFUSAL = "The user doesn't want to proceed with this tool use."
+_REFUSAL = re.compile(
+    r"The user doesn't want to proceed with this tool use\.|Permission for this tool use was denied\."
+)
 
 
 class Said(NamedTuple):
@@ -33,9 +36,6 @@ class Said(NamedTuple):
 
 def said(text: str) -> Iterator[Said]:
     """What the text of a record in the user's name really is. Parts may be empty."""
-    if "<" not in text and "hook feedback" not in text and INTERRUPTION not in text:  # as most prompts are
-        yield Said("prompt", text.strip(), "", False, False)
-        return
     start = 0
     while unseen := _UNSEEN.match(text, start):
         start = unseen.end()
@@ -61,10 +61,10 @@ def said(text: str) -> Iterator[Said]:
             yield from (Said("teammate", body, sender) for sender, body in _elements(tag, text))
         case "user-prompt-submit-hook" | "session-start-hook" | "post-tool-use-hook" as tag:
             yield Said("hook", inside(tag, text), tag.removesuffix("-hook").title().replace("-", ""))
-        case _ if feedback := _HOOK_FEEDBACK.match(text):
-            yield Said("hook", text[feedback.end() :].strip(), feedback[1])
-        case _ if text.startswith(INTERRUPTION) and text.find("]") == len(text) - 1:
-            yield Said("notice", text[1:-1])
+        case _ if hook := _FROM_HOOK.match(text):
+            yield Said("hook", text[hook.end() :].strip(), hook[1]) if hook[1] else Said("hook", text)
+        case _ if notice := _FROM_CLIENT.fullmatch(text):
+            yield Said("notice", notice[1] or notice[2])
         case _:
             yield Said("prompt", _PASTE.sub("", text).strip(), wrapped=False)
 
@@ -101,8 +101,10 @@ def uncoloured(text: str) -> str:
 
 def failure(text: str) -> tuple[str, str]:
     """A failed call's message, and what the user typed when refusing the call."""
-    if text.startswith(_REFUSAL):
-        return _REFUSAL, text.partition("the user said:\n")[2].strip()
+    if refusal := _REFUSAL.match(text):
+        typed = text.partition("the user said:\n")[2].strip()
+        is_clients = typed.startswith("The user wants to clarify these questions.")
+        return (typed, "") if is_clients else (refusal[0], typed)
     return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), ""
 
 

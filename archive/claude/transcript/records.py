@@ -86,6 +86,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     request_id: str = ""
     timestamp: str = ""
     cwd: str = ""
+    slug: str | None = None  # the name of the session's plan
     git_branch: str | None = None
     agent_id: str = ""
     is_sidechain: bool = False
@@ -131,7 +132,8 @@ class Ids(msgspec.Struct, gc=False):
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 _REFUSED = (msgspec.DecodeError, ValueError, RecursionError)
-_RECORD_START = r'\{\s*"(?:parentUuid"|type":\s*"(?:user|assistant|summary)")'
+# A progress record holds whole messages of a subagent, which must not be taken for the records that follow a cut.
+_RECORD_START = r'\{\s*"parentUuid"|(?<!"message":)(?<!\[)(?<!\},)\{\s*"type":\s*"(?:user|assistant|summary)"'
 _ESCAPE = r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
 # Each failed attempt to parse a damaged line may read to its end, so the attempts are limited.
 _FALSE_STARTS = 16

@@ -83,14 +83,11 @@ def typed_answers(result: msgspec.Raw) -> str:
     """What the user wrote in answer to Claude's questions, as opposed to the options that they picked."""
     with suppress(msgspec.ValidationError):
         form = msgspec.convert(decoded(result), _Answers)
-        labels = [option.label for question in form.questions for option in question.options]
-        typed = []
-        for answer in form.answers.values():
-            rest = f", {answer if isinstance(answer, str) else ', '.join(answer)}, "
-            for label in sorted(labels, key=len, reverse=True):  # several picks are joined by commas
-                rest = rest.removeprefix(f", {label}") if rest.startswith(f", {label}, ") else rest
-            is_picked = all(each in labels for each in rest.split(", ") if each)
-            typed.append("" if is_picked else answer if isinstance(answer, str) else rest[2:-2])
+        labels = {option.label for question in form.questions for option in question.options}
+        # Several picks are joined by commas, and a label may have commas of its own.
+        pieces = {piece for label in labels for piece in label.split(", ")}
+        answers = (each if isinstance(each, str) else ", ".join(each) for each in form.answers.values())
+        typed = [answer for answer in answers if not pieces.issuperset(answer.split(", "))]
         return "\n\n".join(filter(None, [*typed, *(each.notes for each in form.annotations.values())])).strip()
     return ""
 

@@ -1,7 +1,7 @@
 import tracemalloc
 
 import pytest
-from transcripts import FOLDER, call, document, jsonl, reply, result, session, user
+from transcripts import FOLDER, ID, call, document, jsonl, reply, result, session, stored, summary_of, user
 
 from archive.claude.transcript.conversation import SideBranch, Step, Subagent
 
@@ -107,3 +107,42 @@ def test_a_spilled_output_is_one_result_however_small_its_chunks():
     files = session(call("c", "Bash"), result("c", "Full output saved to: /tool-results/a.txt"))
     files[f"{FOLDER}/tool-results/a.txt"] = [b"one\n", b"two\n", b"three"]
     assert read(files) == [("Bash", "one\ntwo\nthree")]
+
+
+def test_of_two_windows_the_one_that_was_continued_is_the_main_line():
+    files = session(
+        reply("start", uuid="fork"),
+        user("A1", uuid="a1", parentUuid="fork"),
+        {"type": "system", "subtype": "turn_duration", "uuid": "resumed", "parentUuid": "fork"},
+        user("B1", uuid="b1", parentUuid="resumed"),
+        reply("to A1", uuid="a2", parentUuid="a1"),
+        reply("to B1", parentUuid="b1"),
+        user("A2", parentUuid="a2"),
+    )
+    assert read(files) == ["start", "A1", {"rewound": ["B1"]}, "to A1", {"rewound": ["to B1"]}, "A2"]
+
+
+def test_a_prompt_that_was_never_answered_does_not_displace_the_window_that_went_on():
+    files = session(
+        reply("start", uuid="fork"),
+        user("A1", uuid="a1", parentUuid="fork"),
+        user("B1", parentUuid="fork"),
+        reply("to A1", parentUuid="a1"),
+    )
+    assert read(files) == ["start", "A1", {"rewound": ["B1"]}, "to A1"]
+
+
+def test_a_result_that_was_recorded_before_its_call_is_joined_to_it(corpus):
+    assert read(session(result("c", "early"), reply("first"), call("c", "Edit"))) == ["first", ("Edit", "early")]
+    (files,) = stored(corpus, "2f7a33aa")
+    assert all(item.call.tool and item.result for item in document(files).items() if isinstance(item, Step))
+
+
+def test_side_files_are_shown_without_a_transcript():
+    files = session() | {
+        "projects/-shop/agent-1a2b.jsonl": [jsonl(*WORK)],
+        f"uploads/{ID}/notes.txt": [b"the notes"],
+        f"uploads/{ID}/report.pdf": [b"%PDF\0"],
+    }
+    assert read(files) == [["count", "counting", "four"], "the notes", "report.pdf, 5 B"]
+    assert (summary_of(files).title, summary_of(files).project, summary_of(files).turns) == ("count", "/shop", 1)

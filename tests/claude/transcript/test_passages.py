@@ -1,5 +1,7 @@
 import pytest
-from transcripts import call, image, jsonl, passages, record, reply, result, session, stored, summary_of, user
+from transcripts import call, image, passages, record, reply, result, session, stored, user
+
+from archive.claude.transcript.passages import index
 
 REMINDER = "<system-reminder>for the model</system-reminder>"
 
@@ -97,58 +99,16 @@ def test_a_plan_is_found_once_and_again_if_it_was_edited():
     assert [text for role, text in passages(files) if "#" in text] == ["# One", "# Two", "# Three"]
 
 
-def test_the_title_is_the_best_that_there_is():
-    records = [user("<command-name>/clear</command-name>"), user("fix\nthe " + "x" * 300, uuid="leaf")]
-    assert summary_of(session(*records)).title == "fix the " + "x" * 71 + "…"
-    for better, title in [
-        ({"type": "summary", "summary": "Ours", "leafUuid": "leaf"}, "Ours"),
-        ({"type": "summary", "summary": "Of another session", "leafUuid": "elsewhere"}, "Ours"),
-        ({"type": "custom-title", "customTitle": "Named"}, "Named"),
-        ({"type": "ai-title", "aiTitle": "Guessed"}, "Named"),
-    ]:
-        records.append(better)
-        assert summary_of(session(*records)).title == title
-    assert summary_of(session(side={"custom-title.json": b'{"customTitle":"Beside"}'})).title == "Beside"
-
-
-def test_the_summary_tells_where_and_when():
-    summary = summary_of(
-        session(
-            user("a", timestamp="2026-03-01T10:00:05Z", gitBranch="main"),
-            user("b", timestamp="2026-03-01T10:00:00Z", gitBranch="fix", cwd="/elsewhere"),
-            user("c", timestamp="yesterday", gitBranch=""),
-        )
-    )
-    assert (summary.project, summary.branches, summary.prompts) == ("/shop", ["main", "fix"], 3)
-    assert (summary.started, summary.ended) == (1772359200, 1772359205)
-
-
-def test_files_count_unless_the_call_failed():
-    summary = summary_of(
-        session(
-            call("a", "Read", file_path="/read"),
-            result("a", "text"),
-            call("b", "Edit", file_path="/refused"),
-            result("b", "no", failed=True),
-            side={"subagents/agent-x.jsonl": jsonl(call("c", "Write", file_path="/written"))},
-        )
-    )
-    assert (summary.read, summary.changed) == (["/read"], ["/written"])
-
-
-@pytest.mark.parametrize(
-    ("command", "output", "commits"),
-    [
-        ("git commit -m One", "[main (root-commit) abc1234] One\n 1 file", [("abc1234", "One")]),
-        ("git -C a commit -m One", "hook\n[detached HEAD abc1234] One", [("abc1234", "One")]),
-        ("git commit -qm One && git log --oneline", "abc1234 One\ndef5678 Older", [("abc1234", "One")]),
-        ("git commit -qm One; git log --oneline", "nothing to commit\ndef5678 Older", []),
-        ("cat notes", "[main abc1234] One", []),
-    ],
-)
-def test_commits_are_those_made_in_the_session(command, output, commits):
-    found = summary_of(session(call("c", "Bash", command=command), result("c", output))).commits
-    assert [commit[:2] for commit in found] == commits
+def test_a_call_and_its_output_name_their_tool():
+    found = []
+    shell = user("<bash-input>ls</bash-input>"), user("<bash-stdout>a.py</bash-stdout>")
+    index(session(call("c", "Bash", description="List", command="ls"), result("c", "a.py"), *shell), found.append)
+    assert [(each.text, each.tool, each.call) for each in found] == [
+        ("ls\nList", "Bash", "c"),
+        ("a.py", "Bash", "c"),
+        ("!ls", "!", "!1"),
+        ("a.py", "!", "!1"),
+    ]
 
 
 def test_a_session_with_every_kind_of_side_file(shared):

@@ -21,6 +21,12 @@ def test_a_whole_record_is_found_behind_one_cut_anywhere():
         assert passages(session(ONE, cut[:length] + TWO)) == BOTH
 
 
+def test_a_subagents_message_inside_a_cut_record_does_not_become_a_reply():
+    inner = {"type": "assistant", "message": {"content": "nested"}}
+    progress = jsonl({"type": "progress", "data": {"message": inner, "normalizedMessages": [inner, inner]}})
+    assert passages(session(ONE, progress[:-3], TWO)) == BOTH
+
+
 @pytest.mark.parametrize("opening", [b"[", b'{"a":'])
 def test_deep_nesting_stops_nothing(opening):
     assert passages(session(ONE, opening * 10_000, TWO)) == BOTH

@@ -1,0 +1,56 @@
+import pytest
+from transcripts import call, document, image, reply, result, session, summary_of, user
+
+from archive.render import html, markdown, text
+from archive.render import json as json_view
+from archive.render.sharing import Anonymizer, excerpt
+
+every_view = pytest.mark.parametrize("view", [text, markdown, html, json_view])
+
+
+@every_view
+def test_a_part_gives_away_nothing_about_the_other_turns(view):
+    early = {"gitBranch": "hidden-branch", "timestamp": "2019-03-01T10:00:00Z"}
+    files = session(
+        {"type": "custom-title", "customTitle": "hidden title"},
+        {"type": "pr-link", "prNumber": 7, "prUrl": "https://example.com/hidden/pull/7"},
+        user("hidden request", **early),
+        call("a", "Write", file_path="/shop/hidden.py"),
+        call("b", "Bash", command="git commit"),
+        user("shared request"),
+        result("b", "[main abc1234] hidden commit"),
+        user("summary of the hidden turns", isCompactSummary=True),
+        call("c", "Write", file_path="/shop/shared.py"),
+        reply("hidden ending"),
+        side={"plans/a.md": b"hidden plan", "tool-results/a.txt": b"hidden output"},
+    )
+    shown = "".join(view.render(excerpt(document(files, range(4, 6))))).partition("</style>")
+    shown = shown[0].partition("<style>")[0] + shown[2]
+    assert "hidden" not in shown and "2019" not in shown
+    assert shown.count("shared request") >= 2 and "shared.py" in shown  # once as the title
+
+
+def test_a_part_with_no_prompt_is_named_by_its_numbers():
+    assert excerpt(document(session(user("ask"), reply("a"), reply("b")), range(2, 99))).summary.title == "Turns 2-3"
+
+
+@every_view
+@pytest.mark.parametrize("home", ["/Users/kim.lee", "/home/kim.lee", "C:\\Users\\kim.lee", "/mnt/c/Users/kim.lee"])
+def test_an_anonymized_session_has_no_home_folder_or_user_name(view, home):
+    path = f"{home}/shop/app.py"
+    files = session(
+        user([{"type": "text", "text": f"fix {path}"}, image("+kim/lee+")], cwd=f"{home}/shop", gitBranch="kim.lee/a"),
+        call("a", "Edit", file_path=path, old_string="by Kim Lee", new_string="x", extra={path: [path]}),
+        call("b", "Bash", command="git commit; ls -l"),
+        result("b", f'[main abc1234] For kim.lee\n-rw kim.lee staff -Users-kim-lee-shop "a\\nkim.lee" {path!r}'),
+        reply("kimono and fleet"),
+    )
+    shown = "".join(view.render(Anonymizer.of(summary_of(files)).document(document(files))))
+    assert "kimono and fleet" in shown and "fix ~/shop/app.py" in shown
+    assert ("+kim/lee+" in shown) == (view in (html, json_view))  # an image's data is not text
+    assert "kim" not in shown.lower().replace("kimono", "").replace("+kim/lee+", "")
+
+
+def test_a_common_user_name_is_replaced_only_as_the_home_folder():
+    cleaned = Anonymizer(["/root/shop"]).clean("the root cause is </root> in /root/shop, not /rooted")
+    assert cleaned == "the root cause is </root> in ~/shop, not /rooted"
