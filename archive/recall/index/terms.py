@@ -3,17 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import filterfalse, groupby
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 # A run of ASCII letters and digits and of anything outside ASCII. `split_word` looks at such a run more closely.
 WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _SPACES_BETWEEN_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_AFTER_LINE_NUMBER = "→".encode()  # on every line of a file that Claude read
+_LINE_NUMBER = re.compile("\n *[0-9]+(?:→|\t)".encode())  # on every line of a file that Claude read
 
-_NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+")
+_NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z0-9]+(?![a-z])|[A-Za-z0-9][a-z0-9]+")
 _LONGEST_NAME = 80  # anything longer is encoded data
+_REMEMBERED_WORDS = 200_000
 
 # Scripts that put no spaces between words, and Korean, which joins particles to them.
 _UNSPACED = (
@@ -62,22 +63,26 @@ def fold(text: str) -> str:
 
 
 def distinct_terms(text: bytes) -> bytes:
-    """All terms of a UTF-8 text, with spaces between them. Most words are plain, and need no work in Python."""
-    words = set(text.replace(_AFTER_LINE_NUMBER, b" ").translate(_SPACES_BETWEEN_WORDS).split())
-    special = set(filterfalse(bytes.islower, words))
-    if not text.isascii():
-        special.update(filterfalse(bytes.isascii, words))
-    words -= special
-    return b" ".join([*words, *map(_terms_of, special)])
+    """All terms of a UTF-8 text, with spaces between them. Indexing spends much of its time here."""
+    words = set(_LINE_NUMBER.sub(b" ", text).translate(_SPACES_BETWEEN_WORDS).split())
+    return b" ".join(map(_TERMS_BY_WORD.__getitem__, words))
 
 
-@lru_cache(maxsize=1 << 16)
-def _remembered_terms(word: bytes) -> bytes:
-    return " ".join({span.term for span in split_word(word.decode(errors="ignore"))}).encode()
+class _TermsByWord(dict[bytes, bytes]):
+    def __missing__(self, word: bytes) -> bytes:
+        text = word.decode(errors="ignore")
+        if word.isascii():  # the full-text table folds the case of these
+            terms = " ".join([text, *_NAME_PART.findall(text)]).encode() if _has_parts(text) else word
+        else:
+            terms = " ".join({span.term for span in split_word(text)}).encode()
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_NAME:
+            self[word] = terms
+        return terms
 
 
-def _terms_of(word: bytes) -> bytes:
-    return _remembered_terms(word) if len(word) <= _LONGEST_NAME else _remembered_terms.__wrapped__(word)
+_TERMS_BY_WORD = _TermsByWord()
 
 
 @cache
@@ -90,10 +95,13 @@ def _script(character: str) -> str:
 def _name_and_parts(name: str, start: int) -> Iterator[Span]:
     if term := "".join(WORD.findall(fold(name))):  # folding can bring in punctuation, as in ½
         yield Span(term, start, start + len(name))
-    if name.isascii() and not (name.islower() or name.isupper() or name[1:].islower()) and len(name) <= _LONGEST_NAME:
-        for part in _NAME_PART.finditer(name):
-            if 1 < len(part[0]) < len(name):
-                yield Span(part[0].lower(), start + part.start(), start + part.end())
+    for part in _NAME_PART.finditer(name) if name.isascii() and _has_parts(name) else ():
+        if part[0] != name:
+            yield Span(part[0].lower(), start + part.start(), start + part.end())
+
+
+def _has_parts(name: str) -> bool:
+    return not (name[1:].islower() or name.isupper() or name.isdigit() or len(name) > _LONGEST_NAME)
 
 
 def _characters_and_pairs(run: str, start: int) -> Iterator[Span]:
