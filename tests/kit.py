@@ -245,7 +245,8 @@ class Machine:
         return b"".join(data for each in self.archive.rglob("*.age") for data in self.opened(each).values())
 
     def live_files(self):
-        return {path: data for path, data in tree(self.claude).items() if path != "settings.json"}
+        installed = ("settings.json", "skills/archive/SKILL.md")
+        return {path: data for path, data in tree(self.claude).items() if path not in installed}
 
     def log(self):
         file = self.state / "archive.log"

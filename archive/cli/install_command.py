@@ -5,10 +5,11 @@ from archive.cli import options
 from archive.cli.output import complain, paint, progress, say
 from archive.cli.sync_command import sync_in_view
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, explain
 from archive.recall.index import update_index
 from archive.setup import hook_check, launcher, problems
 from archive.setup.install import set_up
+from archive.setup.skill import SkillState, install_skill, skill_file
 from archive.store.meta import FORMAT
 from archive.system.dirs import Dirs, absolute, pretty
 from archive.units import count, show_size
@@ -20,7 +21,7 @@ from archive.units import count, show_size
 )
 @click.option("--new-archive", is_flag=True, help="Create an empty archive, although an existing one was expected.")
 def command(identity: str | None, new_archive: bool) -> int:
-    """Create the key and the archive, add the hooks to Claude Code's settings, and archive existing sessions.
+    """Create the key and the archive, add the hooks and the skill to Claude Code, and archive existing sessions.
 
     It is safe to run again. For a second Claude Code folder, run it with that CLAUDE_CONFIG_DIR.
     """
@@ -28,6 +29,7 @@ def command(identity: str | None, new_archive: bool) -> int:
     set_up(context, absolute(identity) if identity else None, new_archive=new_archive)
     is_upgrade = context.label.format < FORMAT
     hooks_status = _install_hooks(context.dirs)  # if that fails, existing sessions are archived all the same
+    _add_skill(context)
     _save_signing_key(context)
     _, sync_status = sync_in_view(context)
     problems.update_notice(context)
@@ -57,6 +59,19 @@ def _install_hooks(dirs: Dirs) -> int:
     for claude in launcher.replace_version_1_hooks():
         print(f"Updated the hooks in {pretty(claude / 'settings.json')} too.")
     return 0
+
+
+def _add_skill(context: Context) -> None:
+    folder = pretty(skill_file(context.dirs.claude).parent)
+    try:
+        state = install_skill(context)
+    except OSError as error:  # Claude Code's folder may be read-only, and archiving does not need the skill
+        say(f"The skill in {folder} could not be updated: {explain(error)} Set `skill = false` to do without it.")
+        return
+    if state is SkillState.INSTALLED:
+        print('Claude can search the archive too. Ask it, for example, "What did we decide about retries?"')
+    elif state is SkillState.FOREIGN:
+        say(f"{folder} holds another skill, so ours was not added. To use ours, rename that one and run this again.")
 
 
 def _save_signing_key(context: Context) -> None:

@@ -6,15 +6,18 @@ from archive.cli.output import say
 from archive.errors import ArchiveError
 from archive.settings.load import load_settings
 from archive.setup import startup_warning
+from archive.setup.skill import remove_skill, skill_file
 from archive.system.dirs import Dirs, pretty
 
 
 @click.command(epilog=options.epilog("uninstall"))
 def command() -> None:
-    """Remove the hooks from Claude Code's settings. The archive and the key are kept, and can still be read."""
+    """Remove the hooks and the skill from Claude Code. The archive and the key are kept, and can still be read."""
     dirs = Dirs.from_environment()
     file = pretty(dirs.claude / "settings.json")
     print(f"Removed the hooks from {file}." if remove_hooks(dirs.claude) else f"There were no hooks in {file}.")
+    if remove_skill(dirs.claude):
+        print(f"Removed the skill, {pretty(skill_file(dirs.claude))}.")
     startup_warning.withdraw(dirs.state)
     try:
         archive = f" in {pretty(load_settings(dirs.settings_file).dir)}"

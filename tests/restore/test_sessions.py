@@ -39,7 +39,7 @@ def test_every_file_comes_back_with_a_fresh_time_and_the_command_to_resume(machi
     assert machine.live_files() == files
     assert all((machine.claude / path).stat().st_mtime > time.time() - 600 for path in files)
     assert result.out == f"cd {live.project} && claude --resume {live.id}\n"
-    assert sorted(os.listdir(machine.claude)) == ["file-history", "plans", "projects", "settings.json"]
+    assert sorted(os.listdir(machine.claude)) == ["file-history", "plans", "projects", "settings.json", "skills"]
 
 
 @pytest.mark.parametrize("manifest", ["kept", "lost"])

@@ -169,7 +169,25 @@ def test_a_damaged_manifest_rebuilds_itself(machine, damage):
             "middle": data[:third] + b"\xff" * third + data[2 * third :],
         }
         file.write_bytes(kinds.get(damage, b""))
-    assert set(machine.ids()) == ids == {hit["id"] for hit in machine.run("search", "--json", "quokka").json}
+    assert set(machine.ids()) == ids == {hit["id"] for hit in machine.run("search", "--exact", "--json", "quokka").json}
     machine.run("sync")
     machine.run("status")
     assert len(machine.snapshots()) == 30
+
+
+def test_install_adds_the_skill_and_uninstall_removes_it(fresh):
+    assert "Claude can search" in fresh.run("install").out
+    assert (fresh.claude / "skills/archive/SKILL.md").exists()
+    assert "Removed the skill" in fresh.run("uninstall").out
+    assert not (fresh.claude / "skills").exists()
+
+
+@pytest.mark.parametrize(
+    ("in_the_way", "told"), [("skills/archive/SKILL.md", "another skill"), ("skills", "could not")]
+)
+def test_a_skill_that_cannot_be_added_does_not_stop_the_installation(fresh, in_the_way, told):
+    live, path = fresh.session(), fresh.claude / in_the_way
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("mine")
+    assert told in fresh.run("install").err
+    assert path.read_text() == "mine" and fresh.ids() == [live.id]
