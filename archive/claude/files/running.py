@@ -1,4 +1,4 @@
-"""Which sessions are running. Each Claude Code process keeps `sessions/<pid>.json` up to date, and deletes it at exit."""
+"""Which sessions are running. Each Claude Code process keeps `sessions/<pid>.json` current, and deletes it at exit."""
 
 from contextlib import suppress
 from pathlib import Path
