@@ -84,7 +84,7 @@ def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
         "live": live,
         "resumable": session.is_resumable,
         "pinned": session.id in context.catalog.marks.pinned,
-        "branches": session.summary.branches,
+        "branches": session.summary.git_branches,
         "prompts": session.summary.prompts,
         "records": session.meta.records,
         "redacted": session.meta.redacted,

@@ -47,7 +47,7 @@ class Selection:
             (self.since is None or ended >= int(self.since))
             and (self.until is None or min(summary.started or ended, ended) <= self.until)
             and self.admits_place(place or Place(summary.project))
-            and (self.branch is None or self.branch in summary.branches)
+            and (self.branch is None or self.branch in summary.git_branches)
             and (self.file is None or self._touched(summary, place or Place(summary.project)))
             and (self.commit is None or _made_commit(summary, self.commit))
             and (self.pr is None or _has_pull_request(summary, self.pr))

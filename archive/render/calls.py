@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from archive.claude.transcript.questions import Question
 from archive.claude.transcript.turns import Call
 from archive.render import wording
 from archive.render.safe import one_line
@@ -33,16 +34,6 @@ class Layout(NamedTuple):
     tool: str  # one line
     subject: str  # one line, or ""
     parts: list[Part]
-
-
-class _Option(msgspec.Struct):
-    label: str
-    description: str = ""
-
-
-class _Question(msgspec.Struct):
-    question: str
-    options: list[_Option] = []
 
 
 def layout(call: Call, project: str) -> Layout:
@@ -91,11 +82,11 @@ def _parts(call: Call, rest: dict[str, Any]) -> Iterator[Part]:
             yield Part("\n".join(f"{_TICKS.get(str(t.get('status')), '[ ]')} {t.get('content')}" for t in todos))
         case "AskUserQuestion", {"questions": list(questions)}:
             with suppress(msgspec.ValidationError):
-                yield Part("\n\n".join(map(_asked, msgspec.convert(questions, list[_Question]))))
+                yield Part("\n\n".join(map(_asked, msgspec.convert(questions, list[Question]))))
                 del rest["questions"]
 
 
-def _asked(question: _Question) -> str:
+def _asked(question: Question) -> str:
     options = (f"- {option.label}: {option.description}".removesuffix(": ") for option in question.options)
     return "\n".join([question.question, *options])
 

@@ -19,11 +19,12 @@ def render(document: Document) -> Iterator[str]:
     head = {
         "version": VERSION,
         "id": document.session_id,
+        "resumable": summary.basis == "transcript",
         "title": summary.title,
         "project": summary.project,
         "started": utc_time(summary.started),
         "ended": utc_time(summary.ended),
-        "branches": summary.branches,
+        "branches": summary.git_branches,
         "read": summary.read,
         "changed": summary.changed,
         "commits": [{"hash": each.hash, "subject": each.subject, "turn": each.turn} for each in summary.commits],

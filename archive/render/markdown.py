@@ -31,7 +31,7 @@ def _items(items: Iterable[Item | SideBranch], project: str, level: int) -> Iter
             claudes_heading = item.number
             yield _joined(f"{hashes} {wording.CLAUDE}", _number(item))
         match item:
-            case Text(kind="prompt" | "teammate"):
+            case Text(kind="prompt" | "teammate" | "memory"):
                 claudes_heading = 0
                 yield _joined(f"{hashes} {_escaped(wording.label(item))}", _number(item), wording.when(item))
                 yield _prose(item.text)

@@ -25,7 +25,9 @@ def has_own_number(turn: Turn) -> bool:
     if turn.envelope.agent:
         return False
     return (
-        bool(turn.tool) if type(turn) is Call else type(turn) is Text and turn.kind in ("prompt", "teammate", "reply")
+        bool(turn.tool)
+        if type(turn) is Call
+        else type(turn) is Text and turn.kind in ("prompt", "teammate", "memory", "reply")
     )
 
 
@@ -43,6 +45,8 @@ def outline_of(turns: Iterable[Turn]) -> Outline:
             continue
         if turn.kind == "reply":
             last_reply = turn.number
+        elif turn.kind == "memory":
+            headings.append(Heading(turn.number, wording.clipped(turn.name, 120), False))
         elif turn.kind == "prompt" or (turn.kind == "teammate" and not headings):
             heading = Heading(turn.number, wording.clipped(turn.text, 120), bool(turn.envelope.branch))
             if turn.kind == "prompt" and not prompts and is_housekeeping(turn.text):

@@ -46,6 +46,7 @@ def excerpt(document: Document) -> Document:
     summary = msgspec.structs.replace(
         summary,
         title=summary.title or f"Turn{'s' * (len(part) > 1)} {wording.turn_range(part)}",
+        basis=document.summary.basis,
         worktrees=document.summary.worktrees,
     )
     return replace(document, summary=summary, turns=turns)

@@ -107,7 +107,7 @@ class _TextView:
     def _text(self, turn: Text, margin: str) -> Iterator[str]:
         label = wording.label(turn)
         match turn.kind:
-            case "prompt" | "teammate":
+            case "prompt" | "teammate" | "memory":
                 name, when = self._painted(label, _USER), self._painted(wording.when(turn), _DIM)
                 yield f"{margin}{self._number(turn)}{name}  {when}".rstrip() + "\n"
                 yield self._lines(turn.text, margin, _BOLD if turn.kind == "prompt" else "")

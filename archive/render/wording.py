@@ -4,7 +4,7 @@ import re
 
 from archive.claude.transcript.conversation import Item, Step, Subagent
 from archive.claude.transcript.records import moment
-from archive.claude.transcript.summary import Summary
+from archive.claude.transcript.summary import Basis, Summary
 from archive.claude.transcript.turns import Branch, Image, Kind, Text
 from archive.redact import markers
 from archive.render.document import Document
@@ -26,7 +26,12 @@ _LABELS: dict[Kind, str] = {
     "recap": "Recap by Claude Code",
     "output": "Output",
     "notice": "Claude Code",
+    "memory": "Memory file",
     "brief": "Instructions to the subagent",
+}
+_NOTES: dict[Basis, str] = {
+    "prompts": "Only the prompts of this session were rescued, from Claude Code's history. It cannot be resumed.",
+    "side files": "This session's transcript was gone before it was archived. It cannot be resumed.",
 }
 
 
@@ -50,10 +55,11 @@ def header(document: Document) -> list[tuple[str, str]]:
     """The names and values at the top of a session, each on one line."""
     named = {
         "Project": document.summary.project,
-        "Branch": ", ".join(document.summary.branches),
+        "Branch": ", ".join(document.summary.git_branches),
         "When": span(document.summary.started, document.summary.ended),
         "Session": document.session_id,
         "Turns": turn_range(document.part) if document.part else "",
+        "Note": _NOTES.get(document.summary.basis, ""),
     }
     return [(name, one_line(value)) for name, value in named.items() if value]
 

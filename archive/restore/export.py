@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.selection import Session
 from archive.snapshots.unpack import assemble
@@ -112,6 +112,10 @@ def into_folder(
 def _content(context: Context, session: Session, options: ExportOptions) -> Iterator[bytes]:
     if options.format in VIEWS:
         return _rendered(_document(context, session, options)[0], options)
+    if session.summary.basis == "memory":
+        raise UsageError(
+            "Memory has no transcript to export as jsonl.", "Use --format md, or `archive memory restore`."
+        )
     from archive.claude.transcript.branches import all_lines
 
     return all_lines(assemble(context, session.heads)[1])

@@ -110,10 +110,12 @@ def test_text_stays_text_in_markdown(words):
         assert page.endswith("<p>the end</p>\n")
 
 
-KEYS = """type subtype uuid parentUuid timestamp cwd message content text id name input tool_use_id source
+KEYS = """origin kind title model error hookErrors answers worktreeSession prNumber prUrl sessionId slug
+    type subtype uuid parentUuid timestamp cwd message content text id name input tool_use_id source
     data agentId isSidechain attachment prompt operation file_path command edits todos questions plan
     toolUseResult"""
 WORDS = """user assistant progress system attachment queue-operation summary local_command queued_command
+    hook_system_message away_summary api_error stop_hook_summary document peer <synthetic>
     enqueue remove text image tool_use tool_result 0001-01-01T00:00+23:00"""
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(WORDS.split()) | hostile,

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from transcripts import ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
+from transcripts import FOLDER, ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
 
 from archive.render import html, markdown, text
 from archive.render import json as json_view
@@ -71,6 +71,7 @@ def test_json_has_the_documented_shape():
     assert json.loads(rendered(json_view, files)) == {
         "version": 1,
         "id": ID,
+        "resumable": True,
         "title": "first",
         "project": "/shop",
         "started": "2026-03-01T10:00:00Z",
@@ -125,3 +126,19 @@ def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
     shown, turns = text.around(ID, summary_of(files), files, 6, colour=colour)
     assert len(shown) <= 7500 and turns == range(3, 8)
     assert "row 100" in shown and "last" in shown and "[3]" in shown and "[2]" not in shown
+
+
+@pytest.mark.parametrize("view", [text, markdown, html, json_view])
+def test_rescued_prompts_are_the_main_line_and_cannot_be_resumed(view):
+    files = session() | {f"{FOLDER}.prompts-1772359200000.jsonl": [jsonl(user("old prompt"))]}
+    shown = rendered(view, files)
+    assert "old prompt" in shown and "Other branch" not in shown and '"type":"branch"' not in shown
+    assert '"resumable":false' in shown if view is json_view else "cannot be resumed" in shown
+
+
+@pytest.mark.parametrize("view", [text, markdown, html, json_view])
+def test_each_file_of_memory_is_a_turn_and_is_not_parsed_as_records(view):
+    files = {"projects/-shop/memory/MEMORY.md": [jsonl(user("inner"))], "projects/-shop/memory/db.md": [b"use WAL"]}
+    summary, shown = summary_of(files), rendered(view, files)
+    assert (summary.title, summary.turns, summary.prompts) == ("Memory: MEMORY.md, db.md", 2, 0)
+    assert "parentUuid" in shown and "use WAL" in shown

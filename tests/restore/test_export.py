@@ -1,5 +1,5 @@
 import pytest
-from kit import tree
+from kit import Machine, tree
 
 
 @pytest.mark.parametrize("form", ["md", "txt", "html", "json", "jsonl"])
@@ -65,3 +65,24 @@ def test_turns_that_cannot_be_exported_are_refused(machine, live):
     ]:
         assert cause in machine.run("export", live.id, *arguments, status=2).err
     assert not (machine.home / "part.md").exists()
+
+
+def test_every_format_and_a_bundle_carry_both_branches_of_a_diverged_session(machine, tmp_path):
+    live = machine.session("the common start")
+    common = live.path.read_bytes()
+    live.say("the longer branch").reply("goes on")
+    machine.run("sync")
+    live.path.write_bytes(common)
+    live.say("the shorter branch")
+    machine.run("sync")
+    for form in "md", "txt", "html", "json", "jsonl":
+        exported = machine.run("export", live.id, "--format", form).out
+        assert "the longer branch" in exported and "the shorter branch" in exported
+    (tmp_path / "other").mkdir()
+    other = Machine(tmp_path / "other")
+    other.run("install")
+    key = other.run("key", "show").out.split()[0]
+    machine.run("export", live.id, "--recipient", key, "-o", str(tmp_path / "move.bundle"))
+    other.run("import", str(tmp_path / "move.bundle"))
+    shown = other.run("show", live.id).out
+    assert "the longer branch" in shown and "the shorter branch" in shown and "Other branch, from snapshot" in shown

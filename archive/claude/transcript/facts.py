@@ -124,6 +124,8 @@ class _Collected:
             if turn.kind == "prompt" and not is_housekeeping(turn.text) and turn.text not in ("[Image]", "[Document]"):
                 self._opening = turn.text[:_PROMPT_LENGTH]
             self._any_opening = self._any_opening or turn.text[:_PROMPT_LENGTH]
+        elif turn.kind == "memory":
+            self._any_opening += f", {turn.name}" if self._any_opening else f"Memory: {turn.name}"
         # The output of a `!` command is the next turn, unless it printed nothing.
         if typed := self._unanswered.pop("!", None):
             self._finish(typed, turn.text if turn.kind == "output" else "", False)
@@ -150,7 +152,7 @@ class _Collected:
     def summary(self, path: str, transcript: Content, custom_title: str, prompts: int, turns: int) -> Summary:
         for call in self._unanswered.values():  # with no result on record, it may well have run
             self._finish(call, "", False)
-        opening = self._opening or self._any_opening
+        opening = self._opening or self._any_opening[:_PROMPT_LENGTH]
         title = self._custom_title or custom_title or self._ai_title or self._own_summary(transcript)
         folders = list(filter(None, self._folders)) or list(filter(None, self._subagent_folders))
         project = project_of(path, folders)
@@ -164,7 +166,7 @@ class _Collected:
             worktrees=self._git.worktrees,
             started=min(self._span, default=None),
             ended=max(self._span, default=None),
-            branches=[each for each in self._git_branches if each and each != "HEAD"],  # HEAD: outside a repository
+            git_branches=[each for each in self._git_branches if each and each != "HEAD"],  # HEAD: outside a repository
             read=[file for file in self._read if file and file not in notes],
             changed=[file for file in self._changed if file and file not in notes],
             notes=list(notes),

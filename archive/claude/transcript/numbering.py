@@ -46,7 +46,7 @@ class _Counter:
         match turn.kind if type(turn) is Text else "call" if type(turn) is Call else "":
             case "call" | "reply":
                 self._advance(turn.envelope, by_claude=True, completes=True)
-            case "prompt" | "teammate":
+            case "prompt" | "teammate" | "memory":
                 self._advance(turn.envelope, by_claude=False, completes=True)
             case "plan" if type(turn) is Text and (number := self._calls.get(turn.call)):
                 return number

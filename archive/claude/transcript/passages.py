@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from archive.claude.transcript.facts import Facts
 from archive.claude.transcript.reader import TurnReader, Watch
 from archive.claude.transcript.records import Record
@@ -11,20 +13,17 @@ from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Call, Result, Text
 from archive.content import Files
 
-# Raise this whenever the same files would give other passages or another summary, so that the index is rebuilt.
-READER_VERSION = 2
-
 _ROLES = {"notice": "output", "brief": "command", "recap": "summary"}
 
 
 class Passage(NamedTuple):
-    role: str  # prompt, reply, thinking, command, output, plan, summary, teammate, hook or document
+    role: str  # prompt, reply, thinking, command, output, plan, summary, teammate, hook, document or memory
     timestamp: str  # as recorded, or ""
     agent: str  # the subagent's id, or ""
     text: str
     turn: int
     tool: str  # of a call and of its results, "!" for a `!` command and its output, or else ""
-    call: str  # the id that those share
+    call: str  # the id that those share, or the name of a memory file
     branch: str  # the snapshot's hash or the set-aside file's name, or "" in the main transcript
 
 
@@ -46,15 +45,16 @@ def index(files: Files, emit: Callable[[Passage], None], watch: Watch | None = N
         elif type(turn) is Result:
             role, text, tool, call = "output", turn.text, turn.tool, turn.call
         elif type(turn) is Text:
-            call = turn.call if turn.kind != "plan" else ""
-            role, text, tool = _ROLES.get(turn.kind, turn.kind), turn.text, call[:1]
+            role, text, tool = _ROLES.get(turn.kind, turn.kind), turn.text, "!" * turn.call.startswith("!")
+            call = turn.call if tool else turn.name if turn.kind == "memory" else ""
         else:
             continue
         if text:
             envelope = turn.envelope
             branch = envelope.branch.name if envelope.branch else ""
             emit(Passage(role, envelope.timestamp, envelope.agent, text, turn.number, tool, call, branch))
-    return facts.summary(side.transcript, files.get(side.transcript, ()), side.custom_title())
+    summary = facts.summary(side.transcript, files.get(side.transcript, ()), side.custom_title())
+    return replace(summary, basis=side.basis)
 
 
 def _strings(values: Iterable[Any]) -> Iterator[str]:

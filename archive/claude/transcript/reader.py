@@ -5,13 +5,13 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from archive.claude.transcript import markup, speakers
+from archive.claude.transcript import markup, questions, speakers
 from archive.claude.transcript.branches import OnBranch, merged
 from archive.claude.transcript.lookahead import Lookahead
 from archive.claude.transcript.markup import Said
 from archive.claude.transcript.numbering import numbered
 from archive.claude.transcript.records import (
-    Block,
+    ContentBlock,
     Record,
     Sidecar,
     Source,
@@ -21,7 +21,7 @@ from archive.claude.transcript.records import (
     text_of,
     whole,
 )
-from archive.claude.transcript.repeats import Echoes, Recent, Seen
+from archive.claude.transcript.repeats import Deliveries, Recent, Seen
 from archive.claude.transcript.sidefiles import SideFiles, is_bookkeeping
 from archive.claude.transcript.subagents import Subagents
 from archive.claude.transcript.turns import Branch, Call, Envelope, Image, Result, Text, Turn
@@ -45,7 +45,7 @@ class TurnReader:
         self._files, self._watch, self._rewinds = files, watch, dict(rewinds or {})
         self._have_files = frozenset(self._side.subagents)
         self._seen, self._plans = Seen(), Seen()
-        self._queued, self._reports = Echoes(), Echoes()
+        self._queued, self._reports = Deliveries(), Deliveries()
         self._queue: list[tuple[Envelope, str]] = []  # typed while Claude was working
         self._tools: Recent[str] = Recent()  # by call id
         self._warmups: set[str] = set()
@@ -54,11 +54,13 @@ class TurnReader:
 
     def turns(self) -> Iterator[Turn]:
         """Every branch, with each subagent after its call, and then the side files that no record points to."""
+        if self._side.is_memory:
+            return numbered(self._side.memory_notes())
         return numbered(chain(self._transcripts(), self._remainder()))
 
     def _transcripts(self) -> Iterator[Turn]:
-        paths = [(None, self._side.transcript), *self._side.branches.items()]
-        records = Lookahead(merged({branch: self._records(path, "") for branch, path in paths}))
+        transcripts = self._side.transcripts.items()
+        records = Lookahead(merged({branch: self._records(paths, "") for branch, paths in transcripts}))
         rewound = None
         for branch, record in records:
             if self._rewinds and not branch:
@@ -84,15 +86,15 @@ class TurnReader:
     def _subagent(self, agent: str, caller: Envelope) -> Iterator[Turn]:
         if self._depth < DEEPEST and (path := self._side.subagents.pop(agent, None)):
             self._depth += 1
-            records = Lookahead(merged({None: self._records(path, agent)}))
+            records = Lookahead(merged({None: self._records([path], agent)}))
             for on_branch in records:
                 yield from self._record(
                     on_branch, self._envelope(on_branch[1], agent, caller.branch, caller.inherited), records
                 )
             self._depth -= 1
 
-    def _records(self, path: str, agent: str) -> Iterator[Record]:
-        for batch in batches(self._files.get(path, ()), Record):
+    def _records(self, paths: list[str], agent: str) -> Iterator[Record]:
+        for batch in (batch for path in paths for batch in batches(self._files[path], Record)):
             if self._watch:
                 self._watch(batch, agent)
             yield from batch
@@ -128,10 +130,10 @@ class TurnReader:
                 return self._by_client(record, envelope)
         return ()
 
-    def _is_before_its_call(self, block: Block) -> bool:
+    def _is_before_its_call(self, block: ContentBlock) -> bool:
         return bool(block.tool_use_id) and self._tools.get(block.tool_use_id) is None
 
-    def _unseen_blocks(self, record: Record) -> list[Block]:
+    def _unseen_blocks(self, record: Record) -> list[ContentBlock]:
         return [block for block in _blocks(record) if not record.uuid or self._seen.first((record.uuid, _gist(block)))]
 
     def _by_claude(self, record: Record, envelope: Envelope, records: Lookahead) -> Iterator[Turn]:
@@ -214,7 +216,7 @@ class TurnReader:
             kind = "brief" if envelope.agent and kind == "prompt" else kind
             yield Text(envelope, kind, text, name, f"!{self._shell_commands}" if shell else "")
 
-    def _call(self, envelope: Envelope, block: Block) -> Iterator[Turn]:
+    def _call(self, envelope: Envelope, block: ContentBlock) -> Iterator[Turn]:
         arguments = {key: shallow(value) for key, value in (block.input or {}).items()}
         self._tools.put(block.id, block.name)
         self._last_hook_message = ""
@@ -230,7 +232,7 @@ class TurnReader:
         if (text := text.strip()) and self._plans.first(text):
             yield Text(envelope, "plan", text, call=call)
 
-    def _result(self, record: Record, envelope: Envelope, block: Block) -> Iterator[Turn]:
+    def _result(self, record: Record, envelope: Envelope, block: ContentBlock) -> Iterator[Turn]:
         call, failed = block.tool_use_id, bool(block.is_error)
         tool, text, typed, plan = self._tools.get(call) or "", markup.without_reminders(text_of(block.content)), "", ""
         if failed:
@@ -238,7 +240,7 @@ class TurnReader:
         elif text.startswith("User has approved"):
             text, plan = markup.approval(text)
         elif tool in ("AskUserQuestion", ""):
-            typed = speakers.typed_answers(record.tool_use_result)
+            typed = questions.typed_answers(record.tool_use_result)
         if tool in AGENT_TOOLS:
             text, named = markup.report(text)
             self._subagents.link(call, whole([bytes(record.tool_use_result)], Sidecar).agent_id or named)
@@ -255,11 +257,11 @@ class TurnReader:
             yield from self._plan(envelope, plan, call)
 
 
-def _blocks(record: Record) -> list[Block]:
+def _blocks(record: Record) -> list[ContentBlock]:
     return blocks_of(record.message.content) if record.message else []
 
 
-def _gist(block: Block) -> str:
+def _gist(block: ContentBlock) -> str:
     return block.id or block.tool_use_id or block.text or block.thinking or repr(block)
 
 
@@ -271,7 +273,7 @@ def _is_made_up(record: Record, records: Lookahead) -> bool:
     return not (following and text_of(following.content).startswith(markup.INTERRUPTION))
 
 
-def _images(envelope: Envelope, content: str | list[Block] | Block) -> Iterator[Image]:
+def _images(envelope: Envelope, content: str | list[ContentBlock] | ContentBlock) -> Iterator[Image]:
     for block in blocks_of(content):
         if block.type == "image" and isinstance(block.source, Source) and block.source.data:
             yield Image(envelope, block.source.media_type, block.source.data)

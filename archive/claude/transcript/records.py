@@ -19,10 +19,10 @@ class Source(msgspec.Struct, gc=False):
     type: str = ""
     media_type: str = ""
     data: str = ""
-    content: "str | list[Block]" = ""
+    content: "str | list[ContentBlock]" = ""
 
 
-class Block(msgspec.Struct, gc=False):
+class ContentBlock(msgspec.Struct, gc=False):
     type: str = ""
     text: str = ""
     thinking: str = ""
@@ -30,7 +30,7 @@ class Block(msgspec.Struct, gc=False):
     name: str = ""
     input: dict[str, Any] | None = None
     tool_use_id: str = ""
-    content: "str | list[Block] | Block" = ""
+    content: "str | list[ContentBlock] | ContentBlock" = ""
     is_error: bool | None = None
     source: Source | str | None = None
     title: str | None = None
@@ -40,7 +40,7 @@ class Block(msgspec.Struct, gc=False):
 
 
 class Message(msgspec.Struct, gc=False):
-    content: str | list[Block] = ""
+    content: str | list[ContentBlock] = ""
     id: str = ""
     model: str = ""
     usage: msgspec.Raw = msgspec.Raw()
@@ -55,7 +55,7 @@ class Sender(msgspec.Struct, gc=False):
 
 class Attachment(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
-    prompt: str | list[Block] = ""
+    prompt: str | list[ContentBlock] = ""
     filename: str = ""
     is_meta: bool = False
     origin: Sender | None = None
@@ -66,7 +66,7 @@ class Attachment(msgspec.Struct, gc=False, rename="camel"):
     stderr: str = ""
 
 
-class Progress(msgspec.Struct, gc=False, rename="camel"):
+class LiveTurn(msgspec.Struct, gc=False, rename="camel"):
     agent_id: str = ""
     message: "Record | str | None" = None
 
@@ -98,10 +98,10 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     message: Message | None = None
     tool_use_result: msgspec.Raw = msgspec.Raw()
     attachment: Attachment | None = None
-    data: Progress | None = None
+    data: LiveTurn | None = None
     parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
     operation: str = ""
-    content: str | list[Block] = ""
+    content: str | list[ContentBlock] = ""
     hook_errors: msgspec.Raw = msgspec.Raw()
     stop_reason: str | None = None
     error: msgspec.Raw = msgspec.Raw()
@@ -139,11 +139,11 @@ _ESCAPE = r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
 _FALSE_STARTS = 16
 _INNER: dict[tuple[type, str], type[msgspec.Struct]] = {
     (Record, "message"): Message,
-    (Record, "data"): Progress,
+    (Record, "data"): LiveTurn,
     (Record, "attachment"): Attachment,
-    (Progress, "message"): Record,
-    (Message, "content"): Block,
-    (Block, "content"): Block,
+    (LiveTurn, "message"): Record,
+    (Message, "content"): ContentBlock,
+    (ContentBlock, "content"): ContentBlock,
 }
 
 _fields = cache(msgspec.structs.fields)
@@ -172,11 +172,17 @@ def moment(timestamp: str) -> float | None:
     return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() if 1970 < time.year < 9999 else None
 
 
-def blocks_of(content: str | list[Block] | Block) -> list[Block]:
-    return [Block("text", content)] if isinstance(content, str) else content if isinstance(content, list) else [content]
+def blocks_of(content: str | list[ContentBlock] | ContentBlock) -> list[ContentBlock]:
+    return (
+        [ContentBlock("text", content)]
+        if isinstance(content, str)
+        else content
+        if isinstance(content, list)
+        else [content]
+    )
 
 
-def text_of(content: str | list[Block] | Block, depth: int = 8) -> str:
+def text_of(content: str | list[ContentBlock] | ContentBlock, depth: int = 8) -> str:
     """The readable text of content blocks, whatever their types."""
     if isinstance(content, str):
         return content
@@ -198,7 +204,7 @@ def decoded(raw: msgspec.Raw) -> Any:
 def content_text(encoded: bytes) -> str:
     """The text of a JSON list of content blocks, or "" if it is anything else."""
     with suppress(*_REFUSED):
-        content = msgspec.json.decode(encoded, type=list[Block])
+        content = msgspec.json.decode(encoded, type=list[ContentBlock])
         return text_of(content) if all(block.type in ("text", "image") for block in content) else ""
     return ""
 

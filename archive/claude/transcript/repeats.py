@@ -38,7 +38,7 @@ class Seen(Recent[bool]):
         return True
 
 
-class Echoes:
+class Deliveries:
     """Texts that are stored once where they are sent and once where they arrive, and may be read in either order.
 
     Each method returns whether its text is new. A text that really was sent twice is new both times.

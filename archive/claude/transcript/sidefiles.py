@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 
 from archive.claude.files import layout
+from archive.claude.files.memory_layout import MemoryPlace
 from archive.claude.transcript.markup import uncoloured
 from archive.claude.transcript.records import Sidecar, content_text, whole
+from archive.claude.transcript.summary import Basis
 from archive.claude.transcript.turns import Branch, Envelope, Image, Result, Text, Turn
 from archive.content import CHUNK, Content, Files, blocks
 from archive.units import show_size
@@ -31,7 +33,15 @@ class SideFiles:
         own = self.transcript.removesuffix(".jsonl") + "/"
         self._title = own + "custom-title.json"
         side = sorted(list(files)[1:])
-        self.branches = {_branch(path): path for path in side if layout.is_branch(path)}
+        self.is_memory = MemoryPlace.of_file(self.transcript) is not None
+        has_transcript = not self.is_memory and any(files.get(self.transcript, ()))
+        rescued = [] if has_transcript else list(filter(layout.is_rescued, side))
+        self.basis: Basis = (
+            "transcript" if has_transcript else "memory" if self.is_memory else "prompts" if rescued else "side files"
+        )
+        # The files of each branch. Rescued prompts stand in for a transcript that was deleted.
+        self.transcripts: dict[Branch | None, list[str]] = {None: [self.transcript] if has_transcript else rescued}
+        self.transcripts |= {_branch(path): [path] for path in side if layout.is_branch(path) and path not in rescued}
         self.subagents: dict[str, str] = {}
         for path in filter(layout.is_subagent, side):
             agent = _name(path).removesuffix(".jsonl").removeprefix("agent-")
@@ -62,6 +72,12 @@ class SideFiles:
         """A file's text, in pieces of whole lines. A file of up to a few megabytes is one piece."""
         for block in blocks(_gathered(self._files[path])):
             yield (path.endswith(".json") and content_text(block)) or block.decode(errors="replace")
+
+    def memory_notes(self) -> Iterator[Text]:
+        for path in sorted(self._files):
+            if place := MemoryPlace.of_file(path):
+                text = b"".join(self._files[path]).decode("utf-8-sig", "replace")
+                yield Text(Envelope(), "memory", text.strip(), place.name_of(path))
 
     def unattached(self) -> Iterator[Turn]:
         """The outputs that no result pointed to, the plans, and the uploaded files."""

@@ -1,14 +1,13 @@
 """Decides who said a record's text: the user, a teammate, a hook or Claude Code itself."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from archive.claude.transcript import markup
 from archive.claude.transcript.markup import Said
-from archive.claude.transcript.records import Block, Record, Sender, Source, blocks_of, decoded, text_of
+from archive.claude.transcript.records import ContentBlock, Record, Sender, Source, blocks_of, decoded, text_of
 from archive.claude.transcript.turns import Kind
 from archive.units import show_size
 
@@ -26,25 +25,7 @@ _UNSEEN_SYSTEM_RECORDS = frozenset({"compact_boundary", "microcompact_boundary",
 _UNSEEN_HOOK_RECORDS = frozenset({"hook_success", "hook_additional_context"})  # written for the model
 
 
-class _Option(msgspec.Struct):
-    label: str = ""
-
-
-class _Question(msgspec.Struct):
-    options: list[_Option] = []
-
-
-class _Annotation(msgspec.Struct):
-    notes: str = ""
-
-
-class _Answers(msgspec.Struct):
-    questions: list[_Question] = []
-    answers: dict[str, str | list[str]] = {}
-    annotations: dict[str, _Annotation] = {}
-
-
-def in_users_name(content: str | list[Block], origin: Sender | None, is_meta: bool) -> list[Said]:
+def in_users_name(content: str | list[ContentBlock], origin: Sender | None, is_meta: bool) -> list[Said]:
     """The parts of a message in the user's role. Its text blocks make one prompt, which comes first."""
     origin = origin or Sender()
     sender = _SENDERS.get(origin.kind, "notice")
@@ -71,25 +52,12 @@ def in_users_name(content: str | list[Block], origin: Sender | None, is_meta: bo
     return [part for part in parts if part.text]
 
 
-def document(block: Block) -> Said:
+def document(block: ContentBlock) -> Said:
     """An attached file, or a block of a type that we do not know."""
     text = text_of(msgspec.structs.replace(block, title=None)).strip()
     if not text and isinstance(source := block.source, Source) and source.data:
         text = f"{source.media_type}, {show_size(len(source.data) * 3 / 4)}"
     return Said("document", text or block.title or "", block.title or "")
-
-
-def typed_answers(result: msgspec.Raw) -> str:
-    """What the user wrote in answer to Claude's questions, as opposed to the options that they picked."""
-    with suppress(msgspec.ValidationError):
-        form = msgspec.convert(decoded(result), _Answers)
-        labels = {option.label for question in form.questions for option in question.options}
-        # Several picks are joined by commas, and a label may have commas of its own.
-        pieces = {piece for label in labels for piece in label.split(", ")}
-        answers = (each if isinstance(each, str) else ", ".join(each) for each in form.answers.values())
-        typed = [answer for answer in answers if not pieces.issuperset(answer.split(", "))]
-        return "\n\n".join(filter(None, [*typed, *(each.notes for each in form.annotations.values())])).strip()
-    return ""
 
 
 def from_client(record: Record) -> Iterator[Said]:

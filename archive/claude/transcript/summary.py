@@ -1,8 +1,11 @@
 """What is known about a session without reading it again."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
+
+# What was archived. Only a session with a transcript can be resumed.
+Basis = Literal["transcript", "side files", "prompts", "memory"]
 
 
 class Commit(NamedTuple):
@@ -22,6 +25,7 @@ class PullRequest(NamedTuple):
 class Summary(msgspec.Struct, frozen=True):
     """Every string is valid Unicode, but may hold anything else that a transcript can."""
 
+    basis: Basis = "transcript"
     title: str = ""  # one line
     first_prompt: str = ""
     project: str = ""  # the folder that Claude Code was started in, or that the session moved to
@@ -29,7 +33,7 @@ class Summary(msgspec.Struct, frozen=True):
     worktrees: dict[str, str] = {}  # the git worktrees that the records name, each with its main checkout
     started: float | None = None  # seconds since the epoch
     ended: float | None = None
-    branches: list[str] = []  # of the git repository
+    git_branches: list[str] = []
     read: list[str] = []  # paths, including those of subagents
     changed: list[str] = []
     notes: list[str] = []  # the plans and memory files that Claude read or wrote, which are not the project's

@@ -16,6 +16,7 @@ Kind = Literal[
     "recap",  # what Claude Code shows to a user who comes back after a break
     "output",  # of a slash command, a `!` command or a background task
     "notice",  # a message from Claude Code itself, such as an interruption or an API error
+    "memory",  # one file of Claude's memory
     "brief",  # the instructions that a subagent was given
 ]
 
@@ -44,7 +45,7 @@ class Text(msgspec.Struct, gc=False):
     envelope: Envelope
     kind: Kind
     text: str
-    name: str = ""  # of the teammate, the hook or the document
+    name: str = ""  # of the teammate, the hook, the document or the memory file
     call: str = ""  # the call that proposed this plan, or an id shared by a `!` command and its output
     number: int = 0
 

@@ -24,7 +24,7 @@ def test_the_summary_tells_where_and_when():
             user("c", timestamp="yesterday", gitBranch=""),
         )
     )
-    assert (summary.project, summary.branches, summary.prompts) == ("/shop", ["main", "fix"], 3)
+    assert (summary.project, summary.git_branches, summary.prompts) == ("/shop", ["main", "fix"], 3)
     assert (summary.started, summary.ended) == (1772359200, 1772359205)
 
 
@@ -73,7 +73,7 @@ def test_records_of_another_session_are_shown_but_do_not_describe_this_one():
     ]
     files = session(*inherited, user("new request", sessionId=ID, gitBranch="new"))
     summary = summary_of(files)
-    assert (summary.title, summary.project, summary.branches) == ("new request", "/shop", ["new"])
+    assert (summary.title, summary.project, summary.git_branches) == ("new request", "/shop", ["new"])
     assert (summary.started, summary.commits, summary.pull_requests) == (1772359200, [], [])
     assert ("prompt", "old request") in passages(files)
     assert summary_of(session(*inherited)).title == "Old title"  # a transcript that was renamed
