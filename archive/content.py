@@ -1,6 +1,9 @@
 """How a file's bytes travel between modules: in chunks, so that memory does not grow with the file."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from typing import Generic, TypeVar
+
+Result = TypeVar("Result")
 
 CHUNK = 4 << 20
 IN_MEMORY = 32 << 20  # how much of one session is kept in memory between passes
@@ -20,6 +23,28 @@ class Repeatable:
 
     def __iter__(self) -> Iterator[bytes]:
         return self._produce()
+
+
+class Tapped(Generic[Result]):
+    """Content that also computes something while it is first read to its end, which saves reading it again.
+
+    `tap` yields the bytes that it is given, and returns its result.
+    """
+
+    def __init__(self, content: Content, tap: Callable[[Content], Generator[bytes, None, Result]]) -> None:
+        self._content, self._tap = content, tap
+        self._results: list[Result] = []
+
+    def __iter__(self) -> Iterator[bytes]:
+        if self._results:
+            yield from self._content
+        else:
+            self._results.append((yield from self._tap(self._content)))
+
+    def result(self) -> Result:
+        for _ in () if self._results else self:
+            pass
+        return self._results[0]
 
 
 def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -42,15 +67,18 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield from filter(None, block.split(b"\n"))
 
 
-def read_ahead(chunks: Iterator[bytes], size: int) -> Iterator[bytes]:
-    """Have a thread fetch each next chunk of a large file. Reading, hashing and zstd all let go of the GIL."""
-    if size <= CHUNK:
-        yield from chunks
+def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Have a thread fetch the next chunk of a large file. Reading, hashing and zstd all release the GIL."""
+    for chunk in chunks:
+        yield chunk
+        if len(chunk) > CHUNK // 2:  # a small file is not worth a thread
+            break
+    else:
         return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
+        while (ahead := coming.result()) is not None:
             coming = thread.submit(next, chunks, None)
-            yield chunk
+            yield ahead

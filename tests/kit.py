@@ -27,7 +27,6 @@ PROGRAM = str(Path(sys.executable).with_name("archive"))
 # Imported once here, so that each forked command starts at once.
 for module in pkgutil.walk_packages(archive.__path__, "archive."):
     import_module(module.name)
-import_module("structlog")
 
 
 def made_up_key(seed=0):

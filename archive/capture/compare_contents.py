@@ -1,14 +1,14 @@
 """Compares a session's live bytes with those that were archived, by keyed digests and without the private key."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 
-from blake3 import blake3
 from msgspec.structs import replace
 
 from archive.claude.files import layout
 from archive.claude.transcript.compare import lines_agree
-from archive.content import Content, Files, blocks
+from archive.content import Content, Files, Tapped, blocks
 from archive.redact.markers import MARKER, behind_markers
 from archive.snapshots.redacting import Redacted
 from archive.store.capture_record import CapturedFile, CaptureRecord, SecretSpan
@@ -18,19 +18,27 @@ MOST_SPANS = 1000  # for each file
 
 
 class ContentComparison:
-    def __init__(self, keys: Keys, files: Files, earlier: Sequence[CaptureRecord]) -> None:
+    def __init__(self, keys: Keys, files: Files, sizes: Mapping[str, int], earlier: Sequence[CaptureRecord]) -> None:
         """`files` begins with the transcript, which is empty if there is none."""
-        self._files, self._earlier = files, earlier
+        self._earlier = earlier
         self._paths = {keys.digest(layout.file_key(path)): path for path in files}
+        self._lengths = {key: sizes.get(path, 0) for key, path in self._paths.items()}
+        self._transcript = next(iter(self._paths))
         self._digests = {
-            key: _digests(keys.hasher(), files[path], {each.files[key].length for each in earlier if key in each.files})
+            key: Tapped(
+                files[path],
+                partial(_digesting, keys, {each.files[key].length for each in earlier if key in each.files}),
+            )
             for key, path in self._paths.items()
         }
-        self._lengths = {key: max(digests) for key, digests in self._digests.items()}
-        self._transcript = next(iter(self._paths))
+        # Whoever reads a large file through these saves the comparison a pass of its own.
+        self.files: Files = {
+            path: files[path] if isinstance(files[path], list) else self._digests[key]
+            for key, path in self._paths.items()
+        }
 
     def _begins_with(self, key: bytes, old: CapturedFile) -> bool:
-        return key in self._digests and self._digests[key].get(old.length) == old.digest
+        return key in self._digests and self._digests[key].result().get(old.length) == old.digest
 
     def _equals(self, key: bytes, record: CaptureRecord) -> bool:
         old = record.files.get(key)
@@ -65,7 +73,7 @@ class ContentComparison:
         for record in self._earlier:
             for key, old in record.files.items():
                 if old.secrets and self._begins_with(key, old):
-                    yield from _read_spans(self._files[self._paths[key]], old.secrets)
+                    yield from _read_spans(self.files[self._paths[key]], old.secrets)
 
     def captured_files(self, redacted: Redacted, separate: set[str]) -> dict[bytes, CapturedFile]:
         """What to remember, given the files as they were stored and the keys of those stored separately."""
@@ -77,18 +85,18 @@ class ContentComparison:
         remembered = {}
         for digest, path in self._paths.items():
             key, length = layout.file_key(path), self._lengths[digest]
-            versions = stored[key], self._files[path]
+            versions = stored[key], self.files[path]
             spans = _find_spans(*versions) if needs_spans and key in changed and lines_agree(path, *versions) else []
             must_extend = layout.only_grows(path) or key in changed
             remembered[digest] = CapturedFile(
-                length, self._digests[digest][length], must_extend, spans, key in separate
+                length, self._digests[digest].result()[length], must_extend, spans, key in separate
             )
         return remembered
 
 
 def rewritten(keys: Keys, old: CapturedFile, before: Content, after: Content) -> CapturedFile:
     """What to remember of an archived file after a change to it that need not be archived."""
-    length, digest = max(_digests(keys.hasher(), after, set()).items())
+    length, digest = max(Tapped(after, partial(_digesting, keys, set())).result().items())
     wanted, spans, start = {value: kind for kind, value in _read_spans(before, old.secrets)}, [], 0
     for block in blocks(after) if wanted else ():
         for value in [value for value in wanted if value in block]:
@@ -97,8 +105,9 @@ def rewritten(keys: Keys, old: CapturedFile, before: Content, after: Content) ->
     return replace(old, length=length, digest=digest, secrets=sorted(spans))
 
 
-def _digests(hasher: blake3, content: Content, lengths: set[int]) -> dict[int, bytes]:
-    """By length: of the whole, and of the first bytes for each of the lengths that it reaches."""
+def _digesting(keys: Keys, lengths: set[int], content: Content) -> Generator[bytes, None, dict[int, bytes]]:
+    """Returns digests by length: of the whole, and of the first bytes for each of the lengths that it reaches."""
+    hasher = keys.hasher()
     digests, position = {0: hasher.digest(16)}, 0
     for chunk in content:
         rest = memoryview(chunk)
@@ -108,6 +117,7 @@ def _digests(hasher: blake3, content: Content, lengths: set[int]) -> dict[int, b
             digests[length] = hasher.digest(16)
         hasher.update(rest)
         position += len(rest)
+        yield chunk
     return digests | {position: hasher.digest(16)}
 
 

@@ -136,13 +136,15 @@ class _Capturer:
     def _capture(self, pending: PendingSession) -> _Outcome:
         live, skipped = pending.live, list(pending.live.skipped)
         files, slugs = self._read(live, skipped)
-        comparison = ContentComparison(self._keys, files, pending.earlier)
-        stamp = self._changes.stamp(self._changes.with_plans(live, slugs))
+        found = self._changes.with_plans(live, slugs)
+        sizes, stamp = {path: file.stat.st_size for path, file in found.items()}, self._changes.stamp(found)
+        comparison = ContentComparison(self._keys, files, sizes, pending.earlier)
         valid = [record for record in pending.earlier if is_valid(record, self._catalog)]
         for record in valid:
             if comparison.is_unchanged(record):
                 return _Outcome(replace(record, stamp=stamp, slugs=slugs), skipped=skipped)
 
+        files = redacting.measured(comparison.files)
         redaction = redacting.scan(self._packer.redactor, files)
         for kind, value in comparison.removed_before():
             redaction.recall(marker(kind), value)

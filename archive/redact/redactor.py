@@ -119,7 +119,7 @@ class Redaction:
             raise ArchiveError("A file was to be redacted before it was scanned.", "Please report this fault.")
         file = self._files[name]
         chunks = _of_size(file.size, chunks)
-        if file.edits == [] or not (file.found or self._spreading or self._named):
+        if not self.may_change(name):
             yield from chunks
             return
         edits: list[Edit] = []
@@ -132,6 +132,11 @@ class Redaction:
             output, done = self._spliced(window, own, done)
             yield output
         file.edits = edits
+
+    def may_change(self, name: str) -> bool:
+        """False if `apply` is sure to pass this file's bytes through as they are."""
+        file = self._files[name]
+        return file.edits != [] and bool(file.found or self._spreading or self._named)
 
     def counts(self) -> dict[str, int]:
         """How many distinct values of each kind were removed from the files applied so far."""

@@ -14,6 +14,7 @@ from archive.claude.files import layout
 from archive.claude.files.live import LiveFile, LiveSession, scan
 from archive.claude.files.pointers import repoint
 from archive.claude.files.reading import ChangedError, chunks
+from archive.claude.files.running import running_sessions
 from archive.content import Content, Repeatable
 from archive.context import Context
 from archive.errors import ArchiveError
@@ -27,6 +28,8 @@ def move_live(context: Context, copies: list[LiveSession], folder: str) -> list[
     If this is interrupted, running it again finishes the move.
     """
     claude, session = context.dirs.claude, copies[0].id
+    if session in running_sessions(claude) and any(each.transcript and each.folder != folder for each in copies):
+        raise ArchiveError("It is running, so it was not moved.", "End it in Claude Code, and try again.")
     if sum(bool(each.transcript) for each in copies) > 1:
         cause = "Claude Code has it in more than one project folder, so it was not moved."
         raise ArchiveError(cause, "All copies are archived. Delete the ones that you do not need, and try again.")

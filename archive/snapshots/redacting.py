@@ -1,8 +1,9 @@
 """Redact a session's files, and measure the result for meta.json."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -12,25 +13,13 @@ from archive.claude.files import layout
 from archive.claude.files.last_activity import LastActivity, last_activity
 from archive.claude.transcript.compare import count_records, lines_agree
 from archive.claude.transcript.records import first_value
-from archive.content import Content, Files, blocks, lines
+from archive.content import Content, Files, Repeatable, Tapped, blocks, lines, read_ahead
 from archive.redact.markers import MARKER, kinds_in, same_but_for_markers
 from archive.redact.secrets import Secret
 from archive.store.meta import FileEntry
 
 if TYPE_CHECKING:
     from archive.redact.redactor import Redaction, Redactor
-
-
-@dataclass(frozen=True)
-class _Applied:
-    """The redacted bytes of a file that is too large to keep in memory."""
-
-    redaction: "Redaction"
-    path: str
-    content: Content
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self.redaction.apply(self.path, self.content)
 
 
 @dataclass
@@ -69,13 +58,18 @@ class Redacted:
         """0 if no record has a time."""
         return max(file.last.time for file in self.files.values())
 
-    @property
+    @cached_property
     def project(self) -> str:
-        for file in self.files.values():
-            if file.first_folder:
-                latest = [file.last.folder, *map(str, PurePosixPath(file.last.folder).parents)]
-                return layout.project_of(next(iter(self.files)), [file.first_folder, *latest])
-        return ""
+        file = next((each for each in self.files.values() if each.first_folder), None)
+        if not file or file.last.folder in ("", file.first_folder):
+            return file.first_folder if file else ""
+        latest = [file.last.folder, *map(str, PurePosixPath(file.last.folder).parents)]
+        return layout.project_of(next(iter(self.files)), [file.first_folder, *latest])
+
+
+def measured(files: Files) -> Files:
+    """The same files. A large one is measured while it is scanned, which is all it needs if nothing is found."""
+    return {path: each if isinstance(each, list) else _Measured(path, each) for path, each in files.items()}
 
 
 def scan(redactor: "Redactor", *versions: Files) -> "Redaction":
@@ -83,7 +77,7 @@ def scan(redactor: "Redactor", *versions: Files) -> "Redaction":
     redaction = redactor.session()
     for files in versions:
         for path, content in files.items():
-            redaction.scan(path, content)
+            redaction.scan(path, read_ahead(iter(content)) if isinstance(content, _Measured) else content)
     return redaction
 
 
@@ -91,8 +85,11 @@ def redact(redaction: "Redaction", files: Files) -> Redacted:
     result: dict[str, RedactedFile] = {}
     changed: dict[str, RedactedFile] = {}
     for path, content in files.items():
-        applied: Content = _Applied(redaction, path, content)
-        file = _measure(path, list(applied) if isinstance(content, list) else applied)
+        applied: Content = Repeatable(partial(redaction.apply, path, content))
+        if isinstance(content, _Measured) and not redaction.may_change(path):
+            file = content.result()
+        else:
+            file = _Measured(path, list(applied) if isinstance(content, list) else applied).result()
         file.was_changed = redaction.changed(path)
         if file.was_changed:
             changed[path] = file
@@ -141,7 +138,12 @@ def redact_stored(redactor: "Redactor", files: Files, sources: Iterable[Files], 
     return redact(redaction, files)
 
 
-def _measure(path: str, content: Content) -> RedactedFile:
+class _Measured(Tapped[RedactedFile]):
+    def __init__(self, path: str, content: Content) -> None:
+        super().__init__(content, partial(_measuring, path))
+
+
+def _measuring(path: str, content: Content) -> Generator[bytes, None, RedactedFile]:
     file, digest, has_records = RedactedFile(content), blake3(), layout.is_records(path)
     for block in blocks(content) if has_records else content:
         digest.update(block)
@@ -152,6 +154,7 @@ def _measure(path: str, content: Content) -> RedactedFile:
             file.first_folder = file.first_folder or _first_folder(block)
             last = last_activity(block)
             file.last = LastActivity(max(file.last.time, last.time), last.folder or file.last.folder)
+        yield block
     file.digest = digest.hexdigest()
     return file
 

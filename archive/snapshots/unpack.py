@@ -12,7 +12,6 @@ from archive.context import Context
 from archive.errors import DamagedError
 from archive.memory_ids import is_memory
 from archive.store.catalog import Described, recency
-from archive.store.container import SnapshotReader
 from archive.store.folder import KEPT, Shelf
 from archive.store.meta import FORMAT, FileEntry, Meta
 from archive.store.names import Snapshot
@@ -21,6 +20,7 @@ from archive.store.spool import Spool
 if TYPE_CHECKING:
     from archive.redact.redactor import Redactor
     from archive.snapshots.redacting import Redacted
+    from archive.store.container import SnapshotReader
 
 StreamedFile = tuple[str, Iterator[bytes]]
 
@@ -59,7 +59,7 @@ def open_checked(
         yield meta, _to_the_end(meta, reader)
 
 
-def _to_the_end(meta: Meta, reader: SnapshotReader) -> Iterator[StreamedFile]:
+def _to_the_end(meta: Meta, reader: "SnapshotReader") -> Iterator[StreamedFile]:
     yield from reader.files(meta)
     if reader.next_session():
         raise DamagedError("It holds another session.")

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from archive.errors import ArchiveError, DamagedError, WrongKeyError
 from archive.memory_ids import is_memory
 from archive.store.access import Access
-from archive.store.container import SnapshotReader
 from archive.store.folder import KEPT, Folder, Shelf, matches_name
 from archive.store.manifest import Manifest, SnapshotRow
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
+
+if TYPE_CHECKING:
+    from archive.store.container import SnapshotReader
 
 REPAIR = "Run `archive verify --repair`."
 
@@ -78,8 +80,10 @@ class Catalog:
         return [each for each in heads if each.hash in self.sound] or heads
 
     @contextmanager
-    def open(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Iterator[tuple[Meta, SnapshotReader]]:
+    def open(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Iterator[tuple[Meta, "SnapshotReader"]]:
         """The snapshot's meta.json, and a reader for its files. Errors name the session and what to do."""
+        from archive.store.container import SnapshotReader  # a search opens no snapshot
+
         identities, path = self._access.keys.identities, self._folder.path(snapshot, shelf)
         subject = f"Snapshot {snapshot.hash} of session {snapshot.session}"
         try:

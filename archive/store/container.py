@@ -14,9 +14,11 @@ from archive.content import CHUNK, Content, Files, read_ahead
 from archive.errors import DamagedError
 from archive.store import age
 from archive.store.meta import FileEntry, Meta, parse_meta
+from archive.system.parallel import cores
 
 META = "meta.json"
 LARGEST_META = 64 << 20
+_WORTH_THREADS, _JOB = 128 << 20, 8 << 20
 _LARGEST_HEADER = 1 << 20  # bounds what tarfile reads for a long name, and the padding after the end
 
 
@@ -54,14 +56,19 @@ def _member(path: str, size: int, modified: int, content: Content) -> Iterator[b
 
 
 @cache
-def _compressor(window_log: int) -> zstandard.ZstdCompressor:
+def _compressor(window_log: int, threads: int) -> zstandard.ZstdCompressor:
     # One text is stored in many records, far apart, so a wide window saves more than a high level.
-    parameters = zstandard.ZstdCompressionParameters.from_level(3, source_size=1 << window_log, window_log=window_log)
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        3, source_size=1 << window_log, window_log=window_log, min_match=6, threads=threads, job_size=_JOB
+    )
     return zstandard.ZstdCompressor(compression_params=parameters)
 
 
 def _compress(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    frame = _compressor(min(max(size.bit_length(), 14), 23)).compressobj()
+    window_log = min(max(size.bit_length(), 14), 23)
+    # A compressor with threads is not cached, because its threads would not survive a fork.
+    is_large = size > _WORTH_THREADS and cores() > 1
+    frame = (_compressor.__wrapped__(window_log, 2) if is_large else _compressor(window_log, 0)).compressobj()
     yield from filter(None, map(frame.compress, chunks))
     yield frame.flush()
 
@@ -127,7 +134,7 @@ class SnapshotReader:
                 member = self._tar.next()
             if not member or not self._is_plain(member) or (member.name, member.size) != (entry.path, entry.size):
                 raise DamagedError("It holds a link, or a file that its meta.json does not list.")
-            chunks = read_ahead(self._chunks(entry), entry.size)
+            chunks = read_ahead(self._chunks(entry))
             yield entry.path, chunks
             for _ in chunks:  # what the caller left unread is checked all the same
                 pass

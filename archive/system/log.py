@@ -1,6 +1,7 @@
-"""The log: JSON lines, rotated. It takes ids, counts and places in our code, and never a user's text."""
+"""The log: JSON lines, rotated. It takes ids, counts and locations in our code, and never a user's text."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from archive.system.durable import make_folder
@@ -10,29 +11,23 @@ OLDER_FILES = 3
 
 
 def trace(error: BaseException) -> list[str]:
-    """Where an exception arose, without its message or any variable: those may hold secrets."""
+    """Where an exception arose, without its message or any variable, because those may hold secrets."""
     from traceback import walk_tb
 
-    places = [(frame.f_code, line) for frame, line in walk_tb(error.__traceback__)]
-    return [*(f"{Path(code.co_filename).name}:{line}" for code, line in places), type(error).__name__]
+    frames = [(frame.f_code, line) for frame, line in walk_tb(error.__traceback__)]
+    return [*(f"{Path(code.co_filename).name}:{line}" for code, line in frames), type(error).__name__]
 
 
 def log(file: Path, event: str, **facts: object) -> None:
     """Append one event. A log that cannot be written never stops the work."""
-    import logging.handlers  # with structlog, as slow to import as a small capture is to make
+    import json
+    import logging.handlers  # slow to import, and most runs log nothing
 
-    import structlog
-
+    line = json.dumps({"timestamp": datetime.now(UTC).isoformat(), "event": event, **facts}, default=repr)
     with suppress(OSError):
         make_folder(file.parent)
         logging.raiseExceptions = False
         handler = logging.handlers.RotatingFileHandler(file, "a", SIZE, OLDER_FILES, "utf-8")
-        sink = logging.Logger("archive")
-        sink.addHandler(handler)
-        processors: list[structlog.typing.Processor] = [
-            structlog.processors.TimeStamper("iso"),
-            structlog.processors.JSONRenderer(),
-        ]
-        structlog.wrap_logger(sink, processors).info(event, **facts)
+        handler.emit(logging.makeLogRecord({"msg": line}))
         handler.close()
         file.chmod(0o600)

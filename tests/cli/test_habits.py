@@ -66,7 +66,7 @@ def test_help_and_everyday_commands_import_nothing_heavy(machine):
         done = subprocess.run(
             [PROGRAM, *arguments], env=machine.env | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True
         )
-        assert not re.search(rb"pydantic|structlog|hyperscan|pygments|prompt_toolkit", done.stderr), arguments
+        assert not re.search(rb"pydantic|hyperscan|pygments|prompt_toolkit", done.stderr), arguments
 
 
 def test_a_bare_archive_shows_the_status_and_the_next_steps(machine):

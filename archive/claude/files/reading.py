@@ -73,7 +73,7 @@ class _Reread:
         self._digests: dict[int, bytes] = {}
 
     def __iter__(self) -> Iterator[bytes]:
-        return read_ahead(self._checked(), self._file.stat.st_size)
+        return read_ahead(self._checked())
 
     def _checked(self) -> Iterator[bytes]:
         for number, chunk in enumerate(chunks(self._file)):
