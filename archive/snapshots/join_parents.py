@@ -12,7 +12,7 @@ from archive.claude.files import layout
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.snapshots import pack, redacting
-from archive.snapshots.deletion import delete_superseded
+from archive.snapshots.deletion import apply_marks, delete_superseded
 from archive.snapshots.merge import head_hashes
 from archive.snapshots.unpack import folder_of, load, open_checked, transcript_of
 from archive.snapshots.verify import verify
@@ -60,6 +60,7 @@ def join_parents(writer: Writer, live: set[str]) -> None:
     whole = verify(context, list({each.snapshot for each in joined.values()})).whole
     writer.mark([marks.replaced(old, new.snapshot) for old, new in joined.items() if new.snapshot in whole])
     delete_superseded(writer, [each for session in untried for each in catalog.sessions[session]])
+    apply_marks(writer)
     context.manifest.record_merge_attempts(untried)
 
 

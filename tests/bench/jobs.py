@@ -10,6 +10,7 @@ from bench.inputs import MAKERS
 from bench.installing import OURS
 
 FIRST = "first sync"
+SEARCHABLE = "install until searchable"
 BARE_PYTHON = "bare interpreter"
 
 
@@ -19,6 +20,7 @@ class Job(NamedTuple):
     after: str = ""  # after each run, not timed; it may check the outcome
     exits: tuple[int, ...] = (0,)
     one_session: bool = False
+    files: str = ""  # the search index that it writes, whose size is reported
     brief: bool = False  # so short that it needs many more runs
 
 
@@ -57,6 +59,7 @@ printf '{"session_id":"%s","transcript_path":"%s","hook_event_name":"SessionEnd"
 
 _ARCHIVE = {
     FIRST: Job("archive sync", before=f"rm -rf .config .local; {_AWAY}; archive install; {_BACK}"),
+    SEARCHABLE: Job("archive install", before="rm -rf .config .local", files=".local/state/*/archives/*/index"),
     "--help": Job("archive --help", brief=True, one_session=True),
     "key show": Job("archive key show", one_session=True),
     BARE_PYTHON: Job(". ./bare <payload", _READ_HOOK, brief=True, one_session=True),
@@ -66,7 +69,16 @@ _ARCHIVE = {
     "status": Job("archive status", exits=(0, 1)),
     "list": Job("archive list"),
     **_searches("archive search", nothing_found=1),
+    "search, a question": Job("archive search why did the test fail after the rebase", exits=(0, 1)),
+    "search --exact": Job("archive search --exact 'purple giraffe'", exits=(1,)),
+    "search --regex": Job("archive search --regex 'purple +giraffe'", exits=(1,)),
+    "list --commit": Job("archive list --commit 3ec0053", exits=(0, 1)),
+    "stats": Job("archive stats"),
+    "secrets": Job("archive secrets"),
+    "secrets --value": Job("echo not-in-any-session | archive secrets --value -", exits=(0, 1)),
+    "memory": Job("archive memory"),
     "show": Job("archive show $ID", one_session=True),
+    "show ID:TURN": Job("archive show $ID:1", one_session=True),
     **{
         f"export {kind}": Job(f"archive export $ID --format {kind}", one_session=True)
         for kind in ("md", "txt", "json", "jsonl", "html")
@@ -80,7 +92,7 @@ _ARCHIVE = {
     "import a held session": Job('archive import "$TRANSCRIPT"', one_session=True),
     "verify": Job("archive verify"),
     "redact": Job("archive redact"),
-    "redact --value": Job("echo not-in-any-session-$$ | archive redact --value - --yes"),
+    "redact --live, preview": Job("archive redact --live", exits=(0, 1)),
     "mirror": Job("archive mirror out", _CLEAN, after="rm .config/*/config.toml"),
     "prune --dry-run": Job("archive prune --older-than 1d --dry-run"),
     "restore one": Job("archive restore $ID", _AWAY, _ONE_BACK, one_session=True),
@@ -96,12 +108,14 @@ _ARCHIVE = {
         after="rm -rf .local; mv kept .local",
         one_session=True,
     ),
+    "redact --value": Job("cat /proc/sys/kernel/random/uuid | archive redact --value - --yes"),
     "uninstall": Job("archive uninstall", before="archive install", one_session=True),
 }
 
 _RESTIC = "RESTIC_PASSWORD=bench restic --repo store"
 _BORG = "BORG_PASSPHRASE=bench borg"
 _KINGFISHER = "kingfisher --no-update-check scan --no-validate"
+_AGENTSVIEW = Job("agentsview sync", "agentsview daemon stop; rm -rf .agentsview")
 
 TOOLS = {
     OURS: Tool(_ARCHIVE, store=".local/share/claude-code-archive"),
@@ -162,8 +176,9 @@ TOOLS = {
     ),
     "agentsview": Tool(
         {
-            FIRST: Job("agentsview sync", "agentsview daemon stop; rm -rf .agentsview"),
-            **_searches("agentsview session search"),
+            FIRST: _AGENTSVIEW,
+            SEARCHABLE: _AGENTSVIEW,
+            **_searches("agentsview session search --fts"),
         },
         store=".agentsview",
         inputs=_SLOW_PEERS_INPUTS,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from bench.installing import search_path
 from bench.jobs import FIRST
 
-STORED = "bytes stored"
+STORED, INDEXED = "bytes stored", "bytes in the index"
 WORKER = "hook and worker, nothing new"
 SAMPLE_SECONDS = 0.05
 
@@ -98,8 +98,9 @@ def tool_on(tool, data, options):
         if row == "hook":
             yield WORKER, worker
         if row == FIRST and row in options.rows and tool.store:
-            files = (path for top in tool.store.split() for path in _files(home.folder, top))
-            yield STORED, Result(sum(path.stat().st_size for path in files))
+            yield STORED, _size(home.folder, tool.store)
+        if job.files:
+            yield INDEXED, _size(home.folder, job.files)
     home.run(tool.stop)
     shutil.rmtree(home.folder)
 
@@ -153,5 +154,6 @@ def _memory_of_all():
     return total << 10
 
 
-def _files(folder, pattern):
-    return (path for top in folder.glob(pattern) for path in [top, *top.rglob("*")] if path.is_file())
+def _size(folder, patterns):
+    tops = (top for pattern in patterns.split() for top in folder.glob(pattern))
+    return Result(sum(path.stat().st_size for top in tops for path in [top, *top.rglob("*")] if path.is_file()))

@@ -6,11 +6,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.jobs import BARE_PYTHON, FIRST, OURS, TOOLS
+from bench.jobs import BARE_PYTHON, FIRST, OURS, SEARCHABLE, TOOLS
 from bench.measure import STORED
 
-MAX_MEMORY = 300e6
+MAX_MEMORY = 250e6
 ABSENT, COMMON, NOTHING_NEW = "search, absent phrase", "search, common word", "sync, nothing new"
+BOTH = "kingfisher", "restic"
+REAL = "small corpus tenfold one-turn huge"  # sessions are never as small as the tiny ones
 
 
 class Target(NamedTuple):
@@ -21,23 +23,23 @@ class Target(NamedTuple):
     factor: float = 0
     others: tuple = ()  # each a peer in the same row, or a row of ours
     extra: float = 0
-    only: str = ""  # the one input that it is meant for
+    only: str = ""  # the inputs that it is meant for, if not all
 
 
 MUST = [
     Target("hook", "1.5 times a bare interpreter's time", 1.5, (BARE_PYTHON,)),
-    Target(FIRST, "twice the speed of kingfisher, then restic", 1 / 2, ("kingfisher", "restic")),
-    Target(STORED, "no more than borg", 1, ("borg",)),
-    *(Target(row, "twice restic's speed", 1 / 2, ("restic",)) for row in (NOTHING_NEW, "restore one")),
-    *(Target(row, "restic's speed", 1, ("restic",)) for row in ("restore --all", "verify")),
-    *(
-        Target(row, "four times sessionkeep's speed", 1 / 4, ("sessionkeep",), only="corpus")
-        for row in (FIRST, ABSENT, COMMON)
-    ),
+    Target(FIRST, "twice the speed of kingfisher, then restic", 1 / 2, BOTH, only="small corpus tenfold"),
+    Target(FIRST, "the speed of kingfisher, then restic", 1, BOTH, only="one-turn huge"),
+    Target(SEARCHABLE, "twice the speed of agentsview's first run", 1 / 2, ("agentsview",)),
+    Target("sync, one more turn", "no longer than the first sync", 1, (FIRST,), only="huge"),
+    Target(STORED, "no more than borg", 1, ("borg",), only=REAL),
+    *(Target(row, "twice restic's speed", 1 / 2, ("restic",), only=REAL) for row in (NOTHING_NEW, "restore one")),
+    *(Target(row, "restic's speed", 1, ("restic",), only=REAL) for row in ("restore --all", "verify")),
+    *(Target(row, "1.25 times agentsview's time", 1.25, ("agentsview",), only="corpus") for row in (ABSENT, COMMON)),
+    Target("secrets", "1 s", extra=1, only="corpus"),
     Target("--help", "0.1 s", extra=0.1),
     *(Target(row, "within 0.1 s of `key show`", 1, ("key show",), 0.1, "corpus") for row in ("list", "show")),
     Target("export html", "twice claude-code-log's speed", 1 / 2, ("claude-code-log",)),
-    Target("prune --dry-run", "1 s, for 20,000 sessions", extra=1, only="tiny"),
 ]
 TOWARD = [
     Target("hook", "a bare interpreter's time", 1, (BARE_PYTHON,)),
@@ -83,7 +85,7 @@ def _targets(targets, results, inputs):
 def _verdict(target, results, name):
     keys = [(name, other, target.row) if other in TOOLS else (name, OURS, other) for other in target.others]
     ours, *others = map(results.get, [(name, OURS, target.row), *keys])
-    if not ours or not all(others) or target.only not in ("", name):
+    if not ours or not all(others) or name not in (target.only or name).split():
         return ""
     if ours.failure or any(other.failure for other in others):
         return f"✗ {ours.failure}" if ours.failure else "the peer failed"

@@ -1,7 +1,11 @@
 """A wrong clock deletes nothing."""
 
+import re
+import shutil
+import subprocess
+
 import pytest
-from kit import DAY
+from kit import DAY, PROGRAM
 from proof.evidence import (
     twin,
 )
@@ -54,3 +58,25 @@ def test_the_steady_clock_catches_up_after_a_long_absence():
         now = 1e9 + day * DAY
         last, steady = now, advance(steady, last, now)
     assert steady == now
+
+
+def test_an_automatic_prune_of_most_of_the_archive_waits_for_the_user(machine):
+    lives = [machine.session(days_ago=days) for days in (1, 400, 500, 600)]
+    machine.configure('keep = "1y"')
+    machine.days_ahead = 1.1
+    machine.run("sync")
+    assert set(machine.ids()) == {live.id for live in lives}
+    command = re.search(r"`archive (prune .*)`", machine.run("status", status=1).out)[1]
+    machine.run(*command.split(), "--yes")
+    assert machine.ids() == [lives[0].id]
+    machine.run("status")
+
+
+@pytest.mark.skipif(not shutil.which("faketime"), reason="needs faketime")
+def test_a_lost_manifest_and_a_clock_ten_years_ahead_prune_nothing(machine):
+    lives = [machine.session(days_ago=days) for days in (1, 2, 3)]
+    machine.configure('keep = "1y"')
+    machine.run("sync")
+    machine.lose_manifest()
+    subprocess.run(["faketime", "-f", "+3650d", PROGRAM, "sync"], env=machine.env, check=True)
+    assert set(machine.ids()) == {live.id for live in lives}
