@@ -29,6 +29,7 @@ from archive.redact.rules.user_rules import UserRules
         (r"project (Apollo|Zeus)\s", "project Zeus is", "project # is"),
         (r"door code: (\d+)", "door\xa0code： 4471", "door\xa0code： #"),
         (r"门禁：(\w+)，", "门禁：K7P2，好", "门禁：#，好"),
+        ("Tu\u0308r ([0-9]+)", "T\xfcr 17, Tu\u0308r 18", "T\xfcr #, Tu\u0308r #"),
         (r"CORP\\(\w+)", r"as CORP\tom or CORP\kim", r"as CORP\# or CORP\#"),
         (r"&lt;door&gt;(\d+)", "&lt;door&gt;4471", "&lt;door&gt;#"),
         (r"ACME-\d{6}", "a \x1b[31mAC\x1b[mME-204817", "a \x1b[31m#"),

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from unicodedata import normalize
 
 from archive.errors import ArchiveError
 from archive.redact.engine.decoding import EDGE, MARKED, Decoded, unescaped
@@ -46,6 +47,7 @@ class AllowList:
     """Each entry is a value, and also a pattern if it can be read as one."""
 
     def __init__(self, entries: Sequence[str]) -> None:
+        entries = [spelling for entry in entries for spelling in _spellings(entry)]
         self._values = frozenset(entries)
         self._patterns = [pattern for pattern in map(allow_pattern, entries) if pattern]
 
@@ -65,7 +67,7 @@ class UserRules:
     """The user's rules, checked and compiled. Raises an ArchiveError that names a rule that is wrong or too slow."""
 
     def __init__(self, rules: Mapping[str, str]) -> None:
-        self._rules = [_UserRule(kind, pattern) for kind, pattern in rules.items()]
+        self._rules = [_UserRule(kind, pattern) for kind, typed in rules.items() for pattern in _spellings(typed)]
 
     def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
         """The secrets that begin in the window's own part, with their places in the file."""
@@ -167,6 +169,11 @@ class _UserRule:
         """The first group that took part. A repeated group holds only its last turn, so the whole match is used."""
         number = next((number for number, text in enumerate(match.groups(), 1) if text is not None), 0)
         return 0 if number in self._repeated_groups else number
+
+
+def _spellings(typed: str) -> list[str]:
+    """As typed, and with accents composed as most text has them. A name copied on a Mac may have them apart."""
+    return list(dict.fromkeys([typed, normalize("NFC", typed)]))
 
 
 def _repeated_groups(tree: Node) -> set[int]:
