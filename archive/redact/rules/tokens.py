@@ -91,9 +91,12 @@ def _rule(family: Family, anchor: str) -> Rule:
         return Rule([Trigger(anchor)], find, gate=has_body)
 
     def gate(raw: bytes, end: int) -> object:
-        return has_body(raw, raw.rfind(as_bytes(anchor), 0, end + 1) + len(anchor))
+        return has_body(raw, raw.rfind(as_bytes(anchor), 0, end) + len(anchor))
 
-    return Rule(_NARROWER_TRIGGERS[anchor], find, gate=gate)
+    def find_at_anchor(text: str, at: int) -> Iterator[Finding]:
+        return find(text, text.rfind(anchor, 0, at + len(anchor)))
+
+    return Rule(_NARROWER_TRIGGERS[anchor], find_at_anchor, gate=gate)
 
 
 # These anchors are too frequent to stop at each. Measure any change: a pattern costs far more than literals do,
@@ -104,7 +107,7 @@ _NARROWER_TRIGGERS = {
     "pat": [Trigger("pat", r"[A-Za-z0-9]{14,}\.")],
     ".G": [Trigger(".G", r"[\w-]{5}\.")],
     "s.": [Trigger("s.", "[A-Za-z]*[0-9]")],
-    "-": [Trigger("", "[0-9a-f]{32}-[0-9a-f]{8}")],  # the head, which ends where the anchor begins
+    "-": [Trigger("", "[0-9a-f]{16}-[0-9a-f]{8}-")],  # the end of the head, and the anchor
 }
 
 ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + list(_JWT_STARTS)
