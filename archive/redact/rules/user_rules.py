@@ -5,10 +5,9 @@ The built-in rules see a short stretch around each trigger. A user's rule sees w
 
 import json
 import re
-import signal
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from unicodedata import normalize
 
@@ -21,6 +20,7 @@ from archive.redact.markers import KIND
 from archive.redact.rules.pattern_checks import allow_pattern, printable, rule_pattern
 from archive.redact.rules.pattern_syntax import Node, Role
 from archive.redact.rules.pattern_triggers import required_text
+from archive.system.limits import processor_time_limit
 
 NAMED = "value"  # the kind of a secret that the user named
 
@@ -207,25 +207,14 @@ def _characters(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-@contextmanager
-def _time_limit(subject: str, size: int) -> Iterator[None]:
-    """Interrupts a search that backtracks without end. It counts CPU time, so a busy machine makes no difference."""
+def _time_limit(subject: str, size: int) -> AbstractContextManager[None]:
+    """Interrupts a search that backtracks without end."""
     if threading.current_thread() is not threading.main_thread():  # signals interrupt only the main thread
-        yield
-        return
+        return nullcontext()
     seconds = SECONDS + SECONDS_PER_MB * size / 1e6
-
-    def interrupt(*_: object) -> None:
-        raise ArchiveError(
-            f"{subject} was stopped after {seconds:.0f} seconds of searching.",
-            r"Change it in config.toml: avoid a repeat inside a repeat, as in (\w+-?)+, "
-            r"and give a leading repeat an upper limit, as in \S{1,200}.",
-        )
-
-    previous = signal.signal(signal.SIGVTALRM, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    error = ArchiveError(
+        f"{subject} was stopped after {seconds:.0f} seconds of searching.",
+        r"Change it in config.toml: avoid a repeat inside a repeat, as in (\w+-?)+, "
+        r"and give a leading repeat an upper limit, as in \S{1,200}.",
+    )
+    return processor_time_limit(seconds, error, inner=True)
