@@ -5,7 +5,10 @@ that one machine made of one memory folder are a series. A series is named by a 
 """
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
+
+from archive.units import count
 
 SERIES_DIGITS = 12
 
@@ -42,3 +45,10 @@ class Cutoff(NamedTuple):
 
 def is_memory(text: str) -> bool:
     return text.startswith("memory-") and bool(_ID.fullmatch(text))
+
+
+def count_sessions(ids: Collection[str]) -> str:
+    """For a message, such as "3 sessions and 1 memory version"."""
+    versions = sum(map(is_memory, ids))
+    sessions = [count(len(ids) - versions, "session")] * (len(ids) > versions or not versions)
+    return " and ".join(sessions + [count(versions, "memory version")] * bool(versions))

@@ -8,6 +8,7 @@ from archive.capture.changes import ChangeDetector
 from archive.capture.sessions import capture
 from archive.claude.files.live import scan
 from archive.context import Context
+from archive.maintenance.arrivals import process_arrivals
 from archive.maintenance.daily import run_daily_maintenance
 from archive.progress import Progress, no_progress
 from archive.setup import hook_activity, startup_warning
@@ -59,6 +60,7 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: Progr
 
 def consolidate(writer: Writer, live: set[str]) -> None:
     """Reduce each session to as few snapshots as possible. Most of this needs the private key."""
+    process_arrivals(writer)
     join_parents(writer, live)
     merge_pending(writer)
     limit_superseded(writer)

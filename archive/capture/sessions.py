@@ -123,7 +123,7 @@ class _Capturer:
         self._packer, self._can_merge = pack.Packer(writer), writer.context.access.can_read()
         self._rules = writer.context.rules
         self._pruned: dict[str, list[tuple[str, Pruning]]] = {}
-        for old, pruning in self._catalog.marks.pruned.items():
+        for (_, old), pruning in self._catalog.marks.pruned.items():
             if pruning.session not in self._catalog.sessions:
                 self._pruned.setdefault(pruning.session, []).append((old, pruning))
 

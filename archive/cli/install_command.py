@@ -2,11 +2,16 @@ import click
 
 from archive.claude.config.hooks import add_hooks
 from archive.cli import options
+from archive.cli.mirroring import exchange, follow, report_unusual, typed_address
 from archive.cli.output import complain, paint, progress, say
 from archive.cli.sync_command import sync_in_view
 from archive.context import Context
-from archive.errors import ArchiveError, explain
+from archive.errors import ArchiveError, UsageError, explain
+from archive.maintenance.remote_archive import remote_label
+from archive.memory_ids import count_sessions
 from archive.recall.index import update_index
+from archive.render.safe import printable
+from archive.settings.file import save_setting
 from archive.setup import hook_check, launcher, problems
 from archive.setup.install import set_up
 from archive.setup.skill import SkillState, install_skill, skill_file
@@ -15,23 +20,33 @@ from archive.system.dirs import Dirs, absolute, pretty
 from archive.units import count, show_size
 
 
-@click.command(epilog=options.epilog("install", "install --identity key-sheet.txt"))
+@click.command(epilog=options.epilog("install", "install --from s3:bucket/claude --identity key-sheet.txt"))
+@click.option("--from", "source", metavar="REMOTE", help="Fetch the archive from this mirror, and keep using it.")
 @click.option(
     "--identity", type=click.Path(), metavar="FILE", help="Connect to an existing archive with this private key."
 )
 @click.option("--new-archive", is_flag=True, help="Create an empty archive, although an existing one was expected.")
-def command(identity: str | None, new_archive: bool) -> int:
+def command(source: str | None, identity: str | None, new_archive: bool) -> int:
     """Create the key and the archive, add the hooks and the skill to Claude Code, and archive existing sessions.
 
     It is safe to run again. For a second Claude Code folder, run it with that CLAUDE_CONFIG_DIR.
     """
     context = options.open_context()
-    set_up(context, absolute(identity) if identity else None, new_archive=new_archive)
+    if source == "":
+        raise UsageError("--from is empty.", "Name the mirror: an rclone remote or a folder.")
+    if source and new_archive:
+        raise UsageError("--from cannot be combined with --new-archive.", "Use one or the other.")
+    address = typed_address(context, source) if source else ""
+    remote = remote_label(context.settings, address) if address else None
+    set_up(context, absolute(identity) if identity else None, new_archive=new_archive, remote=remote)
     is_upgrade = context.label.format < FORMAT
     hooks_status = _install_hooks(context.dirs)  # if that fails, existing sessions are archived all the same
     _add_skill(context)
     _save_signing_key(context)
-    _, sync_status = sync_in_view(context)
+    fetch_status = _fetch(context, address) if address else 0
+    synced, sync_status = sync_in_view(context)
+    if address and synced.written and not fetch_status:
+        fetch_status = follow(context)
     problems.update_notice(context)
     if is_upgrade:
         say(
@@ -41,7 +56,23 @@ def command(identity: str | None, new_archive: bool) -> int:
     with progress("Indexing") as update:
         update_index(context, update)
     _print_summary(context)
-    return hooks_status or sync_status
+    return hooks_status or sync_status or fetch_status
+
+
+def _fetch(context: Context, address: str) -> int:
+    """The setting is saved first, so that the hooks finish an interrupted download. Returns the exit status."""
+    save_setting(context.dirs.settings_file, "mirror", address)
+    context.settings.mirror = address
+    try:
+        result = exchange(context, address, retry=True)
+    except ArchiveError as error:
+        remedy = f"{error.remedy} `archive mirror` continues where this stopped."
+        complain(ArchiveError(f"The archive may not have been fetched completely. {error.cause}", remedy))
+        return 1
+    fetched = count_sessions({each.session for each in result.fetched})
+    print(printable(f"Fetched {fetched} from {address}. `archive restore --all` gives them back to Claude Code."))
+    report_unusual(context, result)
+    return 0
 
 
 def _install_hooks(dirs: Dirs) -> int:

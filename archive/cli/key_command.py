@@ -41,7 +41,7 @@ def backup(output: str | None) -> None:
         key_sheet.save(context, absolute(output))
     else:
         print(key_sheet.text(context), end="", flush=True)
-    context.keys.note_backup(True)
+    key_sheet.note_made(context)
     if output:
         say(f"Wrote {pretty(absolute(output))}. Print it or put it in a password manager, then delete the file.")
     else:

@@ -1,15 +1,16 @@
-import os
+from contextlib import suppress
 
 import click
 
 from archive.cli import options
+from archive.cli.mirroring import exchange, report_unusual, typed_address
 from archive.cli.output import print_json, say
-from archive.errors import ArchiveError, UsageError
-from archive.maintenance.mirror import mirror
+from archive.errors import LockedError, UsageError
+from archive.maintenance.arrivals import awaiting_the_key
 from archive.render.safe import printable
 from archive.settings.file import save_setting
-from archive.setup import problems
-from archive.system.dirs import absolute, is_within, pretty
+from archive.setup import key_sheet
+from archive.system.dirs import pretty
 from archive.units import count
 
 
@@ -17,41 +18,40 @@ from archive.units import count
 @click.argument("remote", required=False)
 @options.as_json
 def command(remote: str | None, as_json: bool) -> int:
-    """Bring a copy of the archive up to date, on any rclone REMOTE or in a folder.
+    """Keep a copy of the archive on an rclone REMOTE or in a folder, and fetch what other machines put there.
 
-    REMOTE is remembered, and from then on the copy is kept current by itself. What prune, forget
-    and redact remove goes from it too. What is lost by accident does not. To stop,
-    delete the `mirror` line of config.toml.
+    REMOTE is remembered, and from then on this happens in the background. What you remove with prune,
+    forget or redact is removed from the mirror too; what is lost by accident is not. What another
+    machine removes stays in this machine's trash for a week. To stop mirroring, delete the `mirror`
+    line in config.toml.
     """
     context = options.open_context()
-    address = remote or context.settings.mirror
+    address = typed_address(context, remote) if remote else context.settings.mirror
     if not address:
         raise UsageError(
             "There is no mirror yet.", "Name one: archive mirror REMOTE, with a remote from `rclone config`."
         )
-    if ":" not in address.partition("/")[0]:
-        address = str(absolute(address))
-        places = os.path.realpath(address), os.path.realpath(context.settings.dir)
-        if is_within(*places):
-            raise UsageError("A mirror cannot lie inside the archive.", "Name a folder on another drive.")
-        if remote and not os.path.isdir(parent := os.path.dirname(address)):
-            raise ArchiveError(f"There is no folder {pretty(parent)}.", "Plug in its drive, or make the folder first.")
-    try:
-        result = mirror(context, address, fresh=bool(remote))
-    finally:
-        problems.update_notice(context)
+    result = exchange(context, address, is_new=bool(remote), retry=True)
     if address != context.settings.mirror:
+        key_sheet.note_mirror_change(context)
         save_setting(context.dirs.settings_file, "mirror", address)
-        say(f"Saved in {pretty(context.dirs.settings_file)}. It will be kept current from now on.")
+        say(f"Saved in {pretty(context.dirs.settings_file)}. The mirror is kept up to date from now on.")
         if earlier := context.settings.mirror:
-            say(f"{earlier} is no longer kept current: it holds what it held, even what you remove from now on.")
+            say(f"{earlier} is no longer updated. It keeps what it has, even what you remove from now on.")
+    if context.ask and context.keys.is_locked and awaiting_the_key(context):
+        with suppress(LockedError):
+            context.access.unlock()
+            exchange(context, address)
+    sent, fetched, deleted = len(result.sent), len(result.fetched), result.deleted
     if as_json:
-        print_json(result._asdict())
+        counts = {"copied": sent, "fetched": fetched, "deleted": deleted, "held": result.held}
+        print_json(counts | {"only_there": len(result.refused)})
     else:
-        changes = f"{result.copied:,} copied, {result.deleted:,} deleted"
+        changes = f"{sent:,} sent, {fetched:,} fetched, {deleted:,} deleted"
         print(printable(f"{address} holds {count(result.held, 'snapshot')}: {changes}."))
-    if result.only_there:
-        say(f"It has {count(result.only_there, 'snapshot')} more than the archive. Run `archive verify --repair`.")
+    report_unusual(context, result)
     if not context.keys.is_backed_up:
-        say("The mirror is of no use without the key, which is not backed up. Run `archive key backup`.")
+        say("The mirror is of no use without the private key, which is not backed up. Run `archive key backup`.")
+    elif key_sheet.names_another_mirror(context, address):
+        say("Your key sheet does not name this mirror. Print it again with `archive key backup`.")
     return 0

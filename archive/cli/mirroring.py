@@ -1,22 +1,69 @@
-"""What every command that changes the archive does last."""
+"""Run the mirror for a command, and tell the user how that went."""
 
-from archive.cli.output import complain
+import os
+from typing import TYPE_CHECKING
+
+from archive.cli.output import complain, progress, say
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.arrivals import removed_elsewhere
+from archive.memory_ids import count_sessions
+from archive.settings import is_remote
 from archive.setup import problems
+from archive.store.meta import FORMAT
+from archive.system.dirs import absolute, pretty
+from archive.units import count
+
+if TYPE_CHECKING:
+    from archive.maintenance.mirror import Mirrored
+
+MOST_NAMED = 5
 
 
 def follow(context: Context) -> int:
-    """Have the mirror and the hook's notice follow the archive. Returns the exit status."""
+    """Every command that changes the archive ends with this. It returns the exit status."""
     problems.update_notice(context)
     if context.settings.mirror:
-        from archive.maintenance.mirror import keep_current
-
         try:
-            keep_current(context)
+            if fetched := exchange(context, context.settings.mirror).fetched:
+                say(f"Fetched {count_sessions({each.session for each in fetched})} from the mirror.")
         except ArchiveError as error:
             complain(ArchiveError(f"That is done here, but not yet on the mirror. {error.cause}", error.remedy))
             return 1
-        finally:
-            problems.update_notice(context)
     return 0
+
+
+def exchange(context: Context, address: str, *, is_new: bool = False, retry: bool = False) -> "Mirrored":
+    """Run the mirror with a progress bar, and tell the user if that moves anything to the trash."""
+    from archive.maintenance.mirror import mirror
+
+    before = removed_elsewhere(context)
+    try:
+        with progress("Fetching") as update:
+            return mirror(context, address, update, is_new=is_new, retry=retry)
+    finally:
+        problems.update_notice(context)
+        if (removed := removed_elsewhere(context)) and not (before and before.cause == removed.cause):
+            say(f"{removed.cause} {removed.remedy}")
+
+
+def typed_address(context: Context, typed: str) -> str:
+    """A REMOTE from the command line, as it is saved in the settings."""
+    address = typed if is_remote(typed) else str(absolute(typed))
+    if not is_remote(address) and not os.path.isdir(parent := os.path.dirname(address)):
+        raise ArchiveError(f"There is no folder {pretty(parent)}.", "Plug in its drive, or create the folder first.")
+    return address
+
+
+def report_unusual(context: Context, result: "Mirrored") -> None:
+    if result.was_upgraded:
+        say(f"The mirror now has format {FORMAT}, which older versions refuse. Upgrade every machine that uses it.")
+    if result.refused:
+        say(f"Skipped {count(len(result.refused), 'file')} on the mirror, as damaged or encrypted to another key:")
+        for file in result.refused[:MOST_NAMED]:
+            say(f"  {file.path}")
+    ours, theirs = set(context.label.keys), set(result.label.keys)
+    for key in sorted(theirs - ours)[:MOST_NAMED]:
+        say(f"The mirror lists another public key. If it is yours, encrypt to it as well: archive key add {key}")
+    for key in sorted(ours - theirs):
+        say(f"Another machine removed a key. If you did that, remove it here too: archive key remove {key}")

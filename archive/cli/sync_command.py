@@ -6,8 +6,8 @@ from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.arrivals import awaiting_the_key
 from archive.setup import problems
-from archive.snapshots.merge import unmerged
 from archive.snapshots.writer import writing
 from archive.sync import Synced, consolidate, sync
 from archive.system.dirs import pretty
@@ -34,7 +34,7 @@ def command(as_json: bool) -> int:
         print(f"Archived {count(len(result.written), 'session')} ({show_size(result.size)}).")
     elif not status:
         print(f"Nothing new in {count(len(result.live), 'live session')}.")
-    if context.ask and context.keys.is_locked and unmerged(context):
+    if context.ask and context.keys.is_locked and awaiting_the_key(context):
         context.access.unlock()
         with writing(context) as writer:
             consolidate(writer, result.live)

@@ -3,13 +3,17 @@ from contextlib import suppress
 import click
 
 from archive.cli import options
+from archive.cli.mirroring import exchange
 from archive.cli.output import complain, print_json, progress, say
-from archive.errors import LockedError
-from archive.maintenance.repair import recover_copies, repair
+from archive.context import Context
+from archive.errors import ArchiveError, LockedError
+from archive.maintenance.arrivals import process_arrivals
+from archive.maintenance.copy_in import recover_copies
+from archive.maintenance.repair import repair
 from archive.setup import problems
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.writer import writing
 from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
 from archive.units import count, show_size
@@ -33,7 +37,7 @@ def command(should_repair: bool, as_json: bool) -> int:
         with progress("Verifying") as update:
             verdicts = verify(context, writer.catalog.present, update)
         faults = verdicts.faults | dict.fromkeys(writer.catalog.missing, "It is missing.")
-        repairs = _repair(writer, faults) if should_repair else {}
+    repairs = _repair(context, faults) if should_repair else {}
     problems.update_notice(context)
     left, decrypted = faults.keys() - repairs, context.access.can_read()
     status = int(bool(left) or _LOST in repairs.values())
@@ -62,15 +66,26 @@ def command(should_repair: bool, as_json: bool) -> int:
     return status
 
 
-def _repair(writer: Writer, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
-    repaired = repair(writer, list(faults))
-    merge_pending(writer)
-    if repaired.mirror_error:
-        complain(repaired.mirror_error)
-    if repaired.from_mirror and writer.context.values:
-        say("What came from the mirror may hold a secret that you have named since. Run `archive redact --yes`.")
+def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str]:
+    """The mirror comes first, because it has the very same files.
+
+    It is asked even if nothing seems to be wrong, since the manifest may have been lost with the snapshots.
+    """
+    fetched, has_failed = [], False
+    if context.settings.mirror:
+        try:
+            fetched = exchange(context, context.settings.mirror, retry=True).fetched
+        except ArchiveError as error:
+            complain(error)
+            has_failed = True
+    with writing(context) as writer:
+        # The mirror may have failed only after it had delivered.
+        fetched += [each for each in faults if each.hash in writer.catalog.sound and context.folder.is_whole(each)]
+        repaired = repair(writer, faults.keys() - fetched, may_give_up=not has_failed)
+        process_arrivals(writer)
+        merge_pending(writer)
     return (
-        dict.fromkeys(repaired.from_mirror, "Repaired from the mirror.")
+        dict.fromkeys(fetched, "Repaired from the mirror.")
         | dict.fromkeys(repaired.from_live, "Repaired: the session is in a newer snapshot.")
         | dict.fromkeys(repaired.set_aside, _LOST)
     )

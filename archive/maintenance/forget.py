@@ -6,7 +6,6 @@ from archive.recall.index import remove_from_index
 from archive.snapshots.deletion import apply_marks, delete_other_copies
 from archive.snapshots.join_parents import find_parents
 from archive.snapshots.writer import Writer
-from archive.store import marks
 from archive.store.folder import KEPT, TRASH
 
 
@@ -16,7 +15,7 @@ def forget(writer: Writer, sessions: Sequence[str]) -> None:
     for shelf in (KEPT, TRASH) if context.access.can_read() else ():
         parents = find_parents(context, context.folder.snapshots(shelf), shelf)
         forgotten |= {part.session for part, parent in parents.items() if parent in forgotten}
-    writer.mark([marks.forgotten(session) for session in sorted(forgotten)])
+    writer.mark([writer.catalog.marks.forget(session) for session in sorted(forgotten)])
     delete_other_copies(writer, forgotten)
     apply_marks(writer)
     remove_from_index(context, sorted(forgotten))

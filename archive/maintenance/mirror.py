@@ -1,110 +1,152 @@
-"""Keep a copy elsewhere. It loses only what a mark names, so an accident never spreads to it."""
+"""Exchange marks and snapshots with the mirror.
+
+The mirror loses only what a mark that this machine has accepted names, so neither an accident nor a forged mark
+spreads to it. The write lock is never held while rclone runs, so capture never waits for the network.
+"""
 
 import time
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.arrivals import process_arrivals
+from archive.maintenance.download import download
 from archive.maintenance.rclone import Remote
+from archive.maintenance.remote_archive import Listing, RemoteFile, check_place, list_remote, merge_labels
+from archive.progress import Progress, no_progress
+from archive.snapshots.deletion import apply_marks
+from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
+from archive.snapshots.writer import writing
 from archive.store.folder import MARKS
-from archive.store.label import LABEL, parse_label
+from archive.store.label import LABEL, Label, write_label
 from archive.store.marks import Marks
 from archive.store.names import Snapshot
+from archive.system.durable import scratch_folder
 from archive.system.lock import lock
-from archive.units import DAY
+
+_WAITING = "Waiting for another exchange with the mirror to finish…"
 
 
-class Mirrored(NamedTuple):
-    copied: int
-    deleted: int
-    held: int
-    only_there: int
+@dataclass
+class Mirrored:
+    label: Label  # the mirror's, as it is now
+    was_upgraded: bool = False  # it had an older format
+    sent: list[Snapshot] = field(default_factory=list)
+    fetched: list[Snapshot] = field(default_factory=list)
+    refused: list[RemoteFile] = field(default_factory=list)
+    deleted: int = 0
+    held: int = 0
 
 
-class Listing(NamedTuple):
-    """What a remote holds."""
+def mirror(
+    context: Context, address: str, progress: Progress = no_progress, *, is_new: bool = False, retry: bool = False
+) -> Mirrored:
+    """Unless the mirror `is_new`, one that has lost its label is taken for a drive that is not plugged in.
 
-    snapshots: dict[Snapshot, int]  # with their sizes
-    marks: set[str]
-    keys: list[str] | None  # None if it has no label
-
-
-def look(context: Context, remote: Remote) -> Listing:
-    sizes = remote.sizes()
-    keys = parse_label(remote.read(LABEL), "the mirror").keys if LABEL in sizes else None
-    if keys is not None and set(keys).isdisjoint(context.label.keys):
-        raise ArchiveError("That remote holds another archive, with another key.", "Name an empty folder.")
-    snapshots = {snapshot: size for name, size in sizes.items() if (snapshot := Snapshot.parse(name))}
-    return Listing(snapshots, {name.removeprefix(f"{MARKS}/") for name in sizes if name.startswith(f"{MARKS}/")}, keys)
-
-
-def mirror(context: Context, address: str, *, fresh: bool = False) -> Mirrored:
-    """Unless it is `fresh`, a remote that has lost its label is taken for an unplugged drive."""
+    With `retry`, files that were found unusable before are downloaded again.
+    """
     manifest, digest = context.manifest, context.keys.digest(address).hex()
-    with lock(
-        context.dirs.state / "mirror.lock", waiting_message="Waiting for another upload to the mirror to finish…"
-    ):
-        context.close_catalog()
-        state = _state(context, address)
+    with lock(context.dirs.state / "mirror.lock", waiting_message=_WAITING):
+        last, keys = manifest.activity(), context.label.keys
+        is_known = last.mirror_address == digest
         try:
-            result = _update(
-                context, Remote(address), expected=not fresh and manifest.activity().mirror_address == digest
-            )
-        except ArchiveError:
+            check_place(context.settings, address)
+            exchange = _Exchange(context, Remote(address, last.rclone))
+            if is_known and not is_new and not exchange.there.label:
+                raise ArchiveError(
+                    f"The mirror is not where it was, at {address}.",
+                    "Plug in its drive, or start it again with `archive mirror REMOTE`.",
+                )
+            result = exchange.run(last.mirror_keys.split() * is_known, progress, retry=retry)
+        except (ArchiveError, OSError):
             if address == context.settings.mirror:
                 with manifest.updating_activity() as activity:
                     activity.mirror_failing_since = activity.mirror_failing_since or time.time()
             context.log("mirror failed")
             raise
         with manifest.updating_activity() as activity:
-            activity.mirror_address, activity.mirror_state = digest, state
+            activity.mirror_address, activity.mirror_keys = digest, " ".join(keys)
             activity.last_mirror, activity.mirror_failing_since = time.time(), 0
+            activity.rclone = exchange.remote.program
     return result
 
 
-def keep_current(context: Context) -> None:
-    """Mirror if the archive has changed, or a day has passed."""
-    address, activity = context.settings.mirror, context.manifest.activity()
-    if activity.mirror_state != _state(context, address) or abs(time.time() - activity.last_mirror) > DAY:
-        mirror(context, address)
+class _Exchange:
+    def __init__(self, context: Context, remote: Remote) -> None:
+        self._context, self.remote = context, remote
+        self.there: Listing = list_remote(remote)
+        self._files = list(self.there.files)  # kept up to date as files are sent and deleted
 
+    def run(self, earlier_keys: Sequence[str], progress: Progress, *, retry: bool) -> Mirrored:
+        context, theirs = self._context, self.there.label
+        own_key = str(context.access.recipients()[0])
+        if theirs:
+            merge_labels(context.label, theirs, earlier_keys, own_key)  # refuses another archive before any change
+        with writing(context) as writer:
+            writer.copy_marks(sorted(Marks(self.there.marks).names - writer.catalog.marks.names))
+            apply_marks(writer)
+        result = Mirrored(merge_labels(context.label, theirs, earlier_keys, own_key) if theirs else context.label)
+        result.was_upgraded = bool(theirs and theirs.format < result.label.format)
 
-def _state(context: Context, address: str) -> str:
-    catalog = context.catalog
-    return context.keys.digest(repr((address, context.label, catalog.listed, sorted(catalog.marks.names)))).hex()
+        # Deletions come first, because a full mirror may accept nothing until they are done.
+        result.deleted = self._delete()
+        downloaded = download(context, self.remote, self._files, progress, retry_refused=retry)
+        result.fetched, result.refused = downloaded.stored, downloaded.refused
+        with writing(context) as writer:
+            process_arrivals(writer)
+            merge_pending(writer)
+        result.deleted += self._delete()
 
-
-def _update(context: Context, remote: Remote, *, expected: bool) -> Mirrored:
-    catalog, root, there = context.catalog, context.folder.root, look(context, remote)
-    if expected and there.keys is None:
-        raise ArchiveError(
-            f"The mirror is not where it was, at {remote.address}.",
-            "Plug it in, or begin it anew with `archive mirror REMOTE`.",
+        if result.label != theirs:
+            with scratch_folder(context.dirs.state) as scratch:
+                write_label(scratch, result.label)
+                self.remote.upload(scratch, [LABEL])
+        # A mark that names a snapshot which has not arrived yet has no effect, so marks need not wait.
+        self.remote.upload(
+            context.folder.root, [f"{MARKS}/{e}" for e in context.catalog.marks.names - self.there.marks]
         )
-    # Its marks count too, or a machine that is behind would put back what another has removed.
-    marks = Marks(catalog.marks.names | there.marks)
-    sizes = {each: context.folder.size(each) for each in catalog.present}
-    arrived = {each.hash for each, size in there.snapshots.items() if sizes.get(each, size) == size}
-    lacking = [
-        head
-        for session in catalog.sessions
-        for head in catalog.heads(session)
-        if head.hash not in arrived and not marks.is_removed(head) and not marks.is_superseded(head, arrived)
-    ]
-    verdicts = verify(context, lacking)  # damage must not spread either
-    sending = verdicts.whole + verdicts.foreign
-    remote.upload(root, [LABEL] if there.keys != context.label.keys else [])
-    remote.upload(root, [each.name for each in sending])
-    # Snapshots arrive before the marks that rely on them, and marks before the deletions that they call for.
-    remote.upload(root, [f"{MARKS}/{name}" for name in catalog.marks.names - there.marks])
-    # Rclone passes over a file that has gone meanwhile, and says nothing.
-    arrived |= {each.hash for each in sending if context.folder.size(each)}
-    doomed = [
-        each
-        for each in there.snapshots
-        if marks.is_removed(each) or (each not in sizes and marks.is_superseded(each, arrived))
-    ]
-    remote.delete(each.name for each in doomed)
-    held = {*there.snapshots, *sending} - {*doomed}
-    return Mirrored(len(sending), len(doomed), len(held), len(held - sizes.keys()))
+        result.sent = self._send()
+        result.deleted += self._delete()
+        result.held = len(self._hashes_there())
+        if downloaded.error:
+            raise downloaded.error
+        return result
+
+    def _hashes_there(self) -> set[str]:
+        """A file whose size differs from ours is not a copy, but what an interrupted upload left."""
+        size = self._context.folder.size
+        files = (each for each in self._files if not each.is_duplicate)
+        return {each.snapshot.hash for each in files if size(each.snapshot) in (0, each.size)}
+
+    def _send(self) -> list[Snapshot]:
+        context, catalog, there = self._context, self._context.catalog, self._hashes_there()
+        # While the key is locked, a snapshot that another machine has replaced is still a head here. It may hold a
+        # secret that was removed since, so it is not sent back.
+        lacking = [
+            head
+            for session in catalog.sessions
+            for head in catalog.heads(session)
+            if head.hash not in there and not catalog.marks.claimed.is_superseded(head, catalog.sound)
+        ]
+        verdicts = verify(context, lacking)  # damage must not spread
+        sending = verdicts.whole + verdicts.foreign
+        self.remote.upload(context.folder.root, [each.name for each in sending])
+        sent = [RemoteFile(each.name, size, each) for each in sending if (size := context.folder.size(each))]
+        self._files = list({each.path: each for each in (*self._files, *sent)}.values())
+        return [each.snapshot for each in sent]
+
+    def _delete(self) -> int:
+        """Delete what was given up, and what was replaced by a snapshot that the mirror has. Duplicates too."""
+        catalog = self._context.catalog
+        here, successors = {each.hash for each in catalog.present}, self._hashes_there() & catalog.sound
+        doomed = {
+            each
+            for each in self._files
+            if catalog.marks.is_given_up(each.snapshot)
+            or (each.snapshot.hash not in here and catalog.marks.replacements.is_superseded(each.snapshot, successors))
+        }
+        self.remote.delete(each.path for each in doomed)
+        self._files = [each for each in self._files if each not in doomed]
+        return len(doomed)

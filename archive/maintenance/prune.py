@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from archive.context import Context
 from archive.maintenance.clock_guard import steady_time
-from archive.maintenance.trash import trash_contents
+from archive.memory_ids import is_memory
 from archive.snapshots.deletion import apply_marks
+from archive.snapshots.trash_contents import trash_contents
 from archive.snapshots.writer import Writer
 from archive.store.names import Snapshot
-from archive.units import DAY, HOUR
+from archive.units import HOUR
 
 
 class Candidate(NamedTuple):
@@ -61,41 +62,60 @@ def prune(writer: Writer, chosen: Sequence[Candidate]) -> list[Candidate]:
         records |= {snapshot.name: meta.records for found in described.values() for snapshot, meta in found}
     # A clock that is behind must not shorten the week in the trash. The time also tells one prune from the next.
     now = int(max(time.time(), steady_time(context, time.time())))
-    now = max([now, *(each.time + 1 for each in trash_contents(context).values() if each.time < now + HOUR)])
+    now = max([now, *(int(each.since) + 1 for each in trash_contents(context) if each.since < now + HOUR)])
     writer.mark([catalog.marks.prune(each, records[each.name], now) for each in snapshots])
     apply_marks(writer)
     with context.manifest.updating_activity() as activity:
-        activity.withheld_prune = 0  # the next daily run looks again
+        activity.withheld_prune = activity.withheld_from_elsewhere = 0  # the next daily run looks again
     return chosen
 
 
 def prune_by_settings(writer: Writer, now: float) -> list[str]:
     """Apply `keep` and `max_size`, and return the sessions that were pruned.
 
-    Nobody is watching, and the clock or the setting may be wrong. So the newest session always stays, and
-    a prune of more than half of the sessions waits until the user runs it.
+    Nobody is watching, and the clock or the setting may be wrong. So the newest session always stays, and a prune
+    of more than half of the sessions waits until the user runs it. So does the first prune of sessions that
+    another machine captured. Until then those take up no room, or a large forged one could push ours out.
     """
-    context = writer.context
+    context, manifest = writer.context, writer.context.manifest
     keep, max_size = context.settings.keep, context.settings.max_size
-    sessions = sorted(candidates(context, writer.catalog.sessions)) if keep or max_size else []
-    chosen = choose(sessions, now - keep if keep else None, max_size)
-    is_withheld = len(chosen) > max(len(sessions) / 2, 1)
+    everything = sorted(candidates(context, writer.catalog.sessions)) if keep or max_size else []
+    is_confirmed = manifest.activity().may_prune_from_elsewhere
+    theirs = manifest.from_elsewhere.read() if everything and not is_confirmed else set()
+    conversations = [each for each in everything if not is_memory(each.session)]
+
+    def chosen_from(some: Iterable[Candidate]) -> list[Candidate]:
+        return choose(some, now - keep if keep else None, max_size)
+
+    wanted, allowed = chosen_from(everything), chosen_from(each for each in everything if each.session not in theirs)
+    number = sum(not is_memory(each.session) for each in wanted)
+    is_most = number > max(len(conversations) / 2, 1)
+    wanted, allowed = ([each for each in some if [each] != conversations[-1:]] for some in (wanted, allowed))
+    pruned = prune(writer, allowed) if allowed and not is_most else []
+    with manifest.updating_activity() as activity:
+        activity.withheld_prune = number * is_most
+        activity.withheld_from_elsewhere = 0 if is_most else len(wanted) - len(allowed)
+    return [each.session for each in pruned]
+
+
+def allow_pruning_from_elsewhere(context: Context) -> None:
     with context.manifest.updating_activity() as activity:
-        activity.withheld_prune = len(chosen) * is_withheld
-    chosen = [each for each in chosen if each != sessions[-1] and not is_withheld]
-    return [each.session for each in prune(writer, chosen)] if chosen else []
+        activity.may_prune_from_elsewhere = 1
 
 
 def withheld_prune(context: Context) -> tuple[str, str] | None:
     """If an automatic prune is waiting for confirmation, what to tell the user: a cause and a remedy."""
-    keep, max_size = context.settings.keep, context.settings.max_size
-    if not (number := context.manifest.activity().withheld_prune) or not (keep or max_size):
+    activity = context.manifest.activity()
+    if not (context.settings.keep or context.settings.max_size):
         return None
-    age = (
-        f" --older-than {keep // DAY}d" if keep and not keep % DAY else f" --older-than {keep // HOUR}h" if keep else ""
-    )
-    size = f" --max-size {max_size}b" if max_size else ""
-    return (
-        f"The settings would prune {number:,} sessions, which is most of the archive, so none was pruned.",
-        f"Check the clock and config.toml. To go ahead, run `archive prune{age}{size}`.",
-    )
+    if number := activity.withheld_prune:
+        return (
+            f"The settings would prune {number:,} sessions, which is most of the archive, so none was pruned.",
+            "Check the clock and config.toml. To see them and go ahead, run `archive prune`.",
+        )
+    if activity.withheld_from_elsewhere:
+        return (
+            "The settings would prune sessions that another machine archived. They stay until you confirm that once.",
+            "Run `archive prune` to see them and confirm. A prune applies to every machine.",
+        )
+    return None

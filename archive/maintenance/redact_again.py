@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.maintenance.repair import recover_copies
+from archive.maintenance.copy_in import recover_copies
 from archive.progress import Progress, no_progress
 from archive.recall.index import remove_from_index
 from archive.snapshots import pack, redacting
@@ -63,13 +63,13 @@ def redact_again(writer: Writer, sessions: set[str], progress: Progress = no_pro
     recover_copies(writer)
     findings, failures = _examine_all(context, pack.Packer(writer), sessions, progress)
     # What was found clean needs no second pass when it is restored.
-    rows, pruned = writer.catalog.rows, writer.catalog.marks.pruned
-    clean = [snapshot.name for each in findings.values() for snapshot in each.clean if snapshot.hash not in pruned]
+    rows, trashed = writer.catalog.rows, set(context.folder.snapshots(TRASH))
+    clean = [snapshot.name for each in findings.values() for snapshot in each.clean if snapshot not in trashed]
     context.manifest.update({name: rows[name]._replace(rules=context.rules) for name in clean})
     context.close_catalog()
 
     rewritten = {old: new for each in findings.values() for old, new in each.rewritten.items()}
-    kept = {old: new for old, new in rewritten.items() if old.hash not in pruned}
+    kept = {old: new for old, new in rewritten.items() if old not in trashed}
     delete_other_copies(writer, {session for session, each in findings.items() if each.pending})
     pack.commit(writer, list(kept.values()), [marks.replaced(old, new.snapshot) for old, new in kept.items()])
     delete_superseded(writer, [each for each in writer.catalog.present if each.session in findings])

@@ -1,36 +1,36 @@
-"""The trash: what a prune took stays there for a week, and can be brought back."""
+"""The trash: what was pruned here, or removed on another machine, stays there for a week and can be brought back."""
 
 from archive.context import Context
+from archive.snapshots.check_replacements import check_replacements
 from archive.snapshots.deletion import apply_marks, delete_from_trash
+from archive.snapshots.trash_contents import Trashed, trash_contents
 from archive.snapshots.writer import Writer
-from archive.store.folder import TRASH
-from archive.store.marks import Pruning
-from archive.store.names import Snapshot
 from archive.units import DAY
 
 TRASH_DAYS = 7
 
 
-def trash_contents(context: Context) -> dict[Snapshot, Pruning]:
-    pruned = context.catalog.marks.pruned
-    return {each: pruned[each.hash] for each in context.folder.snapshots(TRASH) if each.hash in pruned}
-
-
-def last_prune(context: Context) -> list[Snapshot]:
+def undoable(context: Context) -> list[Trashed]:
+    """Everything that was removed elsewhere, and this machine's last prune unless that came before any of it."""
     trash = trash_contents(context)
-    last = max((pruning.time for pruning in trash.values()), default=0)
-    return [snapshot for snapshot, pruning in trash.items() if pruning.time == last]
+    last = max((each.since for each in trash), default=0)
+    return [each for each in trash if each.row or each.since >= int(last)]
 
 
-def undo_prune(writer: Writer) -> list[Snapshot]:
-    snapshots = last_prune(writer.context)
-    writer.mark(writer.catalog.marks.unprune({snapshot.session for snapshot in snapshots}))
+def undo_prune(writer: Writer) -> list[Trashed]:
+    undone, marks = undoable(writer.context), writer.catalog.marks
+    sessions = {each.snapshot.session for each in undone}
+    writer.mark([*marks.unprune(sessions), *marks.unforget(sessions)])
     apply_marks(writer)
-    return snapshots
+    check_replacements(writer)  # now, or the next run would send some of what has returned back to the trash
+    replaced = [each.snapshot for each in trash_contents(writer.context) if each.removal.verb == "replaced"]
+    writer.mark([name for each in replaced for name in writer.catalog.marks.unreplace(each)])
+    apply_marks(writer)
+    return undone
 
 
-def empty_trash(writer: Writer, now: float) -> list[Snapshot]:
+def empty_trash(writer: Writer, now: float) -> list[Trashed]:
     """Delete what has been in the trash for a week."""
-    due = [each for each, pruning in trash_contents(writer.context).items() if pruning.time <= now - TRASH_DAYS * DAY]
+    due = [each for each in trash_contents(writer.context) if each.since <= now - TRASH_DAYS * DAY]
     delete_from_trash(writer, due)
     return due

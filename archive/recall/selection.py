@@ -76,10 +76,11 @@ def resolve(context: Context, typed: str, known: Collection[str]) -> str:
         raise ArchiveError(f"{typed!r} is ambiguous: {len(found)} ids start with it ({some}).", "Type more of the id.")
     if lost := matching(each.session for each in context.catalog.missing):
         raise ArchiveError(f"The snapshot of session {lost[0]} is missing from the archive.", REPAIR)
+    if trashed := matching(each.session for each in context.folder.snapshots(TRASH)):
+        verb = "forgotten on another machine" if trashed[0] in context.catalog.marks.forgotten else "pruned"
+        raise ArchiveError(f"Session {trashed[0]} was {verb}.", "`archive prune --undo` brings it back from the trash.")
     if forgotten := matching(context.catalog.marks.forgotten):
         raise ArchiveError(f"Session {forgotten[0]} was forgotten.", "That cannot be undone.")
-    if pruned := matching(each.session for each in context.folder.snapshots(TRASH)):
-        raise ArchiveError(f"Session {pruned[0]} was pruned.", "`archive prune --undo` brings back the last prune.")
     raise ArchiveError(f"No archived session has the id {typed!r}.", "Find it with `archive list` or `archive search`.")
 
 

@@ -26,3 +26,8 @@ class Settings:
     allow: tuple[str, ...] = ()
     rules: Mapping[str, str] = field(default_factory=dict)
     sources: tuple[str, ...] = ()
+
+
+def is_remote(mirror: str) -> bool:
+    """Whether rclone takes the address for a remote, such as `s3:bucket`, and not for a folder."""
+    return ":" in mirror.partition("/")[0]

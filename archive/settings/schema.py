@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from archive.errors import ArchiveError, UsageError
-from archive.settings import PREFIX, Settings, default_dir
+from archive.settings import PREFIX, Settings, default_dir, is_remote
 from archive.system.dirs import absolute, pretty
 from archive.units import parse_age, parse_size
 
@@ -97,6 +97,15 @@ class Schema(BaseSettings, Settings):
         if any("**" in each for each in patterns):
             raise ValueError("`**` is not supported. Write one `*` for each level of folders.")
         return tuple(map(_full_path, patterns))
+
+    @field_validator("mirror")
+    @classmethod
+    def _remote_or_folder(cls, text: str) -> str:
+        if not (address := text.strip()) or is_remote(address):
+            return address
+        if not (path := _full_path(address)).startswith("/"):
+            raise ValueError("Give a full path, or an rclone remote such as s3:bucket/claude.")
+        return path
 
     @field_validator("dir")
     @classmethod

@@ -6,17 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from archive.context import Context
+from archive.maintenance.arrivals import awaiting_the_key, removed_elsewhere
 from archive.maintenance.redact_again import with_older_rules
+from archive.settings import is_remote
 from archive.setup import key_sheet
 from archive.setup.problems import Problem
-from archive.snapshots.merge import unmerged
-from archive.system.dirs import absolute, pretty
+from archive.system.dirs import pretty
 from archive.units import count
 
 _MIRROR = "Keep a copy on another drive or an rclone remote: `archive mirror REMOTE`."
 
 
 def advice(context: Context) -> Iterator[Problem]:
+    if removed := removed_elsewhere(context):
+        yield Problem(removed.cause, removed.remedy)
     yield from _single_copies(context)
     if older := with_older_rules(context):
         yield Problem(
@@ -24,8 +27,8 @@ def advice(context: Context) -> Iterator[Problem]:
             "rules, and may still hold secrets that today's rules would remove.",
             "Run `archive redact` to see what would be removed, and `archive redact --yes` to remove it.",
         )
-    if context.keys.is_locked and (split := unmerged(context)):
-        cause = f"The snapshots of {count(len(split), 'session')} can be merged once the private key is unlocked."
+    if context.keys.is_locked and (waiting := awaiting_the_key(context)):
+        cause = f"The snapshots of {count(len(waiting), 'session')} can be checked or merged once the key is unlocked."
         yield Problem(cause, "Run `archive sync` in a terminal.")
     if context.keys.is_locked and not context.keys.saved_signing_key():
         cause = "New snapshots are not signed, because the private key has not been unlocked since the upgrade."
@@ -42,10 +45,12 @@ def _single_copies(context: Context) -> Iterator[Problem]:
             f"The key sheet, {pretty(sheet)}, is still on the same disk as the private key.",
             "Print it or put it in a password manager, then delete the file.",
         )
+    if mirror and key_sheet.names_another_mirror(context, mirror):
+        yield Problem("The key sheet does not name the current mirror.", "Print it again: `archive key backup`.")
     if not mirror:
         cause = f"The only copy of the archive is on this disk, unless you back up or sync {pretty(root)} yourself."
         yield Problem(cause, _MIRROR)
-    elif mirror.startswith(("/", "~")) and _on_same_disk(absolute(mirror), root):
+    elif not is_remote(mirror) and _on_same_disk(Path(mirror), root):
         cause = "The mirror is on the same disk as the archive. Unless its folder is synced, one failure loses both."
         yield Problem(cause, _MIRROR)
 

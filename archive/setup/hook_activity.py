@@ -8,6 +8,8 @@ from pathlib import Path
 from archive.system.dirs import Dirs
 from hook.__main__ import PATIENCE, is_abandoned, promise_progress, stalled_process
 
+_INTERACTIVE = "interactive-startup"
+
 
 class Heartbeat:
     """Keeps moving the deadline in a worker's ticket."""
@@ -32,15 +34,26 @@ def stalled_workers(state: Path) -> list[int]:
     return [process for path in state.glob("ticket-*") if (process := stalled_process(os.fspath(path)))]
 
 
-def note_startup(dirs: Dirs) -> None:
+def note_startup(dirs: Dirs, *, is_interactive: bool) -> None:
     with suppress(OSError):
         _startup_file(dirs).touch(0o600)
+        if is_interactive:
+            (dirs.state / _INTERACTIVE).touch(0o600)
+
+
+def last_interactive_startup(state: Path) -> float:
+    """When a person last had the chance to see the hook's warning, or 0 if nobody has."""
+    return _modified(state / _INTERACTIVE)
 
 
 def last_startup(dirs: Dirs) -> float:
     """When a newly started Claude Code last ran our hook for this folder, or 0 if none has."""
+    return _modified(_startup_file(dirs))
+
+
+def _modified(file: Path) -> float:
     try:
-        return _startup_file(dirs).stat().st_mtime
+        return file.stat().st_mtime
     except OSError:
         return 0
 

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from archive.context import Context
 from archive.errors import ArchiveError, WrongKeyError
 from archive.recall.index import delete_index
@@ -12,17 +14,18 @@ from archive.settings.file import create_settings, save_setting
 from archive.store import age
 from archive.store.folder import Folder
 from archive.store.keys import NoKeyError, parse_identities
-from archive.store.label import new_label, read_label, require_label, write_label
+from archive.store.label import Label, new_label, read_label, require_label, write_label
 from archive.system import durable
 from archive.system.dirs import NAME, pretty
 
 _CONNECT = "Connect to it with `archive install --identity FILE`, where FILE is its key sheet or identity.txt."
 
 
-def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -> None:
-    """A new key is never generated for an existing archive."""
+def set_up(context: Context, identity_file: Path | None, *, new_archive: bool, remote: Label | None = None) -> None:
+    """A new key is never generated for an existing archive. `remote` is the label of a mirror to start from."""
     root, keys = context.settings.dir, context.keys
-    label, snapshots = read_label(root), Folder(root).snapshots()
+    snapshots = Folder(root).snapshots()
+    label = _label_for_mirror(root, remote, has_snapshots=bool(snapshots)) if remote else read_label(root)
     exists = bool(label or snapshots)
     used = context.dirs.config / "installed"  # names the archive that this machine was set up with
     if not exists and not new_archive:
@@ -36,15 +39,21 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
 
     had_key = bool(identity_file or keys.identity_file.exists() or context.settings.identity_command)
     if identity_file:
-        _import_key(context, identity_file)
+        _import_key(context, identity_file, label)
     elif not had_key:
+        if remote:
+            raise NoKeyError("This machine has no key for that mirror.", "Add --identity FILE, with its key sheet.")
         if exists:
             raise NoKeyError(f"There is an archive at {pretty(root)}, and this machine has no key for it.", _CONNECT)
         keys.save_identities([age.Identity.generate()])
         keys.save_recipients([keys.identities[0].recipient])
         keys.note_backup(False)
+    if remote and label:
+        _check_key_fits(context, keys.identities, label)
+        write_label(root, label)
+        context.use_label(label)
     if not label:
-        _check_key_fits(context, keys.identities)
+        _check_key_fits(context, keys.identities, None)
         label = new_label([str(each) for each in context.keys.recipients], is_first=bool(snapshots) or not had_key)
         write_label(root, label)
         context.use_label(label)
@@ -60,6 +69,19 @@ def set_up(context: Context, identity_file: Path | None, *, new_archive: bool) -
     durable.write_file(used, os.fsencode(root))
 
 
+def _label_for_mirror(root: Path, remote: Label, *, has_snapshots: bool) -> Label:
+    """The mirror's label, with the id of the local archive if that is the same one under another id."""
+    if not has_snapshots or not (local := read_label(root)) or local.id == remote.id:
+        return remote
+    if local.keys[:1] and local.keys[0] in remote.keys:
+        return replace(remote, id=local.id)
+    raise ArchiveError(
+        f"This machine already has another archive, with another key, at {pretty(root)}.",
+        "Move that folder aside and run this again. Sessions that are still live are then archived again. "
+        "To take the others along, first export them with `archive export --all --format bundle`.",
+    )
+
+
 def _save_location(context: Context) -> None:
     """Claude Code may be started without the variables that this shell has."""
     usual = Path.home() / ".local/share" / NAME
@@ -67,10 +89,10 @@ def _save_location(context: Context) -> None:
         save_setting(context.dirs.settings_file, "dir", pretty(context.settings.dir))
 
 
-def _check_key_fits(context: Context, identities: list[age.Identity]) -> None:
+def _check_key_fits(context: Context, identities: list[age.Identity], label: Label | None) -> None:
     """Check against the label or, if that is lost, against the snapshots."""
     folder = Folder(context.settings.dir)
-    if label := read_label(folder.root):
+    if label:
         if any(str(each.recipient) in label.keys for each in identities):
             return
     else:
@@ -81,20 +103,17 @@ def _check_key_fits(context: Context, identities: list[age.Identity]) -> None:
                 return
         if not snapshots:
             return
-    raise WrongKeyError(
-        f"That key is not the key of the archive at {pretty(folder.root)}.",
-        "Pass that archive's key sheet to --identity.",
-    )
+    expected = f", whose public key is {' or '.join(label.keys[:3])}" if label else f" at {pretty(folder.root)}"
+    raise WrongKeyError(f"That key is not the key of the archive{expected}.", "Pass its key sheet to --identity.")
 
 
-def _import_key(context: Context, file: Path) -> None:
+def _import_key(context: Context, file: Path, label: Label | None) -> None:
     keys = context.keys
     try:
         identities, passphrase = parse_identities(file.read_bytes(), pretty(file), context.ask)
     except WrongKeyError as error:
         raise WrongKeyError(error.cause, "--identity needs a key sheet or an identity.txt, saved as UTF-8.") from None
-    _check_key_fits(context, identities)
-    label = read_label(context.settings.dir)
+    _check_key_fits(context, identities, label)
     identities.sort(key=lambda each: not label or str(each.recipient) not in label.keys)
     earlier: list[age.Recipient] = []
     with suppress(ArchiveError):

@@ -8,19 +8,26 @@ from pathlib import Path
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.render.safe import one_line
+from archive.settings import is_remote
 from archive.system import durable
 from archive.system.dirs import NAME, pretty
 
 _LAST_SAVED = "last-key-sheet"  # holds only its path
+_NAMED_MIRROR = "key-sheet-mirror"  # the mirror that the last sheet named
 
 
 def text(context: Context) -> str:
     """Everything but the key is a comment, so the sheet can be used as a key file."""
     context.access.unlock()
-    place = f"~/.local/share/{NAME}"
     source = one_line(context.settings.mirror)
-    fetch = f"rclone copy {shlex.quote(source)} {place}" if source else f"cp -R YOUR_COPY {place}"
-    mirror_again = f"\n5. archive mirror {shlex.quote(source)}" if source else ""
+    connect = f"./install.sh --from {shlex.quote(source) if source else 'REMOTE'} --identity key.txt"
+    if source:
+        prepare = "Install rclone" + ", and set up the remote with `rclone config`" * is_remote(source) + "."
+    else:
+        prepare = f"Copy the archive to ~/.local/share/{NAME}."
+        connect = f"""./install.sh --identity key.txt
+   If you have set up a mirror since, skip step 2 and run this instead:
+     {connect}"""
     before = f"""\
 KEY SHEET for {NAME}, made {date.today()}
 
@@ -35,11 +42,10 @@ Mirror:  {source or "none"}
 To recover on a new machine:
 
 1. Save this sheet, or only its AGE-SECRET-KEY lines, as key.txt.
-2. Fetch the archive{" (set up the remote first, with `rclone config`)" * bool(source)}:
-     {fetch}
+2. {prepare}
 3. In a clone of {NAME}:
-     ./install.sh --identity key.txt
-4. archive restore --all{mirror_again}
+     {connect}
+4. archive restore --all
 
 You can also open any snapshot without {NAME}:
      age -d -i key.txt SNAPSHOT | zstd -d | tar x -k -m -C ~/.claude --exclude meta.json"""
@@ -59,6 +65,23 @@ def last_saved(context: Context) -> Path | None:
     """Where `save` last wrote a sheet. The user may have moved or deleted it since."""
     note = context.dirs.state / _LAST_SAVED
     return Path(os.fsdecode(note.read_bytes())) if note.exists() else None
+
+
+def note_made(context: Context) -> None:
+    context.keys.note_backup(True)
+    durable.write_file(context.dirs.config / _NAMED_MIRROR, context.settings.mirror.encode())
+
+
+def note_mirror_change(context: Context) -> None:
+    """Call this before the setting changes. A sheet from version 1.0 or another machine can only name the old one."""
+    if context.keys.is_backed_up and not (note := context.dirs.config / _NAMED_MIRROR).exists():
+        durable.write_file(note, context.settings.mirror.encode())
+
+
+def names_another_mirror(context: Context, mirror: str) -> bool:
+    """Whether the last sheet was made before this mirror was set up, so that it does not lead to it."""
+    note = context.dirs.config / _NAMED_MIRROR
+    return note.exists() and note.read_bytes() != mirror.encode()
 
 
 def _as_comment(lines: str) -> str:

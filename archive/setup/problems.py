@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.arrivals import removed_elsewhere
 from archive.maintenance.prune import withheld_prune
-from archive.setup import startup_warning
+from archive.setup import hook_activity, startup_warning
 from archive.store.catalog import REPAIR
-from archive.units import DAY, count
+from archive.units import DAY, HOUR, count
 
 MIRROR_PATIENCE = 3 * DAY  # a laptop is often offline, which is no reason for a warning
 
@@ -48,7 +49,12 @@ def update_notice(context: Context) -> None:
 
 
 def post_notice(context: Context) -> None:
-    if problem := next(problems(context, MIRROR_PATIENCE), None):
-        startup_warning.post(context.dirs.state, problem.cause)
+    problem, news = next(problems(context, MIRROR_PATIENCE), None), ""
+    # Another machine may prune every day, so this is not repeated for the whole week. `status` goes on showing it.
+    removed = removed_elsewhere(context)
+    if removed and hook_activity.last_interactive_startup(context.dirs.state) < removed.latest + HOUR:
+        news = f"{removed.cause} {removed.remedy}"
+    if problem or news:
+        startup_warning.post(context.dirs.state, problem.cause if problem else "", news)
     else:
         startup_warning.withdraw(context.dirs.state)

@@ -8,24 +8,29 @@ from archive.render.safe import one_line
 from archive.system.dirs import NAME
 from archive.system.durable import write_file
 
+_SEE_STATUS = " See `archive status`."
+
 
 def _file(state: Path) -> Path:
     return state / "notice.json"
 
 
-def post(state: Path, message: str) -> None:
-    text = one_line(f"{NAME}: {message} See `archive status`.").encode(errors="replace").decode()
+def post(state: Path, problem: str, news: str = "") -> None:
+    """`news` is not a failure, so `posted` leaves it out."""
+    lines = [f"{NAME}: {problem}{_SEE_STATUS}"] * bool(problem) + [f"{NAME}: {news}"] * bool(news)
+    text = "\n".join(map(one_line, lines)).encode(errors="replace").decode()
     data = msgspec.json.encode({"systemMessage": text})
     if not _file(state).exists() or _file(state).read_bytes() != data:
         write_file(_file(state), data)
 
 
 def posted(state: Path) -> str:
+    """The problem that is posted, if any."""
     try:
         message = msgspec.json.decode(_file(state).read_bytes(), type=dict[str, str])["systemMessage"]
     except (OSError, ValueError, KeyError):
         return ""
-    return message.removeprefix(f"{NAME}: ").removesuffix(" See `archive status`.")
+    return message.removeprefix(f"{NAME}: ").rpartition(_SEE_STATUS)[0]
 
 
 def withdraw(state: Path) -> None:

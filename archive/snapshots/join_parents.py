@@ -18,7 +18,7 @@ from archive.snapshots.unpack import folder_of, load, open_checked, transcript_o
 from archive.snapshots.verify import verify
 from archive.snapshots.writer import Writer
 from archive.store import marks
-from archive.store.folder import KEPT, Shelf
+from archive.store.folder import KEPT, TRASH, Shelf
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
 
@@ -48,10 +48,12 @@ def join_parents(writer: Writer, live: set[str]) -> None:
     if not untried or not context.access.can_read():
         return
     pruned = {each.session for each in catalog.marks.pruned.values()} - catalog.sessions.keys()
+    trashed = {each.session for each in context.folder.snapshots(TRASH)}
     packer, joined, new_marks = pack.Packer(writer), {}, []
     for snapshot, parent in find_parents(context, (head for each in untried for head in catalog.heads(each))).items():
         if parent in catalog.marks.forgotten:
-            new_marks.append(marks.forgotten(snapshot.session))
+            if parent not in trashed:  # until then, it can be undone
+                new_marks.append(catalog.marks.forget(snapshot.session))
         elif parent in catalog.sessions or (snapshot.session.startswith("agent-") and parent not in pruned):
             with suppress(ArchiveError):  # a damaged snapshot stays as it is
                 joined[snapshot] = _as_side_file(context, packer, snapshot, parent)

@@ -4,7 +4,7 @@ A session has several when Claude Code deleted side files between two captures, 
 or when two machines archived it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from archive.claude.files import layout
 from archive.claude.files.live import LiveSession, scan
@@ -18,7 +18,7 @@ from archive.redact.markers import same_but_for_markers
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_superseded
 from archive.snapshots.redacting import redact_stored
-from archive.snapshots.unpack import belongs_in, folder_of, gather, load, transcript_of
+from archive.snapshots.unpack import belongs_in, choose, folder_of, gather, load, transcript_of
 from archive.snapshots.verify import verify
 from archive.snapshots.writer import Writer
 from archive.store import marks
@@ -81,11 +81,11 @@ def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[l
     groups: list[list[Described]] = []
     for head in heads:
         for group in groups:
-            ahead = compare(
-                transcript_of(loaded[head.snapshot]), transcript_of(loaded[group[0].snapshot]), same_but_for_markers
-            )
+            # Anyone can write an unsigned snapshot, and lines of nothing but markers would match any other.
+            same = same_but_for_markers if all(each.meta.is_signed for each in (head, *group)) else bytes.__eq__
+            ahead = compare(transcript_of(loaded[head.snapshot]), transcript_of(loaded[group[0].snapshot]), same)
             trial = [head, *group] if ahead is Relation.AHEAD else [*group, head]
-            if ahead is not Relation.DIVERGED and _loses_nothing(trial, loaded):
+            if ahead is not Relation.DIVERGED and _keeps_signed_files(trial) and _loses_nothing(trial, loaded, same):
                 group[:] = trial
                 break
         else:
@@ -93,7 +93,14 @@ def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[l
     return groups
 
 
-def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> bool:
+def _keeps_signed_files(group: list[Described]) -> bool:
+    """Whether no file of a signed snapshot would give way to a different one from an unsigned snapshot."""
+    unsigned = {layout.file_key(entry.path): entry.blake3 for head, entry in choose(group) if not head.meta.is_signed}
+    signed = (entry for head in group if head.meta.is_signed for entry in head.meta.files if entry.size)
+    return all(unsigned.get(layout.file_key(entry.path), entry.blake3) == entry.blake3 for entry in signed)
+
+
+def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files], same: Callable[[bytes, bytes], bool]) -> bool:
     """Whether merging keeps every side file. File history stays with the folder that /rewind would write it to."""
     joined = {layout.file_key(path): content for path, content in gather(group, loaded).items()}
     first = {layout.file_key(path) for path in loaded[group[0].snapshot]}
@@ -103,7 +110,7 @@ def _loses_nothing(group: list[Described], loaded: dict[Snapshot, Files]) -> boo
             if layout.is_history(path) and key not in first and not belongs_in(head.meta, folder_of(group[0].meta)):
                 return False
             if layout.only_grows(path) and not layout.is_rescued(path) and joined[key] is not content:
-                relation = compare(joined[key], content, same_but_for_markers)
+                relation = compare(joined[key], content, same)
                 if relation in (Relation.BEHIND, Relation.DIVERGED):
                     return False
     return True

@@ -34,14 +34,14 @@ class Origin(NamedTuple):
     project: str = ""  # for a session whose records name none
     repository: Repository = Repository()
     kind: SnapshotKind = "session"
-    may_sign: bool = True  # false for memory of unknown authorship, which must not gain a MAC by being rewritten
+    may_sign: bool = True  # false for files of unknown authorship, which must not gain a MAC by being rewritten
     secrets: Sequence[RemovedSecret] = ()  # those that were removed from the files earlier
     host: str = ""
     from_sources: bool = False
 
     @classmethod
     def of(cls, meta: Meta) -> "Origin":
-        repository, may_sign = Repository(meta.checkout, meta.repository), meta.kind == "session" or meta.is_signed
+        repository, may_sign = Repository(meta.checkout, meta.repository), meta.is_signed
         return cls(
             meta.claude_dir, meta.ended, meta.captured, meta.project, repository, meta.kind, may_sign, meta.secrets
         )._replace(host=meta.host, from_sources=meta.from_sources)

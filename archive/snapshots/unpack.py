@@ -135,7 +135,9 @@ def redact_heads(context: Context, redactor: "Redactor", heads: Sequence[Describ
     sources = heads if branches else [head for head, _ in choose(heads)]
     loaded = {snapshot: load(context, snapshot, spool) for snapshot in dict.fromkeys(each.snapshot for each in sources)}
     files = {**gather(heads, loaded), **(_other_versions(heads, loaded) if branches else {})}
-    return redact_stored(redactor, files, loaded.values(), {})
+    # Markers in one snapshot hide the same text in the others, so a forged one must not count beside a signed one.
+    signed = [loaded[each.snapshot] for each in sources if each.meta.is_signed]
+    return redact_stored(redactor, files, signed or loaded.values(), {})
 
 
 def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]:

@@ -1,6 +1,6 @@
 """The one way to change the archive: take the write lock, and use the Writer that it yields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -28,6 +28,15 @@ class Writer(FolderWriter):
         """The archive as it is now, with every change that this writer has made."""
         return self.context.catalog
 
+    def mark(self, names: Sequence[str]) -> None:
+        """Make marks of this machine's own. They are recorded first, so that a crash cannot disown them."""
+        self.context.manifest.accepted_marks.add(names)
+        super().mark(names)
+
+    def copy_marks(self, names: Sequence[str]) -> None:
+        """Add marks from elsewhere, without accepting them."""
+        super().mark(names)
+
     def relabel(self, keys: list[str]) -> None:
         """Write the label in today's format, with these public keys."""
         label = replace(self.context.label, format=FORMAT, keys=keys)
@@ -41,8 +50,13 @@ class Writer(FolderWriter):
 
     def update_manifest(self) -> None:
         """From now on, expect the snapshots that have arrived, and not those that are rightly gone."""
-        self.context.manifest.expect(self.catalog.unrecorded)
+        self.note_arrivals()
         self.context.manifest.drop(self.catalog.obsolete)
+
+    def note_arrivals(self) -> None:
+        if arrived := self.catalog.unrecorded:
+            self.context.manifest.expect(arrived, from_elsewhere=True)
+            self.context.close_catalog()
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from archive.memory_ids import is_memory
 from archive.store.access import Access
 from archive.store.folder import KEPT, Folder, Shelf, matches_name
 from archive.store.manifest import Manifest, SnapshotRow
+from archive.store.marks import Marks, Removal
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
 
@@ -39,15 +40,15 @@ class Catalog:
         # before it gets a row, and is marked before it is deleted.
         self.rows = manifest.snapshots()
         self.listed = folder.snapshots()
-        self.marks = folder.marks()
+        self.marks = Marks(folder.mark_names(), manifest.accepted_marks.read())
 
         self.sessions: dict[str, list[Snapshot]] = {}  # oldest first; each version of memory has an entry too
         for snapshot in self.listed:
             if not self.marks.is_removed(snapshot):
                 self.sessions.setdefault(snapshot.session, []).append(snapshot)
         present = {each.name: each for snapshots in self.sessions.values() for each in snapshots}
-        self.unrecorded = present.keys() - self.rows  # names that the manifest does not know yet
-        self.rows |= dict.fromkeys(self.unrecorded, SnapshotRow())
+        self.unrecorded = [each for each in self.listed if each.name not in self.rows]
+        self.rows |= dict.fromkeys((each.name for each in self.unrecorded), SnapshotRow())
         self.sound = {each.hash for name, each in present.items() if not self.rows[name].damaged}
 
         absent = {name: Snapshot.parse(str(name)) for name in self.rows.keys() - present}
@@ -68,11 +69,19 @@ class Catalog:
         return [each for each in self.present if not self.holds(each)]
 
     def is_superseded(self, snapshot: Snapshot) -> bool:
-        return self.marks.is_superseded(snapshot, self.sound)
+        return self.marks.replacements.is_superseded(snapshot, self.sound)
+
+    def removal(self, snapshot: Snapshot) -> Removal | None:
+        """Why the snapshot belongs in the trash, if it does."""
+        return self.marks.removal(snapshot) or self.marks.claimed_replacement(snapshot, self.sound)
+
+    def is_dispensable(self, snapshot: Snapshot) -> bool:
+        """Whether marks that this machine has accepted say that no copy of it is needed."""
+        return self.marks.is_given_up(snapshot) or self.is_superseded(snapshot)
 
     def holds(self, snapshot: Snapshot) -> bool:
-        """Whether the snapshot's content is still here, or was removed on purpose."""
-        return snapshot.hash in self.sound or self.marks.is_removed(snapshot) or self.is_superseded(snapshot)
+        """Whether the snapshot's content is still here, or was removed on purpose by any machine."""
+        return snapshot.hash in self.sound or self.is_superseded(snapshot) or self.removal(snapshot) is not None
 
     def heads(self, session: str) -> list[Snapshot]:
         """The snapshots that make up a session: those not superseded, and not damaged unless all are."""
@@ -105,9 +114,13 @@ class Catalog:
                 raise DamagedError(f"{subject} is damaged.{why}", REPAIR) from None
 
     def read_meta(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Meta:
-        """Its `rules` are the latest that the snapshot is known to satisfy, which `archive redact` records."""
+        """Its `rules` are the latest that the snapshot is known to satisfy, which `archive redact` records.
+
+        A snapshot that this machine already had under version 1.0 counts as signed.
+        """
+        row = self.rows.get(snapshot.name, SnapshotRow())
         with self.open(snapshot, shelf) as (meta, _):
-            return replace(meta, rules=self.rows.get(snapshot.name, SnapshotRow()).rules or meta.rules)
+            return replace(meta, rules=row.rules or meta.rules, mac="known" if row.from_version_1 else meta.mac)
 
     def describe_sessions(self, sessions: Iterable[str]) -> Descriptions:
         """The same as `describe`, for the heads of these sessions."""
@@ -138,6 +151,8 @@ class Catalog:
             with suppress(ArchiveError), self.open(snapshot, shelf) as (meta, reader):
                 messages[digest] = self._count_messages(next(reader.files(meta))[1])
         found.sort(key=lambda e: (messages[e.meta.files[0].blake3], e.meta.records, *recency(e)), reverse=True)
+        # An unsigned snapshot comes last if the user has undone its replacement of another.
+        found.sort(key=lambda e: not e.meta.is_signed and e.snapshot.hash in self.marks.rejected_replacements)
 
 
 def recency(each: Described) -> tuple[int, float, str]:

@@ -12,6 +12,7 @@ from archive.system.dirs import pretty
 from archive.system.durable import make_folder
 
 Result = TypeVar("Result")
+Step = tuple[str, Iterable[Sequence[object]]]  # a statement and its rows
 
 # These say that the disk or another process is in the way, and not that the file is damaged.
 _OBSTACLES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_NOMEM")
@@ -26,7 +27,7 @@ class Database:
     def query(self, sql: str, *values: object) -> list[Any]:
         return self._run(lambda connection: connection.execute(sql, values).fetchall())
 
-    def change(self, *steps: tuple[str, Iterable[Sequence[object]]]) -> None:
+    def change(self, *steps: Step) -> None:
         """Run each statement once for each of its rows, all in one transaction."""
         work = [(sql, listed) for sql, rows in steps if (listed := list(rows))]
 
@@ -38,7 +39,7 @@ class Database:
         if work:
             self._run(transact)
 
-    def try_change(self, *steps: tuple[str, Iterable[Sequence[object]]]) -> None:
+    def try_change(self, *steps: Step) -> None:
         """For what only saves time later: a full disk must not keep anyone from reading, or from making room."""
         with suppress(ArchiveError):
             self.change(*steps)

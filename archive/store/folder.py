@@ -8,7 +8,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from archive.store.marks import Marks
 from archive.store.names import Snapshot
 
 MARKS = "marks"
@@ -85,8 +84,8 @@ class Folder:
                 if original := original_of(f"{inside}/{name}"):
                     yield Duplicate(Path(folder, name), original)
 
-    def marks(self) -> Marks:
-        return Marks(names_in(self.root / MARKS))
+    def mark_names(self) -> list[str]:
+        return names_in(self.root / MARKS)
 
     def size(self, snapshot: Snapshot) -> int:
         """In bytes as stored, or 0 if it is not there."""

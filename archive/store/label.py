@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 from blake3 import blake3
 
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, DamagedError
 from archive.store.meta import FORMAT, check_format
 from archive.system.dirs import NAME, pretty
 from archive.system.durable import write_file
@@ -27,7 +27,7 @@ def parse_label(data: bytes, where: str) -> Label:
         check_format(data, f"The archive at {where}")
         label = msgspec.json.decode(data, type=Label)
     except (ValueError, RecursionError):
-        raise ArchiveError(
+        raise DamagedError(
             f"The label of the archive at {where}, {LABEL}, is damaged.",
             "Copy it back from another copy of the archive, or delete it and run `archive install`.",
         ) from None

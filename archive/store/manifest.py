@@ -4,7 +4,7 @@ It holds ids, times, counts and keyed digests, and no text of any session.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from copy import copy
 from pathlib import Path
@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from archive.store.capture_record import CaptureRecord
-from archive.store.database import Database
+from archive.store.database import Database, Step
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
 
@@ -24,7 +24,10 @@ FILE = "manifest.sqlite"
 _VERSION = 2
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS snapshots (
-    name TEXT PRIMARY KEY, verified REAL, damaged INTEGER, records INTEGER, rules TEXT) WITHOUT ROWID;
+    name TEXT PRIMARY KEY, verified REAL, damaged INTEGER, records INTEGER, rules TEXT, from_version_1 INTEGER)
+    WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS lists (list TEXT, name TEXT, PRIMARY KEY (list, name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS trash (name TEXT PRIMARY KEY, mark TEXT, since REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS captures (
     claude BLOB, session TEXT, folder BLOB, record BLOB, PRIMARY KEY (claude, session, folder)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS failures (session TEXT PRIMARY KEY, message TEXT);
@@ -43,6 +46,14 @@ class SnapshotRow(NamedTuple):
     # These two are unknown until its meta.json has been read.
     records: int | None = None
     rules: str | None = None  # the latest rules that it is known to satisfy
+    from_version_1: bool = False  # this machine already had it under version 1.0, which made no MACs
+
+
+class TrashRow(NamedTuple):
+    """A snapshot that is in the trash because of a mark from elsewhere."""
+
+    mark: str  # or "" for a replacement, which each later snapshot of the session continues
+    since: float  # when this machine first saw it there
 
 
 class Activity(msgspec.Struct):
@@ -54,22 +65,62 @@ class Activity(msgspec.Struct):
     last_maintenance: float = 0
     steady_time: float = 0  # see maintenance/clock_guard.py
     withheld_prune: int = 0  # how many sessions an automatic prune would take, once the user confirms it
+    withheld_from_elsewhere: int = 0  # how many of those another machine captured
+    may_prune_from_elsewhere: int = 0  # 1 once the user has confirmed that
     last_mirror: float = 0
     mirror_failing_since: float = 0
     mirror_address: str = ""  # a digest
-    mirror_state: str = ""  # a digest of what the archive held at the last mirror run
+    mirror_keys: str = ""  # the public keys that this machine's label had at the last mirror run
+    rclone: str = ""  # where the program was then
+
+
+class NameList:
+    """A set of names in the manifest. On a full disk, additions last only as long as this process."""
+
+    def __init__(self, database: Database, title: str) -> None:
+        self._database, self._title, self._added = database, title, set[str]()
+
+    def read(self) -> set[str]:
+        found = self._database.query("SELECT name FROM lists WHERE list = ?", self._title)
+        return {name for (name,) in found} | self._added
+
+    def addition(self, names: Iterable[str]) -> Step:
+        return "INSERT OR IGNORE INTO lists VALUES (?, ?)", [(self._title, name) for name in names]
+
+    def add(self, names: Collection[str]) -> None:
+        self._added.update(names)
+        self._database.try_change(self.addition(names))
+
+    def remove(self, names: Collection[str]) -> None:
+        self._added.difference_update(names)
+        rows = ((self._title, name) for name in names)
+        self._database.try_change(("DELETE FROM lists WHERE list = ? AND name = ?", rows))
 
 
 class Manifest:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / FILE, _SCHEMA, _VERSION)
+        self.accepted_marks = NameList(self.database, "accepted marks")  # see store/marks.py
+        self.from_elsewhere = NameList(self.database, "from elsewhere")  # sessions that another machine added to
+        self.unscreened = NameList(self.database, "unscreened")  # sessions that await this machine's named values
+        self.unindexed_forgets = NameList(self.database, "unindexed forgets")  # marks that the index has obeyed
+        self.refused = NameList(self.database, "refused")  # files on the mirror that proved to be unusable
 
     def snapshots(self) -> dict[str, SnapshotRow]:
-        found = self.database.query("SELECT name, verified + 0, damaged, records + 0, rules || '' FROM snapshots")
-        return {name: SnapshotRow(verified or 0, bool(damaged), *rest) for name, verified, damaged, *rest in found}
+        sql = "SELECT name, verified + 0, damaged, records + 0, rules || '', from_version_1 FROM snapshots"
+        return {
+            name: SnapshotRow(verified or 0, bool(damaged), records, rules, bool(is_old))
+            for name, verified, damaged, records, rules, is_old in self.database.query(sql)
+        }
 
-    def expect(self, names: Iterable[str]) -> None:
-        self.database.try_change(("INSERT OR IGNORE INTO snapshots (name) VALUES (?)", zip(names)))
+    def expect(self, snapshots: Collection[Snapshot], *, from_elsewhere: bool) -> None:
+        """Record snapshots that this machine has not just written."""
+        sessions = {each.session for each in snapshots}
+        self.database.try_change(
+            ("INSERT OR IGNORE INTO snapshots (name) VALUES (?)", zip(each.name for each in snapshots)),
+            self.unscreened.addition(sessions),
+            self.from_elsewhere.addition(sessions if from_elsewhere else ()),
+        )
 
     def drop(self, names: Iterable[str]) -> None:
         self.database.try_change(("DELETE FROM snapshots WHERE name = ?", zip(names)))
@@ -77,11 +128,22 @@ class Manifest:
     def add(self, metas: Mapping[str, Meta], time: float) -> None:
         """Record snapshots that were just written."""
         rows = ((name, time, meta.records, meta.rules) for name, meta in metas.items())
-        self.database.change(("REPLACE INTO snapshots VALUES (?, ?, 0, ?, ?)", rows))
+        self.database.change(("REPLACE INTO snapshots VALUES (?, ?, 0, ?, ?, 0)", rows))
 
     def update(self, rows: Mapping[str, SnapshotRow]) -> None:
         values = ((name, *row) for name, row in rows.items())
-        self.database.try_change(("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", values))
+        self.database.try_change(("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?)", values))
+
+    def trash(self) -> dict[str, TrashRow]:
+        found = self.database.query("SELECT name, mark, since + 0 FROM trash WHERE since IS NOT NULL")
+        return {name: TrashRow(*row) for name, *row in found}
+
+    def set_trash(self, rows: Mapping[str, TrashRow]) -> None:
+        before = self.trash()
+        self.database.try_change(
+            ("DELETE FROM trash WHERE name = ?", zip(before.keys() - rows)),
+            ("REPLACE INTO trash VALUES (?, ?, ?)", ((name, *row) for name, row in rows.items() - before.items())),
+        )
 
     def captures(self, claude: bytes, sessions: Iterable[str] | None = None) -> CaptureRecords:
         """What has been captured from the Claude Code folder with that digest."""

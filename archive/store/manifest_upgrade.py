@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import zlib
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from archive.store.capture_record import CaptureRecord, SkippedAsPruned
-from archive.store.folder import Folder
+from archive.store.folder import TRASH, Folder
 from archive.store.manifest import FILE, Manifest
 from archive.store.names import Snapshot
 from archive.system import durable
@@ -41,7 +42,8 @@ def upgrade_manifest(state: Path, folder: Folder, manifest: Manifest) -> None:
         captures = old.execute("SELECT claude, session, folder, held FROM held")
         facts = old.execute("SELECT name, value FROM facts")
         manifest.database.change(
-            ("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?)", [(*row, _RULES) for row in snapshots]),
+            ("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, 1)", [(*row, _RULES) for row in snapshots]),
+            manifest.accepted_marks.addition(_applied_marks(folder, {row[0] for row in snapshots})),
             ("INSERT OR IGNORE INTO captures VALUES (?, ?, ?, ?)", [(*row[:3], _record(row[3])) for row in captures]),
             ("INSERT OR IGNORE INTO failures VALUES (?, ?)", old.execute("SELECT session, message FROM failures")),
             ("INSERT OR IGNORE INTO activity VALUES (?, ?)", [(_ACTIVITY[k], v) for k, v in facts if k in _ACTIVITY]),
@@ -49,6 +51,21 @@ def upgrade_manifest(state: Path, folder: Folder, manifest: Manifest) -> None:
     # The search text of version 1.0 is deleted first, so that a crash cannot leave it behind.
     for path in (state / "text", Path(f"{file}-journal"), file):
         durable.remove(path)
+
+
+def _applied_marks(folder: Folder, known: set[str]) -> Iterator[str]:
+    """The marks that version 1.0 has already acted on. Any other may have only just arrived from elsewhere."""
+    listed = folder.snapshots()
+    sessions = {each.session for each in (*listed, *folder.snapshots(TRASH))}
+    hashes, unknown = {each.hash for each in listed}, {each.hash for each in listed if each.name not in known}
+    for name in folder.mark_names():
+        match name.split("."):
+            case [session, "forgotten"] if session not in sessions:
+                yield name
+            case [_, "pruned", old, *_] if old not in hashes:
+                yield name
+            case [_, "replaced", _, new] if new not in unknown:
+                yield name
 
 
 def _record(data: bytes) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 HASH_DIGITS = 16
 
-_NAME = re.compile(r"\d{4}/[01]\d/[0-3]\d/\d{6}Z-([\w-]+)-([0-9a-f]{16})\.tar\.zst\.age", re.ASCII)
+_NAME = re.compile(r"\d{4}/[01]\d/[0-3]\d/\d{6}Z-([\w-]{1,100})-([0-9a-f]{16})\.tar\.zst\.age", re.ASCII)
 
 
 class Snapshot(NamedTuple):

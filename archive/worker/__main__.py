@@ -22,10 +22,13 @@ def main(config: str, state: str, ticket: str, session: str, source: str) -> Non
     dirs = Dirs.from_environment()._replace(config=Path(config), state=Path(state))
     os.chdir("/")  # or the project's drive could not be ejected
     os.nice(10)
+    if source == "startup":
+        # `claude -p` and the SDKs show no warning to anyone.
+        hook_activity.note_startup(
+            dirs, is_interactive=not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        )
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_CODE_"))]:
         del os.environ[name]  # rclone must not be given the user's API key
-    if source == "startup":
-        hook_activity.note_startup(dirs)
     _work(dirs, session, hook_activity.Heartbeat(dirs.state / ticket))
     (dirs.state / ticket).unlink(missing_ok=True)
 

@@ -41,9 +41,10 @@ def upload(dirs: Dirs, heartbeat: Heartbeat) -> None:
     with suppress(ArchiveError):  # the capture has reported it, or the mirror has recorded it for `status`
         context = Context(dirs, unattended=True)
         if context.settings.mirror:
-            from archive.maintenance.mirror import keep_current
+            from archive.maintenance.mirror import mirror
 
             try:
-                keep_current(context)
+                mirror(context, context.settings.mirror)
             finally:
                 problems.update_notice(context)
+                index(dirs, heartbeat)  # for what was fetched

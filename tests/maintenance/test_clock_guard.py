@@ -66,7 +66,7 @@ def test_an_automatic_prune_of_most_of_the_archive_waits_for_the_user(machine):
     machine.days_ahead = 1.1
     machine.run("sync")
     assert set(machine.ids()) == {live.id for live in lives}
-    command = re.search(r"`archive (prune .*)`", machine.run("status", status=1).out)[1]
+    command = re.search(r"`archive (prune.*)`", machine.run("status", status=1).out)[1]
     machine.run(*command.split(), "--yes")
     assert machine.ids() == [lives[0].id]
     machine.run("status")

@@ -68,9 +68,8 @@ def test_a_new_home_restores_every_session_from_the_sheet_and_the_remote(home, r
     shutil.rmtree(home)
 
     new = Machine(home.with_name("new"), **remote)
-    fetch, install, restore = re.findall(r"(?:rclone copy|\./install\.sh|archive restore) .*", sheet)
+    install, restore = re.findall(r"(?:\./install\.sh|archive restore) .*", sheet)
     (new.home / "key.txt").write_text(sheet)
-    subprocess.run(fetch, shell=True, env=new.env, cwd=new.home, check=True, capture_output=True)
     new.run("install", *shlex.split(install)[1:])  # which is what install.sh ends with
     new.run(*shlex.split(restore)[1:])
 

@@ -49,7 +49,7 @@ def test_a_prune_that_waits_for_confirmation_is_a_problem_and_is_told_at_the_nex
     machine.configure('keep = "1y"')
     machine.days_ahead = 2
     machine.run("sync", status=None)
-    assert "archive prune --older-than" in machine.run("status", status=1).out
+    assert "`archive prune`" in machine.run("status", status=1).out
     assert "would prune" in machine.hook("SessionStart")
 
 

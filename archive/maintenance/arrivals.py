@@ -1,0 +1,63 @@
+"""What happens to marks and snapshots from elsewhere, whether a mirror, a repair or a shared folder brought them.
+
+Taking the write lock has already moved to the trash what they prune or forget. The rest needs the private key.
+"""
+
+import time
+from typing import NamedTuple
+
+from archive.context import Context
+from archive.maintenance.redact_again import redact_again
+from archive.maintenance.trash import TRASH_DAYS
+from archive.memory_ids import count_sessions
+from archive.recall.index import remove_from_index
+from archive.snapshots.check_replacements import check_replacements, unchecked
+from archive.snapshots.merge import unmerged
+from archive.snapshots.trash_contents import trash_contents
+from archive.snapshots.writer import Writer
+from archive.units import DAY, local_time
+
+
+class RemovedElsewhere(NamedTuple):
+    """What to tell the user about the part of the trash that this machine did not put there."""
+
+    cause: str
+    remedy: str
+    latest: float  # when the last of it arrived
+
+
+def process_arrivals(writer: Writer) -> None:
+    context, manifest = writer.context, writer.context.manifest
+    changed = check_replacements(writer)
+    forgets = writer.catalog.marks.unaccepted_forgets()
+    new = forgets.keys() - manifest.unindexed_forgets.read() if forgets else set()
+    if changed or new:
+        remove_from_index(context, sorted(changed | {forgets[name] for name in new}))
+        manifest.unindexed_forgets.add(new)
+    if unscreened := manifest.unscreened.read():
+        if not context.values:  # naming one applies it to the whole archive
+            manifest.unscreened.remove(unscreened)
+        elif context.access.can_read():
+            _, failures = redact_again(writer, unscreened)
+            manifest.unscreened.remove(unscreened - failures.keys())
+
+
+def awaiting_the_key(context: Context) -> set[str]:
+    """The sessions for which something remains to be done once the private key is unlocked."""
+    unscreened = context.manifest.unscreened.read() if context.values else ()
+    return {*unmerged(context), *unscreened, *(each.session for each in unchecked(context.catalog))}
+
+
+def removed_elsewhere(context: Context) -> RemovedElsewhere | None:
+    if not (arrived := [each for each in trash_contents(context) if each.row]):
+        return None
+    parts = []
+    for verb, words in (("pruned", "pruned"), ("forgotten", "forgot"), ("replaced", "replaced")):
+        if sessions := {each.snapshot.session for each in arrived if each.removal.verb == verb}:
+            parts.append(f"{words} {count_sessions(sessions)}" + " with unverified copies" * (verb == "replaced"))
+    due = max(min(each.since for each in arrived) + TRASH_DAYS * DAY, time.time())
+    return RemovedElsewhere(
+        f"Another machine {' and '.join(parts)}. What it removed is in the trash until {local_time(due, '%Y-%m-%d')}.",
+        "If that was not you, run `archive prune --undo`.",
+        max(each.since for each in arrived),
+    )

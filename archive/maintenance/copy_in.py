@@ -1,0 +1,49 @@
+"""Put copies of snapshots into the archive: downloaded ones, and those that lie in the wrong place in its folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from archive.content import CHUNK
+from archive.snapshots.deletion import apply_marks
+from archive.snapshots.writer import Writer
+from archive.store.folder import DAMAGED, KEPT, TRASH, matches_name
+from archive.store.names import Snapshot
+
+
+def copy_in(writer: Writer, sources: Mapping[Snapshot, Path]) -> list[Snapshot]:
+    """Copy those of the files that match their snapshot's hash. Each replaces a damaged file of the same name."""
+    staged = []
+    for snapshot, path in sources.items():
+        with path.open("rb") as file:
+            copy = writer.stage(snapshot.session, snapshot.ended, iter(lambda: file.read(CHUNK), b""))
+        if copy.snapshot.hash == snapshot.hash:
+            staged.append(copy._replace(snapshot=snapshot))
+    copied = [each.snapshot for each in staged]
+    if copied:
+        manifest, rows = writer.context.manifest, writer.catalog.rows
+        known = {each.name: rows[each.name]._replace(damaged=False) for each in copied if each.name in rows}
+        writer.publish(staged)
+        manifest.expect([each for each in copied if each.name in known], from_elsewhere=False)
+        manifest.update(known)
+        writer.note_arrivals()
+    return copied
+
+
+def recover_copies(writer: Writer) -> None:
+    """Take back any snapshot that is needed and has a whole copy in the archive's own folder.
+
+    That is one that was set aside after a read error that has passed, or one that a sync tool has renamed.
+    """
+    folder, catalog = writer.context.folder, writer.catalog
+    needed = [each for each in folder.snapshots(DAMAGED) if not catalog.holds(each)]
+    writer.move([each for each in needed if matches_name(folder.path(each, DAMAGED), each)], DAMAGED, KEPT)
+    catalog, trashed = writer.catalog, folder.snapshots(TRASH)
+    names = {each.hash: each for each in (*catalog.missing, *catalog.listed)}
+    here = catalog.sound | {each.hash for each in trashed}
+    renamed = {
+        names.get(each.hash, each): path
+        for path, each in folder.duplicates()
+        if each.hash not in here and not catalog.is_dispensable(each) and matches_name(path, each)
+    }
+    if copy_in(writer, renamed):
+        apply_marks(writer)
