@@ -25,8 +25,14 @@ def project_name(session: Session) -> str:
     return one_line(os.path.basename(pretty(session.repository)))
 
 
+def title_of(session: Session) -> str:
+    if session.is_resumable or session.meta.kind == "memory":
+        return one_line(session.summary.title)
+    return f"({'prompts only, ' * bool(session.summary.prompts)}not resumable) {one_line(session.summary.title)}"
+
+
 def heading(session: Session, short_id: str, room: int | None) -> str:
-    title = one_line(session.summary.title)
+    title = title_of(session)
     if room:
         about = f"{local_time(session.ended, '%Y-%m-%d')}  {fit(project_name(session), room // 4)}  {title}"
         about = fit(about, max(room - len(short_id) - 2, 1))

@@ -5,11 +5,12 @@ import click
 
 from archive.claude.files.live import live_ids
 from archive.cli import options
-from archive.cli.hits import project_name
+from archive.cli.hits import project_name, title_of
 from archive.cli.output import columns, print_json
 from archive.cli.pager import page
 from archive.cli.tables import table_lines
 from archive.context import Context
+from archive.memory_ids import is_memory
 from archive.recall.selection import Session
 from archive.recall.selectors import Selection
 from archive.system.dirs import pretty
@@ -48,7 +49,10 @@ def command(selection: Selection, limit: int | None, as_json: bool) -> int:
 def short_ids(context: Context) -> dict[str, str]:
     """The first eight characters of each id, or the whole id if those do not tell it from another."""
     starts = Counter(session[:8] for session in context.catalog.sessions)
-    return {session: session[:8] if starts[session[:8]] == 1 else session for session in context.catalog.sessions}
+    return {
+        session: session[:8] if starts[session[:8]] == 1 and not is_memory(session) else session
+        for session in context.catalog.sessions
+    }
 
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
@@ -65,7 +69,7 @@ def _table(context: Context, sessions: Sequence[Session]) -> Iterator[str]:
             "SIZE": show_size(each.meta.size),
             "STATE": ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
             "PROJECT": pretty(each.summary.project) if room >= WIDE else project_name(each),
-            "TITLE": "(not resumable) " * (not each.is_resumable) + each.summary.title,
+            "TITLE": title_of(each),
         }
         for each in sessions
     ]

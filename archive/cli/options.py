@@ -20,6 +20,7 @@ Command = Callable[..., Any]
 
 _SELECTORS = ("ids", "everything", "since", "until", "project", "branch", "file", "commit", "pr")
 _REMOVING = ("forget", "prune")
+_WITH_MEMORY = (*_REMOVING, "redact", "search")
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
@@ -50,6 +51,7 @@ def _selection(
 ) -> Selection:
     if "" in named.values():
         raise UsageError("A selector was given an empty value.", "Check whether a shell variable is unset.")
+    command = click.get_current_context().command.name
     selection = Selection(
         ids=ids,
         everything=everything,
@@ -60,7 +62,8 @@ def _selection(
         file=named["file"],
         commit=named["commit"] and parse_commit(named["commit"]),
         pr=named["pr"] and parse_pull_request(named["pr"]),
-        widens_worktrees=click.get_current_context().command.name not in _REMOVING,
+        memory=command in _WITH_MEMORY,
+        widens_worktrees=command not in _REMOVING,
     )
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("--since is later than --until.", "Swap them.")

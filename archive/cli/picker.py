@@ -14,7 +14,7 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.widgets import TextArea
 
 from archive.cli import options
-from archive.cli.hits import Fragment, fragments, project_name, wrapped
+from archive.cli.hits import Fragment, fragments, project_name, title_of, wrapped
 from archive.cli.output import report
 from archive.cli.tables import fit, padded
 from archive.context import Context
@@ -38,7 +38,7 @@ Choice = tuple[Session, Sequence[Hit]]
 class _Finder:
     def __init__(self, matches: Matches) -> None:
         self._index = matches.index
-        self.sessions = {each.id: each for each in matches.load(matches.sessions_only())}
+        self.sessions = {each.id: each for each in matches.load(matches.listings)}
         self._labels = {each.id: _label(each) for each in self.sessions.values()}
 
     def find(self, typed: str) -> list[Choice]:
@@ -122,7 +122,7 @@ def _label(session: Session) -> str:
 def _row(marker: str, session: Session, room: int) -> str:
     project = padded(fit(project_name(session), _PROJECT_WIDTH), _PROJECT_WIDTH)
     date = local_time(session.ended, "%Y-%m-%d")
-    return fit(f"{marker} {date}  {session.id[:8]}  {project}  {one_line(session.summary.title)}", room)
+    return fit(f"{marker} {date}  {session.id[:8]}  {project}  {title_of(session)}", room)
 
 
 def _preview(session: Session, hits: Sequence[Hit], room: int) -> list[list[Fragment]]:

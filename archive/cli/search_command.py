@@ -1,6 +1,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from archive.cli.list_command import short_ids
 from archive.cli.output import columns, encode_json, paint, report, say
 from archive.cli.pager import page
 from archive.errors import UsageError
+from archive.memory_ids import is_memory
 from archive.recall import exact_search
 from archive.recall.excerpts import Hit
 from archive.recall.ranking.query import Query
@@ -94,7 +96,7 @@ def command(
     if isinstance(query, Query) and not query.terms:  # symbols such as => or an emoji are not indexed as words
         query, limit = exact_search.Literal(text), limit or _SESSIONS
     context = options.open_context()
-    matches = options.matches(context, selection)
+    matches = options.matches(context, replace(selection, memory=not prompts))
     if not selection.ids:  # the session that is asking knows what it said
         matches.listings = [each for each in matches.listings if each.id != os.environ.get("CLAUDE_CODE_SESSION_ID")]
 
@@ -137,10 +139,8 @@ def _ranked(
 
 
 def _exact(matches: Matches, query: exact_search.Literal | exact_search.Regex, prompts: bool) -> Iterator[_Found]:
-    for listing in matches.listings:
-        hits = exact_search.hits(matches.index, listing.id, query, prompts=prompts)
-        if first := next(hits, None):
-            yield from (_Found(session, chain([first], hits)) for session in matches.load([listing]))
+    for listing, hits in exact_search.search(matches.index, matches.listings, query, prompts=prompts):
+        yield from (_Found(session, hits) for session in matches.load([listing]))
 
 
 def _as_json(found: Iterable[_Found]) -> Iterator[str]:
@@ -176,8 +176,10 @@ def _as_text(
         if most_hits and number > most_hits:
             yield _note(f"  and {number - most_hits:,} more: add --session {name}")
         if copies:
-            named = ", ".join(short[each] for each in copies[:2]) + ", …" * (len(copies) > 2)
-            yield _note(f"  also in {count(len(copies), 'fork')}: {named}")
+            named = ", ".join(short[each] for each in copies[:1]) + ", …" * (len(copies) > 1)
+            yield _note(
+                f"  also in {count(len(copies), 'other version' if is_memory(session.id) else 'fork')}: {named}"
+            )
     if is_ranked:
         yield "\n" + _note("More sessions match. To see them, add --limit N.") * has_more
         yield f"Read the first match: archive show {first_place}\n"

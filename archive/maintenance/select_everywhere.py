@@ -36,7 +36,7 @@ def select_everywhere(context: Context, selection: Selection, *, live: bool) -> 
     unlisted = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
     unlisted |= {each.original.session for each in folder.duplicates()}
     unlisted |= {each.id for each in scan(context.dirs.claude).sessions} if live else set()
-    named = select_ids(context, Selection(selection.ids), unlisted)
+    named = select_ids(context, Selection(selection.ids, memory=True), unlisted)
     named = named if selection.ids else [*named, *sorted(unlisted - {*named} - catalog.marks.forgotten)]
     if not selection.has_filter:
         return named, {}

@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from unicodedata import normalize
 
 from archive.errors import UsageError
+from archive.memory_ids import is_memory
 from archive.recall.excerpts import Excerpt, Hit
 from archive.recall.index import Index
 from archive.recall.index.blocks import TITLE, decode_passages, decompress
+from archive.recall.index.entries import Listing
 from archive.recall.index.tables import Tables
 
 AROUND = 100  # characters of a long line that are shown on each side of a match
@@ -93,8 +96,30 @@ class Regex:
         return _excerpt(text[: match.start()], match[0], text[match.end() :]) if match else None
 
 
-def hits(index: Index, session: str, query: Literal | Regex, *, prompts: bool) -> Iterator[Hit]:
-    """One hit for each message or output of the session that matches."""
+def search(
+    index: Index, listings: Iterable[Listing], query: Literal | Regex, *, prompts: bool
+) -> Iterator[tuple[Listing, Iterator[Hit]]]:
+    """Each session that matches, with one hit for each message or output that does.
+
+    A memory file that is the same in several versions is a hit only in the first of them.
+    """
+    notes: set[int] = set()
+
+    def is_new(origin: str, hit: Hit) -> bool:
+        note = hash((origin, hit.passage.file, hit.passage.text))
+        was_seen = note in notes
+        notes.add(note)
+        return not was_seen
+
+    for listing in listings:
+        hits = _hits(index, listing.id, query, prompts)
+        if is_memory(listing.id):
+            hits = iter([hit for hit in hits if is_new(listing.origin, hit)])
+        if first := next(hits, None):
+            yield listing, chain([first], hits)
+
+
+def _hits(index: Index, session: str, query: Literal | Regex, prompts: bool) -> Iterator[Hit]:
     start = 0
     while blocks := index.read(partial(Tables.blocks, session=session, first_piece=start)):
         start = blocks[-1].first_piece + 1

@@ -105,10 +105,6 @@ class Matches:
     def repositories(self) -> Repositories:
         return _repositories(self.index, self._indexed.values())
 
-    def sessions_only(self) -> list[Listing]:
-        """Leaves out snapshots of other kinds, such as memory."""
-        return [each for each in self.listings if each.kind == "session"]
-
     def load(self, listings: Sequence[Listing]) -> list[Session]:
         return _load(self.index, listings, self.repositories)
 
@@ -124,8 +120,8 @@ def select(
         if not selection.ids:
             for part in _newest_first(context, candidates, limit):
                 matches = Matches(context, replace(selection, ids=part), index)
-                if not part or len(matches.sessions_only()) >= (limit or 0):
-                    return matches.load(matches.sessions_only()[:limit]), index.failures
+                if not part or len(matches.listings) >= (limit or 0):
+                    return matches.load(matches.listings[:limit]), index.failures
     # Reading a few sessions is quicker than indexing them, or than waiting for a process that does.
     with suppress(UnavailableIndexError):
         if current := index.current(candidates):
@@ -144,13 +140,19 @@ def select_ids(
     if selection.has_filter:
         return [session.id for session in select(context, selection, progress)[0]]
     known = {*context.catalog.sessions, *also}
-    return list(dict.fromkeys(resolve(context, typed, known) for typed in selection.ids) or context.catalog.sessions)
+    return list(dict.fromkeys(resolve(context, typed, known) for typed in selection.ids) or _all(context, selection))
+
+
+def _all(context: Context, selection: Selection) -> Collection[str]:
+    return context.catalog.sessions if selection.memory else context.catalog.conversations
 
 
 def _candidates(context: Context, selection: Selection) -> list[str]:
     """The sessions that may match, as far as the names of their snapshots tell."""
     catalog = context.catalog
-    ids = dict.fromkeys(resolve(context, typed, catalog.sessions) for typed in selection.ids) or catalog.sessions
+    ids = dict.fromkeys(resolve(context, typed, catalog.sessions) for typed in selection.ids) or _all(
+        context, selection
+    )
     if selection.since is None:
         return list(ids)
     return [each for each in ids if any(head.ended >= int(selection.since) for head in catalog.heads(each))]

@@ -23,6 +23,7 @@ class Selection:
     file: str | None = None
     commit: str | None = None  # in lower case
     pr: str | None = None  # a number, or the end of an address: owner/name/pull/number
+    memory: bool = False  # whether versions of Claude's memory count even if no id names them
     # A worktree stands for its whole repository, except for commands that remove sessions.
     widens_worktrees: bool = True
     repositories: Repositories = field(default_factory=Repositories, compare=False)

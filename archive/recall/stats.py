@@ -49,7 +49,7 @@ def totals(matches: Matches, selection: Selection, by: str) -> dict[str, Total]:
     """
     key_of, groups, counted = _KEYS[by], dict[str, Total](), dict[int, int]()
     since, until = selection.since or 0, selection.until or float("inf")
-    for session in sorted(matches.sessions_only(), key=lambda each: (each.started, each.ended)):
+    for session in sorted(matches.listings, key=lambda each: (each.started, each.ended)):
         place = matches.repositories.complete(session.place)
         repository, keys = place.repository or place.project, set()
         stored = matches.index.read(partial(Tables.usage, session=session.id))

@@ -33,6 +33,7 @@ class StoredPassage(msgspec.Struct, array_like=True, frozen=True, gc=False):
     agent: str
     turn: int
     text: bytes  # UTF-8
+    file: str = ""  # the name of a memory file
 
     @property
     def pieces(self) -> int:

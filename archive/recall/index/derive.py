@@ -32,16 +32,16 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
 
     def store(passage: passages.Passage) -> None:
         if not own.includes(passage):
-            text = passage.text.encode()
-            writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text))
+            text, file = passage.text.encode(), passage.call if passage.role == "memory" else ""
+            writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text, file))
 
     summary = passages.index(files, store, watch)
-    if not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
+    if meta.kind == "session" and not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
         writer.add(StoredPassage(TITLE, "", "", 1, summary.title.encode()))
     writer.flush()
     return Entry(
         stamp=stamp_of(head.snapshot for head in heads),
-        origin=origin or meta.id,
+        origin=f"memory {meta.project}" if meta.kind == "memory" else origin or meta.id,
         place=place_of(meta, summary),
         details=Details(list(heads), summary),
         pieces=writer.pieces,

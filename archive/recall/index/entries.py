@@ -15,8 +15,7 @@ class Listing(NamedTuple):
     number: int
     id: str
     stamp: str | None  # names the snapshots that the entry was derived from; None while it is incomplete
-    kind: str
-    origin: str  # the id of its first message, which forks share
+    origin: str  # the id of its first message, which forks share; for memory, the project
     started: int
     ended: int
     pieces: int

@@ -17,7 +17,7 @@ SESSION_SHIFT = 40
 
 SCHEMA = f"""
 CREATE TABLE sessions (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE NOT NULL, stamp TEXT, kind TEXT, origin TEXT,
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE NOT NULL, stamp TEXT, origin TEXT,
     started INTEGER, ended INTEGER, pieces INTEGER, project TEXT, checkout TEXT, repository TEXT
 );
 CREATE TABLE details (number INTEGER PRIMARY KEY, heads BLOB, summary BLOB);

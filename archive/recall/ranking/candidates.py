@@ -5,7 +5,7 @@ How rare a term is, is judged among the sessions that are searched: a name can b
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from archive.recall.index.blocks import PROMPT, PROSE, TRAIT_BITS, WORK, group_and_length
@@ -15,9 +15,10 @@ from archive.recall.ranking.matching import PREFIX_STRENGTH
 from archive.recall.ranking.query import Query, Term
 
 _K1, _B, _USUAL_LENGTH = 1.2, 0.6, 300  # BM25's parameters; the length is that of a message, in bytes
-_GROUP_WEIGHTS = {PROMPT: 1.0, PROSE: 1.0, WORK: 0.8}
-_SESSION_WEIGHT = 0.5  # of the score of the session as a whole, beside that of its best piece
-_ENOUGH_PIECES = 3000  # from then on, a common term only adds to the pieces that rarer terms have found
+_GROUP_WEIGHTS = {PROMPT: 1.1, PROSE: 1.0, WORK: 0.8}
+_SESSION_WEIGHT = 0.7  # of the score of the session as a whole, beside that of its best piece
+_ENOUGH_PIECES = 3000
+_USUAL_FREQUENCY = 1.5  # of a term in a piece that holds it
 _RARE = 3  # an English word that is found in fewer pieces than this is also looked up as a prefix
 
 
@@ -34,6 +35,13 @@ class _Postings(NamedTuple):
     counts: dict[int, int]  # of those rows, by session number
 
 
+class _FoundTerm(NamedTuple):
+    term: Term
+    exact: _Postings
+    weak: _Postings  # other pieces, which hold a word that starts like the term
+    weight: float
+
+
 def piece_score(row: int, frequency: float) -> float:
     """What a term of weight 1 adds to a piece that holds it that many times."""
     group, length = group_and_length(row)
@@ -45,53 +53,54 @@ def rarity(found: int, total: int) -> float:
 
 
 def find_candidates(tables: Tables, query: Query, sessions: Mapping[int, Listing], *, prompts: bool) -> Candidates:
-    total = sum(each.pieces for each in sessions.values())
-    usual_pieces = max(total / len(sessions), 1)
-    found = [_look_up(tables, term, sessions, prompts=prompts) for term in query.terms]
-    weights = [term.weight * rarity(len(each[0].rows), total) for term, each in zip(query.terms, found, strict=True)]
-    weights = [
-        weight if exact.rows or not weak.rows else term.weight * rarity(len(weak.rows), total)
-        for weight, term, (exact, weak) in zip(weights, query.terms, found, strict=True)
-    ]
-
-    required = [
-        {*exact.rows, *weak.rows} for term, (exact, weak) in zip(query.terms, found, strict=True) if term.required
-    ]
-    sums = dict.fromkeys(set.intersection(*required), 0.0) if required else {}
-    session_scores = dict.fromkeys(sessions, 0.0)
-    for weight, (exact, weak) in sorted(zip(weights, found, strict=True), key=lambda each: -each[0]):
-        for postings, gain in ((exact, weight), (weak, weight * PREFIX_STRENGTH)):
-            is_closed = required or (len(sums) > _ENOUGH_PIECES and len(postings.rows) > _ENOUGH_PIECES)
-            for row in sums.keys() & postings.rows if is_closed else postings.rows:
-                sums[row] = sums.get(row, 0) + gain
-        counts = exact.counts or weak.counts
-        gain = _SESSION_WEIGHT * rarity(len(counts), len(sessions))
-        for number, count in counts.items():
-            session_scores[number] += gain * _saturated(count, sessions[number].pieces / usual_pieces)
-
+    pieces = sum(each.pieces for each in sessions.values())
+    terms = [_look_up(tables, term, sessions, pieces, prompts=prompts) for term in query.terms]
     mask = (1 << TRAIT_BITS) - 1
-    factors = [piece_score(traits, 1.5) for traits in range(mask + 1)]
-    scores = {row: total * factors[row & mask] for row, total in sums.items()}
+    factors = [piece_score(traits, _USUAL_FREQUENCY) for traits in range(mask + 1)]
+    scores = {row: weight * factors[row & mask] for row, weight in _weight_by_row(terms).items()}
     rows: dict[int, list[int]] = {}
     for row in sorted(scores, key=scores.__getitem__, reverse=True):
         rows.setdefault(row >> SESSION_SHIFT, []).append(row)
-    prefixes = [term.prefix if weak.rows else "" for term, (_, weak) in zip(query.terms, found, strict=True)]
-    return Candidates(rows, scores, session_scores, weights, prefixes)
+
+    session_scores, usual_pieces = dict.fromkeys(sessions, 0.0), max(pieces / len(sessions), 1)
+    for term in terms:
+        counts = term.exact.counts or term.weak.counts
+        weight = _SESSION_WEIGHT * term.term.weight * rarity(len(counts), len(sessions))
+        for number, count in counts.items():
+            session_scores[number] += weight * _saturated(count, sessions[number].pieces / usual_pieces)
+    prefixes = [each.term.prefix if each.weak.rows else "" for each in terms]
+    return Candidates(rows, scores, session_scores, [each.weight for each in terms], prefixes)
+
+
+def _weight_by_row(terms: Sequence[_FoundTerm]) -> dict[int, float]:
+    """The weight of the terms that each piece holds."""
+    required = [{*each.exact.rows, *each.weak.rows} for each in terms if each.term.required]
+    sums = dict.fromkeys(set.intersection(*required), 0.0) if required else {}
+    present = sorted((each for each in terms if each.exact.rows or each.weak.rows), key=lambda each: -each.weight)
+    remaining = total = sum(each.weight for each in present)
+    for term in present:
+        # A piece that has none of the rarer terms cannot rank high, if those make up most of the query.
+        adds_no_pieces = required or (len(sums) > _ENOUGH_PIECES and remaining < total / 2)
+        for rows, weight in ((term.exact.rows, term.weight), (term.weak.rows, term.weight * PREFIX_STRENGTH)):
+            known = {row: sums[row] + weight for row in sums.keys() & rows}
+            sums |= {} if adds_no_pieces else dict.fromkeys(rows, weight)
+            sums |= known
+        remaining -= term.weight
+    return sums
 
 
 def _saturated(frequency: float, relative_length: float) -> float:
     return frequency * (_K1 + 1) / (frequency + _K1 * (1 - _B + _B * relative_length))
 
 
-def _look_up(tables: Tables, term: Term, sessions: Mapping[int, Listing], *, prompts: bool) -> tuple[_Postings, ...]:
-    """The pieces that hold the term, and the others that hold a word which starts like it."""
+def _look_up(tables: Tables, term: Term, sessions: Mapping[int, Listing], pieces: int, *, prompts: bool) -> _FoundTerm:
     span = range(min(sessions), max(sessions) + 1)
     rows = tables.rows_with({term.text, *term.forms}, span)
     exact, weak = _among(rows, sessions, prompts=prompts), _Postings([], {})
     if term.prefix and (len(exact.rows) < _RARE or term.is_unfinished or not term.text.isascii()):
         others = sorted(set(tables.rows_with([term.prefix], span, as_prefix=True)).difference(rows))
         weak = _among(others, sessions, prompts=prompts)
-    return exact, weak
+    return _FoundTerm(term, exact, weak, term.weight * rarity(len(exact.rows or weak.rows), pieces))
 
 
 def _among(rows: list[int], sessions: Mapping[int, Listing], *, prompts: bool) -> _Postings:

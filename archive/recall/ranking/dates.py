@@ -14,7 +14,7 @@ _DATE = re.compile(
     rf"(?P<month>{'|'.join(MONTHS)})\b"
     r"(?P<after> \d\d?(?:st|nd|rd|th)?\b)?(?:,? (?P<year>20\d\d)\b)?"
 )
-_WEIGHT = 1.5
+_WEIGHT = 2.5
 _GRACE = 3 * DAY  # people also talk about what happened a few days ago
 
 

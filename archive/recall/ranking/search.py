@@ -37,7 +37,7 @@ class Result:
     listing: Listing
     score: float
     hits: list[Hit] = field(default_factory=list)  # the best first
-    copies: list[str] = field(default_factory=list)  # ids of its forks that have the same best passage
+    copies: list[str] = field(default_factory=list)  # its forks with the same best passage, or other versions
 
 
 class Ranking(NamedTuple):
@@ -54,7 +54,12 @@ def rank(
         return Ranking([], False)
     found = find_candidates(tables, query, sessions, prompts=prompts)
     dates, matcher = date_scores(query.text, sessions), Matcher(query.terms, found.prefixes)
-    bonus = {number: found.session_scores[number] + dates.get(number, 0) for number in found.rows}
+    # Relatives share their bonus, so that the newest fork or version of memory wins a tie.
+    shared: dict[str, float] = {}
+    for number in found.rows:
+        origin = sessions[number].origin
+        shared[origin] = max(shared.get(origin, 0), found.session_scores[number])
+    bonus = {number: shared[sessions[number].origin] + dates.get(number, 0) for number in found.rows}
 
     def rough_score(number: int) -> tuple[float, int]:
         return found.scores[found.rows[number][0]] + bonus[number], sessions[number].ended
@@ -68,7 +73,7 @@ def rank(
         texts = _read(tables, query, found.rows[number])
         if not (first := next(texts, None)):
             continue
-        if original := originals.get(identity := (sessions[number].origin, first[2])):
+        if original := originals.get(identity := (sessions[number].origin, first[1].file or first[2])):
             original.copies.append(sessions[number].id)
             continue
         wordings[wording := _NUMBERS.sub("", first[2])] += 1
