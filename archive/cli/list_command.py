@@ -1,16 +1,14 @@
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
 
 from archive.claude.files.live import live_ids
 from archive.cli import options
-from archive.cli.hits import project_name, title_of
 from archive.cli.output import columns, print_json
 from archive.cli.pager import page
+from archive.cli.results import project_name, short_ids, title_of
 from archive.cli.tables import table_lines
 from archive.context import Context
-from archive.memory_ids import is_memory
 from archive.recall.selection import Session
 from archive.recall.selectors import Selection
 from archive.system.dirs import pretty
@@ -44,15 +42,6 @@ def command(selection: Selection, limit: int | None, as_json: bool) -> int:
     if not sessions and not status:
         options.say_why_none(context, selection)
     return status
-
-
-def short_ids(context: Context) -> dict[str, str]:
-    """The first eight characters of each id, or the whole id if those do not tell it from another."""
-    starts = Counter(session[:8] for session in context.catalog.sessions)
-    return {
-        session: session[:8] if starts[session[:8]] == 1 and not is_memory(session) else session
-        for session in context.catalog.sessions
-    }
 
 
 def print_sessions(context: Context, sessions: Sequence[Session]) -> None:

@@ -1,7 +1,6 @@
 """Shows long output through the user's pager, by a pipe. Click's pager can fall back to a plaintext temporary file."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +9,8 @@ from itertools import chain
 
 def page(pieces: Iterable[str]) -> None:
     """Output that fits on the screen, or that does not go to a terminal, is printed directly."""
+    import shutil
+
     pieces, start = iter(pieces), list[str]()
     command = os.environ.get("PAGER", "less").strip()
     if sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and command and _exists(command):
@@ -24,6 +25,8 @@ def page(pieces: Iterable[str]) -> None:
 
 def _exists(command: str) -> bool:
     """A command that starts with a quote or a variable is left to the shell."""
+    import shutil
+
     program = command.split()[0]
     return bool(shutil.which(program)) or not set(program).isdisjoint("\"'$=~\\")
 

@@ -14,8 +14,8 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.widgets import TextArea
 
 from archive.cli import options
-from archive.cli.hits import Fragment, fragments, project_name, title_of, wrapped
 from archive.cli.output import report
+from archive.cli.results import Fragment, fragments, project_name, title_of, wrapped
 from archive.cli.tables import fit, padded
 from archive.context import Context
 from archive.errors import UsageError

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import click
 
 from archive.cli import options
-from archive.cli.hits import heading, hit_lines
-from archive.cli.list_command import short_ids
 from archive.cli.output import columns, encode_json, paint, report, say
 from archive.cli.pager import page
+from archive.cli.results import heading, hit_lines, short_ids
 from archive.errors import UsageError
 from archive.memory_ids import is_memory
 from archive.recall import exact_search

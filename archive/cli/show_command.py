@@ -6,9 +6,9 @@ from dataclasses import replace
 import click
 
 from archive.cli import options, prompts
-from archive.cli.list_command import short_ids
 from archive.cli.output import columns, has_colour, paint
 from archive.cli.pager import page
+from archive.cli.results import short_ids
 from archive.context import Context
 from archive.errors import UsageError
 from archive.recall.selection import Session

@@ -1,6 +1,5 @@
 """Read the archive's folder: which snapshots and marks are in it."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -44,6 +43,8 @@ def names_in(folder: str | Path) -> list[str]:
 
 
 def matches_name(path: Path, snapshot: Snapshot) -> bool:
+    import hashlib
+
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest().startswith(snapshot.hash)

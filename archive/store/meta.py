@@ -1,7 +1,6 @@
 """`meta.json`: what a snapshot says about itself."""
 
 from collections.abc import Iterable
-from hmac import compare_digest
 from typing import Annotated, Literal
 
 import msgspec
@@ -96,6 +95,8 @@ def sign(meta: Meta, key: bytes) -> Meta:
 
 
 def parse_meta(data: bytes, signing_keys: Iterable[bytes] = ()) -> Meta:
+    from hmac import compare_digest
+
     try:
         check_format(data, "The file")
         meta = msgspec.json.decode(data, type=Meta)

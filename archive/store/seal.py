@@ -3,8 +3,6 @@
 import os
 
 import zstandard
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from archive.errors import DamagedError
 
@@ -16,6 +14,8 @@ class Seal:
     """Compresses and encrypts blocks. A block opens only under the label that it was sealed with."""
 
     def __init__(self, key: bytes) -> None:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
         self._cipher = AESGCM(key)
         self._compressor = zstandard.ZstdCompressor(level=-1)
         self._decompressor = zstandard.ZstdDecompressor()
@@ -25,6 +25,8 @@ class Seal:
         return nonce + self._cipher.encrypt(nonce, self._compressor.compress(data), label.encode())
 
     def open(self, block: bytes, label: str) -> bytes:
+        from cryptography.exceptions import InvalidTag
+
         try:
             packed = self._cipher.decrypt(block[:_NONCE_SIZE], block[_NONCE_SIZE:], label.encode())
         except (InvalidTag, ValueError, TypeError):

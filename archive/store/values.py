@@ -22,7 +22,8 @@ def _seal(keys: Keys) -> Seal:
 
 def read_values(keys: Keys) -> list[str]:
     try:
-        return msgspec.json.decode(_seal(keys).open(_file(keys).read_bytes(), "values"), type=list[str])
+        sealed = _file(keys).read_bytes()
+        return msgspec.json.decode(_seal(keys).open(sealed, "values"), type=list[str])
     except FileNotFoundError:
         return []
     except DamagedError:

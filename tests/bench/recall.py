@@ -106,6 +106,12 @@ def main():
         print_recall("corpus", home, cases)
         if options.ccusage:
             print_tokens(home, options.ccusage.absolute())
+            print("Without progress records, which ccusage does not read:")
+            write_corpus((home := Path(scratch, "no progress")) / ".claude")
+            for file in home.rglob("*.jsonl"):
+                file.write_bytes(re.sub(rb'(?m)^.{0,999}"type":"progress".*\n?', b"", file.read_bytes()))
+            run(home, PROGRAM, "install")
+            print_tokens(home, options.ccusage.absolute())
         if options.locomo:
             home = Path(scratch, "locomo")
             cases = write_locomo(home / ".claude", options.locomo)

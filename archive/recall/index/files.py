@@ -1,6 +1,5 @@
-"""The index on disk: an encrypted SQLite database, and its random key, which is encrypted to the archive's key."""
+"""The index on disk: an encrypted SQLite database, whose key is derived from the private key and a random salt."""
 
-import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,14 +9,12 @@ from pathlib import Path
 from blake3 import blake3
 
 from archive.context import Context
-from archive.errors import DamagedError, WrongKeyError
 from archive.recall.index.database import Database
 from archive.recall.index.tables import SCHEMA, Tables
-from archive.store import age
 from archive.system import durable
 from archive.system.lock import lock
 
-_FOLDER, _KEY_FILE, _KEY_SIZE = "index", "key.age", 32
+_FOLDER, _SALT_FILE, _SALT_SIZE = "index", "salt", 32
 _WAITING = "Waiting for another process that is updating the search index."
 
 # A change to any of this code may change what is derived from a snapshot.
@@ -37,9 +34,9 @@ def index_lock(context: Context) -> Iterator[None]:
 
 def open_existing(context: Context) -> Tables | None:
     """The index, unless there is none that was made by this version of the code under today's redaction rules."""
-    identities, folder = context.keys.identities, index_folder(context)
-    with suppress(FileNotFoundError, DamagedError, WrongKeyError):
-        key = b"".join(age.decrypt(io.BytesIO((folder / _KEY_FILE).read_bytes()), identities))
+    folder = index_folder(context)
+    with suppress(FileNotFoundError):
+        key = _key(context, (folder / _SALT_FILE).read_bytes())
         if (file := folder / _database_name(context, key)).exists():
             return Tables(Database(file, key))
     return None
@@ -47,19 +44,19 @@ def open_existing(context: Context) -> Tables | None:
 
 def create(context: Context) -> Tables:
     """Replace whatever is there with an empty index under a new key. The caller holds `index_lock`."""
-    folder, key = index_folder(context), os.urandom(_KEY_SIZE)
+    folder, key = index_folder(context), _key(context, salt := os.urandom(_SALT_SIZE))
     durable.remove(folder)
     durable.make_folder(folder)
     durable.create(file := folder / _database_name(context, key), [])
     tables = Tables(Database(file, key))
     tables.database.run(f"BEGIN; {SCHEMA} COMMIT")
-    # The key is written last, so that no other process opens a database that has no tables yet.
-    durable.write_file(folder / _KEY_FILE, age.encrypt([key], [context.keys.identities[0].recipient]))
+    # The salt is written last, so that no other process opens a database that has no tables yet.
+    durable.write_file(folder / _SALT_FILE, salt)
     return tables
 
 
 def delete_index(context: Context) -> None:
-    """Delete this archive's index and its key. The next command that reads builds a new one."""
+    """Delete this archive's index. The next command that reads builds a new one."""
     _delete(index_folder(context))
 
 
@@ -73,12 +70,18 @@ def delete_other_indexes(context: Context) -> None:
 def _delete(folder: Path) -> None:
     if folder.exists():
         with lock(folder.with_suffix(".lock"), waiting_message=_WAITING):
-            (folder / _KEY_FILE).unlink(missing_ok=True)
+            (folder / _SALT_FILE).unlink(missing_ok=True)
             durable.remove(folder)
 
 
+def _key(context: Context, salt: bytes) -> bytes:
+    """Unlike a key that is encrypted to the public key, this cannot be planted, and needs no slow import."""
+    secret = b"".join(each.scalar for each in context.keys.identities)
+    return blake3(secret + salt, derive_key_context="claude-code-archive search index").digest()
+
+
 def _database_name(context: Context, key: bytes) -> str:
-    """Other code or other rules give another name, so nothing is ever read from an outdated index."""
+    """Other code, other rules or another key give another name, so nothing is ever read from an outdated index."""
     return blake3(key + _code_digest() + context.rules.encode()).hexdigest(8) + ".db"
 
 

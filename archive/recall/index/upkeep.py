@@ -17,10 +17,9 @@ Result = TypeVar("Result")
 
 
 class Index:
-    """The index of one archive. Opening it unlocks the key, which may ask for a passphrase."""
+    """The index of one archive. Its first use needs the private key, and may ask for a passphrase."""
 
     def __init__(self, context: Context, progress: Progress = no_progress) -> None:
-        context.access.unlock()
         self._context, self._progress = context, progress
         self._tables: Tables | None = None
         self._wanted: Collection[str] = ()
@@ -74,6 +73,7 @@ class Index:
         from archive.recall.index.writing import writing
 
         context = self._context
+        context.access.unlock()  # before the lock is taken, because it may wait for the user
         context.open_own_rules()
         with self._disk_errors(), files.index_lock(context):
             if self._tables:  # another process may have replaced the index meanwhile

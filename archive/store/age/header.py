@@ -1,15 +1,9 @@
 """The text that opens a file: the file key, sealed once for each recipient, and a MAC over it all."""
 
 import binascii
-import hmac
 import re
 from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple, Self
-
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from archive.errors import DamagedError
 
@@ -30,6 +24,8 @@ class Stanza(NamedTuple):
 
     @classmethod
     def seal(cls, kind: bytes, arguments: tuple[bytes, ...], wrapping_key: bytes, file_key: bytes) -> Self:
+        from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
         return cls(kind, arguments, ChaCha20Poly1305(wrapping_key).encrypt(_NONCE, file_key, None))
 
     def expect(self, arguments: int) -> tuple[bytes, ...]:
@@ -40,6 +36,9 @@ class Stanza(NamedTuple):
 
     def unseal(self, wrapping_key: bytes) -> bytes | None:
         """The file key, or None if it was sealed for someone else."""
+        from cryptography.exceptions import InvalidTag
+        from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
         try:
             return ChaCha20Poly1305(wrapping_key).decrypt(_NONCE, self.body, None)
         except InvalidTag:
@@ -52,6 +51,8 @@ class Header(NamedTuple):
 
     def check(self, file_key: bytes) -> None:
         # A header has only one valid spelling, so this is the MAC of the bytes that were read.
+        import hmac
+
         if not hmac.compare_digest(self.mac, _mac(_spell(self.stanzas), file_key)):
             raise malformed("it was changed after it was written")
 
@@ -88,6 +89,9 @@ def read(source: BinaryIO) -> Header:
 
 
 def derive_key(secret: bytes, salt: bytes, purpose: bytes) -> bytes:
+    from cryptography.hazmat.primitives.hashes import SHA256
+    from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
     return HKDF(SHA256(), 32, salt, purpose).derive(secret)
 
 
@@ -121,4 +125,6 @@ def _spell(stanzas: Iterable[Stanza]) -> bytes:
 
 
 def _mac(text: bytes, file_key: bytes) -> bytes:
+    import hmac
+
     return hmac.digest(derive_key(file_key, b"", b"header"), text, "sha256")

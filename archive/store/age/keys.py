@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Self
-
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from typing import TYPE_CHECKING, Self
 
 from archive.errors import UsageError
 from archive.store.age import bech32
 from archive.store.age.header import Stanza, derive_key, from_base64, malformed, to_base64
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 _KIND = b"X25519"
 _SIZE = 32
@@ -40,6 +41,8 @@ class Recipient:
         return f"<Recipient {self}>"
 
     def wrap(self, file_key: bytes) -> Stanza:
+        from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+
         ephemeral = X25519PrivateKey.generate()
         share = ephemeral.public_key().public_bytes_raw()
         try:
@@ -79,6 +82,8 @@ class Identity:
 
     def unwrap(self, stanzas: Sequence[Stanza]) -> bytes | None:
         """The file key, if one of the stanzas is for us."""
+        from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
+
         for stanza in stanzas:
             if stanza.kind != _KIND:
                 continue
@@ -93,7 +98,9 @@ class Identity:
 
 
 @cache  # Loading costs as much as an exchange. Kept outside, the key lets an Identity be pickled.
-def _private_key(scalar: bytes) -> X25519PrivateKey:
+def _private_key(scalar: bytes) -> "X25519PrivateKey":
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
     return X25519PrivateKey.from_private_bytes(scalar)
 
 

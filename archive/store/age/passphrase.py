@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-
 from archive.errors import UsageError
 from archive.store.age.header import Stanza, from_base64, malformed, to_base64
 
@@ -38,6 +36,8 @@ class Passphrase:
         return stanzas[0].unseal(self._stretch(from_base64(salt, _SALT_SIZE), int(factor)))
 
     def _stretch(self, salt: bytes, factor: int) -> bytes:
+        from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
         scrypt = Scrypt(b"age-encryption.org/v1/scrypt" + salt, length=32, n=1 << factor, r=8, p=1)
         return scrypt.derive(self.text.encode(errors="surrogateescape"))
 

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import BinaryIO
-
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+from typing import TYPE_CHECKING, BinaryIO
 
 from archive.errors import DamagedError
 from archive.store.age.header import derive_key
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 _PIECE = 64 << 10
 _SEALED_PIECE = _PIECE + 16
@@ -34,6 +34,8 @@ def seal(chunks: Iterable[bytes], file_key: bytes) -> Iterator[bytes]:
 
 
 def unseal(source: BinaryIO, file_key: bytes) -> Iterator[bytes]:
+    from cryptography.exceptions import InvalidTag
+
     cipher = _cipher(file_key, source.read(_SALT_SIZE))
     sealed = source.read(_SEALED_PIECE)
     for number in count():
@@ -51,7 +53,9 @@ def unseal(source: BinaryIO, file_key: bytes) -> Iterator[bytes]:
         sealed = following
 
 
-def _cipher(file_key: bytes, salt: bytes) -> ChaCha20Poly1305:
+def _cipher(file_key: bytes, salt: bytes) -> "ChaCha20Poly1305":
+    from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
     return ChaCha20Poly1305(derive_key(file_key, salt, b"payload"))
 
 

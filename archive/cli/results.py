@@ -1,12 +1,15 @@
-"""How search results look: a line for each session, then its hits with the matches highlighted."""
+"""How sessions and search hits are shown in lists: names, headings, and excerpts with highlighted matches."""
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 from archive.cli.output import paint
 from archive.cli.tables import fit, width
+from archive.context import Context
+from archive.memory_ids import is_memory
 from archive.recall.excerpts import Excerpt, Hit
 from archive.recall.selection import Session
 from archive.render.safe import one_line, printable
@@ -18,6 +21,15 @@ _LONGEST_PROJECT, _LONGEST_TITLE = 36, 80
 _SPACES = re.compile(r"\s+")
 
 Fragment = tuple[str, bool]  # text, and whether it is a match
+
+
+def short_ids(context: Context) -> dict[str, str]:
+    """The first eight characters of each id, or the whole id if those do not tell it from another."""
+    starts = Counter(session[:8] for session in context.catalog.sessions)
+    return {
+        session: session[:8] if starts[session[:8]] == 1 and not is_memory(session) else session
+        for session in context.catalog.sessions
+    }
 
 
 def project_name(session: Session) -> str:
