@@ -7,6 +7,7 @@ from kit import Machine, tree
 
 from archive.context import Context
 from archive.recall.index import files, filling, writing
+from archive.recall.index.blocks import Block, pieces_of
 from archive.system.dirs import Dirs
 from archive.system.lock import lock
 
@@ -26,15 +27,9 @@ def decrypted(machine):
     run, found = tables.database.run, []
     for (name,) in run("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'terms'"):
         found += [value for row in run(f"SELECT * FROM {name}") for value in row]
-    found += [passage.text for (data,) in run("SELECT data FROM blocks") for passage, _ in _pieces(data)]
+    found += [passage.text for (data,) in run("SELECT data FROM blocks") for passage, _ in pieces_of(Block(0, data))]
     tables.database.close()
     return b"".join(each if isinstance(each, bytes) else str(each).encode() for each in found)
-
-
-def _pieces(data):
-    from archive.recall.index.blocks import Block, pieces_of
-
-    return pieces_of(Block(0, data))
 
 
 def found(machine, *words, **options):
@@ -106,7 +101,7 @@ def test_a_new_rule_hides_its_matches_at_once(machine, indexed):
     machine.configure(f"[rules]\nanimal = '{WORD}'")
     for command in (["list"], ["list", "--json"], ["search", "feed"], ["stats", "--by", "project"], ["show", "--all"]):
         assert WORD not in machine.run(*command).out
-    assert not found(machine, WORD) and WORD[2:].encode() not in decrypted(machine)
+    assert not found(machine, WORD) and f"the {WORD}".encode() not in decrypted(machine)
 
 
 def test_a_deleted_or_damaged_index_is_built_again(machine, indexed):

@@ -17,8 +17,8 @@ from archive.recall.ranking.matching import Match, Matcher, best_excerpt
 from archive.recall.ranking.query import Query
 
 _SPARE_SESSIONS, _SPARE_PIECES = 5, 2  # read in addition to those wanted, because the first stage is rough
-_NEAR = 25  # characters between two words of the query that count as standing together
-_NEAR_WEIGHT = 0.3
+_NEAR = 50  # characters; the closer two words of the query stand within this, the more they count
+_NEAR_WEIGHT = 0.4
 _COVERAGE_POWER = 0.3
 _WEAKEST_PASSAGE = 0.5  # compared with the best passage of its session
 _REPEAT_FACTOR = 0.75  # for each better session, after the first, whose best passage differs only in numbers
@@ -108,9 +108,12 @@ def _scored(row: int, passage: StoredPassage, text: str, matcher: Matcher, found
     for match in matches:
         frequencies[match.term] = frequencies.get(match.term, 0) + match.strength
     score = sum(weights[term] * piece_score(row, frequency) for term, frequency in frequencies.items())
-    together = {frozenset((a.term, b.term)) for a, b in pairwise(matches) if b.start - a.end <= _NEAR}
-    neighbours = [pair for pair in pairwise(sorted(frequencies)) if frozenset(pair) in together]
-    score += _NEAR_WEIGHT * sum(min(weights[a], weights[b]) for a, b in neighbours)
+    closeness: dict[tuple[int, int], float] = {}
+    for a, b in pairwise(matches):
+        pair = min(a.term, b.term), max(a.term, b.term)
+        closeness[pair] = max(closeness.get(pair, 0), 1 - max(b.start - a.end, 0) / _NEAR)
+    neighbours = pairwise(sorted(frequencies))  # in the query
+    score += _NEAR_WEIGHT * sum(min(weights[a], weights[b]) * closeness.get((a, b), 0) for a, b in neighbours)
     coverage = sum(weights[term] for term in frequencies) / sum(weights)
     return _Piece(score * coverage**_COVERAGE_POWER, passage, text, matches)
 
