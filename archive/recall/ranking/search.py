@@ -19,7 +19,7 @@ from archive.recall.ranking.query import Query
 _SPARE_SESSIONS, _SPARE_PIECES = 5, 2  # read in addition to those wanted, because the first stage is rough
 _NEAR = 50  # characters; the closer two words of the query stand within this, the more they count
 _NEAR_WEIGHT = 0.4
-_COVERAGE_POWER = 0.3
+_OTHER_ORDER = 0.5  # for two words that do not follow each other in the query
 _WEAKEST_PASSAGE = 0.5  # compared with the best passage of its session
 _REPEAT_FACTOR = 0.75  # for each better session, after the first, whose best passage differs only in numbers
 _NUMBERS = re.compile("[0-9]+")
@@ -102,20 +102,18 @@ def _read(tables: Tables, query: Query, rows: Sequence[int]) -> Iterator[tuple[i
 
 
 def _scored(row: int, passage: StoredPassage, text: str, matcher: Matcher, found: Candidates) -> _Piece:
-    """BM25 with the true frequencies, plus a bonus for words that stand together, times the share of the query."""
+    """BM25 with the true frequencies, plus a bonus for words that stand together."""
     matches, weights = matcher.matches(text), found.weights
     frequencies: dict[int, float] = {}
     for match in matches:
         frequencies[match.term] = frequencies.get(match.term, 0) + match.strength
     score = sum(weights[term] * piece_score(row, frequency) for term, frequency in frequencies.items())
-    closeness: dict[tuple[int, int], float] = {}
+    bonuses: dict[int, float] = {}
     for a, b in pairwise(matches):
-        pair = min(a.term, b.term), max(a.term, b.term)
-        closeness[pair] = max(closeness.get(pair, 0), 1 - max(b.start - a.end, 0) / _NEAR)
-    neighbours = pairwise(sorted(frequencies))  # in the query
-    score += _NEAR_WEIGHT * sum(min(weights[a], weights[b]) * closeness.get((a, b), 0) for a, b in neighbours)
-    coverage = sum(weights[term] for term in frequencies) / sum(weights)
-    return _Piece(score * coverage**_COVERAGE_POWER, passage, text, matches)
+        if a.term != b.term:
+            closeness = (1 - max(b.start - a.end, 0) / _NEAR) * (1 if b.term == a.term + 1 else _OTHER_ORDER)
+            bonuses[b.term] = max(bonuses.get(b.term, 0), closeness * min(weights[a.term], weights[b.term]))
+    return _Piece(score + _NEAR_WEIGHT * sum(bonuses.values()), passage, text, matches)
 
 
 def _hits(pieces: Sequence[_Piece], weights: Sequence[float]) -> list[Hit]:
