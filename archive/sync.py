@@ -4,12 +4,15 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from archive.capture.changes import ChangeDetector
+from archive.capture.changes import ChangeDetector, change_detectors
+from archive.capture.memory import LivePlaces, capture_memory
+from archive.capture.rescue import rescue_prompts
 from archive.capture.sessions import capture
-from archive.claude.files.live import scan
+from archive.claude.files.live import LiveSession
 from archive.context import Context
 from archive.maintenance.arrivals import process_arrivals
 from archive.maintenance.daily import run_daily_maintenance
+from archive.memory_ids import MemoryId, is_memory
 from archive.progress import Progress, no_progress
 from archive.setup import hook_activity, startup_warning
 from archive.snapshots.deletion import limit_superseded
@@ -30,7 +33,11 @@ class Synced:
     skipped: int = 0  # side files that are links, or may not be read
     failed: dict[str, str] = field(default_factory=dict)
     gone: set[str] = field(default_factory=set)  # sessions that failed before, and are no longer live
-    unreadable: list[str] = field(default_factory=list)  # folders
+    unreadable: set[str] = field(default_factory=set)  # folders
+    paths: dict[str, str] = field(default_factory=dict)  # by id, at least of all that failed and has a live file
+    memory: list[str] = field(default_factory=list)  # the ids of the new versions
+    skipped_memory: dict[str, str] = field(default_factory=dict)  # why files were left out, by path
+    rescued: list[str] = field(default_factory=list)  # the sessions of which prompts were rescued
 
 
 def sync(context: Context, ended: Collection[str] | None = None, progress: Progress = no_progress) -> Synced:
@@ -41,17 +48,14 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: Progr
     # A run that failed may have been told of a session's end, so after a failure nothing is left to wait.
     patient = ended is not None and not abandoned and not startup_warning.posted(context.dirs.state)
     with writing(context) as writer:
-        changing = _capture_all(writer, result, ended if patient else None, progress)
-        for _ in range(ROUNDS - 1):
-            changing = changing and _capture_all(writer, result, None, no_progress, changing)
-        result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
+        _capture_everything(writer, result, ended, progress, patient=patient)
         result.pruned = run_daily_maintenance(writer)  # it may free space, so it comes before what a full disk stops
         if ended is None:  # the user is here to be told, and nothing more can be done
-            result.gone = context.manifest.failures().keys() - result.live
+            result.gone = context.manifest.failures().keys() - result.live - result.failed.keys()
         context.manifest.set_failures(result.failed, result.gone)
         with context.manifest.updating_activity() as activity:
             activity.last_scan, activity.unreadable_folders = time.time(), len(result.unreadable)
-            activity.last_capture = time.time() if result.written else activity.last_capture
+            activity.last_capture = time.time() if result.written or result.memory else activity.last_capture
         consolidate(writer, result.live)
     for ticket in abandoned:  # their work is done now
         ticket.unlink(missing_ok=True)
@@ -66,25 +70,60 @@ def consolidate(writer: Writer, live: set[str]) -> None:
     limit_superseded(writer)
 
 
-def _capture_all(
-    writer: Writer, result: Synced, ended: Collection[str] | None, progress: Progress, only: Collection[str] = ()
-) -> set[str]:
-    """Returns the sessions that changed while they were read."""
-    changes = ChangeDetector(writer.context, writer.context.dirs.claude)
-    found, records = scan(changes.claude_dir), changes.records()
-    result.live, result.unreadable = {each.id for each in found.sessions}, found.unreadable
+def _capture_everything(
+    writer: Writer, result: Synced, ended: Collection[str] | None, progress: Progress, *, patient: bool
+) -> None:
+    """Transcripts come first, because Claude Code's cleanup may be about to delete some."""
+    context, folders = writer.context, []
+    for changes in change_detectors(context):
+        sessions, pending, changing = _capture_sessions(writer, changes, result, ended if patient else None, progress)
+        for _ in range(ROUNDS - 1):
+            if changing:
+                changes = ChangeDetector(context, changes.claude_dir)
+                sessions, _, changing = _capture_sessions(writer, changes, result, None, no_progress, changing)
+        result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
+        # A hook's run does not look into every project: some may be on a drive that is slow, or not there.
+        folders.append((changes, sessions, None if ended is None else pending))
+    live = [each for _, sessions, _ in folders for each in sessions]
+    result.live = {each.id for each in live}
+    failed_before, resolved = context.manifest.failures(), set[str]()
+    for changes, sessions, active in folders:
+        places = LivePlaces(context, changes, sessions, active)
+        memory, rescued = capture_memory(writer, places), rescue_prompts(writer, changes, live)
+        result.memory += memory.written
+        result.rescued += rescued.sessions
+        result.skipped_memory |= memory.skipped
+        result.failed |= memory.failed | rescued.failed
+        result.paths |= {str(MemoryId(series, 0)): str(each.root) for series, each in places.by_series.items()}
+        resolved.update(rescued.sessions)
+    context.manifest.set_failures({}, resolved | set(filter(is_memory, failed_before)))
+
+
+def _capture_sessions(
+    writer: Writer,
+    changes: ChangeDetector,
+    result: Synced,
+    ended: Collection[str] | None,
+    progress: Progress,
+    only: Collection[str] = (),
+) -> tuple[list[LiveSession], list[LiveSession], set[str]]:
+    """Returns the folder's sessions, those that had changed, and the ids of those that changed while they were read."""
+    found, records = changes.scan(), changes.records()
+    live = {each.id for each in found.sessions}
+    result.unreadable.update(found.unreadable)
     behind = changes.pending(found.sessions, records)
     pending = [each for each in behind if ended is None or each.live.id in ended or not each.can_wait]
     pending = [each for each in pending if not only or each.live.id in only]
-    safe, changing = result.live - {each.live.id for each in behind}, set[str]()
+    safe, changing = live - {each.live.id for each in behind}, set[str]()
     if pending:
         captured = capture(writer, changes, pending, progress)
         result.written += captured.written
         result.size += captured.size
         result.skipped += captured.skipped
         result.failed |= captured.failed
+        result.paths |= {each.live.id: each.live.transcript.path for each in pending if each.live.transcript}
         safe |= {each.live.id for each in pending} - captured.failed.keys()
         changing = captured.changing
-    changes.drop(records.keys() - result.live)
+    changes.drop(records.keys() - live)
     writer.context.manifest.set_failures({}, safe)
-    return changing
+    return found.sessions, [each.live for each in behind], changing

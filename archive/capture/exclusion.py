@@ -1,6 +1,7 @@
 """The `exclude` setting: which projects are never archived."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 
 from archive.claude.files import layout
@@ -26,5 +27,17 @@ def excludes(context: Context, project: str, folder: str) -> bool:
             if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
                 return True
             if folder == layout.folder_name(place) != layout.folder_name(project):
+                return True
+    return False
+
+
+def excludes_memory(context: Context, project: str, folder: str) -> bool:
+    """Memory outlives the files that tell its project. It is then left out if its folder's name could be excluded."""
+    if not folder or project:
+        return bool(folder) and excludes(context, project, folder)
+    for pattern in context.settings.exclude:
+        for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
+            name = "*".join(map(layout.folder_name, re.split(r"[*?]|\[.*?\]", place.rstrip("/"))))
+            if folder == layout.folder_name(place) or fnmatchcase(f"{folder}-".lower(), f"{name[:199]}-*".lower()):
                 return True
     return False

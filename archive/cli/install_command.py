@@ -4,7 +4,7 @@ from archive.claude.config.hooks import add_hooks
 from archive.cli import options
 from archive.cli.mirroring import exchange, follow, report_unusual, typed_address
 from archive.cli.output import complain, paint, progress, say
-from archive.cli.sync_command import sync_in_view
+from archive.cli.sync_command import print_extras, sync_in_view
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError, explain
 from archive.maintenance.remote_archive import remote_label
@@ -45,7 +45,8 @@ def command(source: str | None, identity: str | None, new_archive: bool) -> int:
     _save_signing_key(context)
     fetch_status = _fetch(context, address) if address else 0
     synced, sync_status = sync_in_view(context)
-    if address and synced.written and not fetch_status:
+    print_extras(synced)
+    if address and (synced.written or synced.memory or synced.rescued) and not fetch_status:
         fetch_status = follow(context)
     problems.update_notice(context)
     if is_upgrade:
@@ -120,7 +121,7 @@ def _print_summary(context: Context) -> None:
         say(f"The archive lists another public key. If it is yours, encrypt to it as well: archive key add {key}")
     catalog = context.catalog
     size = show_size(sum(map(context.folder.size, catalog.present)))
-    safe = f"{count(len(catalog.sessions), 'session')} {'is' if len(catalog.sessions) == 1 else 'are'} safe"
+    safe = f"{count(len(catalog.conversations), 'session')} {'is' if len(catalog.conversations) == 1 else 'are'} safe"
     print(f"{paint(safe, fg='green', bold=True)} in {pretty(context.settings.dir)} ({size}).")
     if context.keys.is_backed_up:
         print("Keep your backup of the private key: without the key nothing can be restored.")

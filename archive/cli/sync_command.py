@@ -1,18 +1,17 @@
 import click
 
-from archive.claude.files.live import find_transcripts
 from archive.cli import options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.arrivals import awaiting_the_key
-from archive.setup import problems
 from archive.snapshots.writer import writing
 from archive.sync import Synced, consolidate, sync
 from archive.system.dirs import pretty
 from archive.units import count, show_size
 
+_MOST_NAMED = 10
 _RETRY = "Its files were not changed. Fix the cause, and run `archive sync` again."
 
 
@@ -22,16 +21,21 @@ def command(as_json: bool) -> int:
     """Archive everything that has changed. The hooks do this automatically, and cron can too."""
     context = options.open_context()
     result, status = sync_in_view(context)
+    archived = sorted({each.session for each in result.written})
     if as_json:
         print_json(
             {
-                "archived": sorted({each.session for each in result.written}),
+                "archived": archived,
+                "rescued": sorted(result.rescued),
+                "memory": sorted(result.memory),
                 "live": len(result.live),
                 "failed": result.failed,
             }
         )
-    elif result.written:
-        print(f"Archived {count(len(result.written), 'session')} ({show_size(result.size)}).")
+    elif result.written or result.memory or result.rescued:
+        if result.written:
+            print(f"Archived {count(len(archived), 'session')} ({show_size(result.size)}).")
+        print_extras(result)
     elif not status:
         print(f"Nothing new in {count(len(result.live), 'live session')}.")
     if context.ask and context.keys.is_locked and awaiting_the_key(context):
@@ -41,24 +45,40 @@ def command(as_json: bool) -> int:
     return follow(context) or status
 
 
+def print_extras(result: Synced) -> None:
+    """Say what was archived apart from transcripts."""
+    if result.memory:
+        print(f"Archived {count(len(result.memory), 'new version')} of Claude's memory.")
+    if result.rescued:
+        print(
+            f"Rescued the prompts of {count(len(result.rescued), 'session')} that Claude Code had already deleted. "
+            "You can search and read them, but not resume them."
+        )
+
+
 def sync_in_view(context: Context) -> tuple[Synced, int]:
     """Run a sync with a progress bar, and name its failures. Returns the exit status too."""
     with progress("Archiving") as update:
         result = sync(context, progress=update)
-    problems.update_notice(context)
     if result.pruned:
         say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
     if result.skipped:
         number = count(result.skipped, "side file")
         say(f"Skipped {number}, as links or unreadable. {pretty(context.dirs.log_file)} has the names.")
-    paths = dict(find_transcripts(context.dirs.claude)) if result.failed else {}
+    for path, reason in list(result.skipped_memory.items())[:_MOST_NAMED]:
+        say(f"Skipped {pretty(path)}, because {reason}.")
+    if (more := len(result.skipped_memory) - _MOST_NAMED) > 0:
+        say(f"Skipped {count(more, 'more file')} of memory.")
     failures: list[Exception] = [
         *(
-            ArchiveError(f"{pretty(paths.get(each, each))} was not archived. {why}", _RETRY)
+            ArchiveError(f"{pretty(result.paths.get(each, each))} was not archived. {why}", _RETRY)
             for each, why in result.failed.items()
         ),
         *(ArchiveError(f"Session {each} failed before, and is no longer here to try again.") for each in result.gone),
-        *(ArchiveError(f"{pretty(folder)} cannot be read.", "Fix its permissions.") for folder in result.unreadable),
+        *(
+            ArchiveError(f"{pretty(folder)} cannot be read.", "Fix its permissions.")
+            for folder in sorted(result.unreadable)
+        ),
     ]
     try:
         context.access.check_key()

@@ -1,10 +1,13 @@
 """Remove sessions permanently, from every place where this machine can see a copy."""
 
+import time
 from collections.abc import Sequence
 
+from archive.memory_ids import Cutoff, MemoryId
 from archive.recall.index import remove_from_index
 from archive.snapshots.deletion import apply_marks, delete_other_copies
 from archive.snapshots.join_parents import find_parents
+from archive.snapshots.memory_versions import by_series
 from archive.snapshots.writer import Writer
 from archive.store.folder import KEPT, TRASH
 
@@ -15,9 +18,24 @@ def forget(writer: Writer, sessions: Sequence[str]) -> None:
     for shelf in (KEPT, TRASH) if context.access.can_read() else ():
         parents = find_parents(context, context.folder.snapshots(shelf), shelf)
         forgotten |= {part.session for part, parent in parents.items() if parent in forgotten}
-    writer.mark([writer.catalog.marks.forget(session) for session in sorted(forgotten)])
+    live_memory = {str(MemoryId(series, 0)) for series in by_series(forgotten)}
+    ids = *_cutoffs(writer, forgotten), *sorted(forgotten - live_memory)
+    writer.mark([writer.catalog.marks.forget(each) for each in ids])
     delete_other_copies(writer, forgotten)
     apply_marks(writer)
     remove_from_index(context, sorted(forgotten))
     context.manifest.set_failures({}, forgotten)
     context.log("forgot", sessions=sorted(forgotten))
+
+
+def _cutoffs(writer: Writer, forgotten: set[str]) -> list[str]:
+    """The live files of forgotten memory stay, and would be archived again as a new version.
+
+    Version 0 stands for them. So does the newest version, on whichever machine they are.
+    """
+    now, kept = int(time.time() * 1000) + 1, by_series(writer.catalog.sessions)
+    return [
+        str(Cutoff(series, now))
+        for series, versions in by_series(forgotten).items()
+        if not versions[0].number or versions[-1] >= kept.get(series, versions)[-1]
+    ]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from copy import copy
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import asdict
@@ -30,11 +30,13 @@ CREATE TABLE IF NOT EXISTS lists (list TEXT, name TEXT, PRIMARY KEY (list, name)
 CREATE TABLE IF NOT EXISTS trash (name TEXT PRIMARY KEY, mark TEXT, since REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS captures (
     claude BLOB, session TEXT, folder BLOB, record BLOB, PRIMARY KEY (claude, session, folder)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS scans (name BLOB PRIMARY KEY, record BLOB);
 CREATE TABLE IF NOT EXISTS failures (session TEXT PRIMARY KEY, message TEXT);
 CREATE TABLE IF NOT EXISTS merge_attempts (session TEXT PRIMARY KEY, heads TEXT);
 CREATE TABLE IF NOT EXISTS activity (name TEXT PRIMARY KEY, value)
 """
 
+Scanned = TypeVar("Scanned")
 CaptureRecords = dict[str, dict[bytes, CaptureRecord]]  # by session, then by the digest of the project folder
 
 
@@ -167,6 +169,16 @@ class Manifest:
     def drop_captures(self, claude: bytes, sessions: Iterable[str]) -> None:
         rows = ((claude, session) for session in sessions)
         self.database.change(("DELETE FROM captures WHERE claude = ? AND session = ?", rows))
+
+    def last_scan(self, name: bytes, shape: type[Scanned]) -> Scanned | None:
+        """What was last seen of files that are not sessions, such as memory, under a digest that names them."""
+        for (data,) in self.database.query("SELECT record FROM scans WHERE name = ?", name):
+            with suppress(ValueError, TypeError):
+                return msgspec.msgpack.decode(data, type=shape)
+        return None
+
+    def record_scan(self, name: bytes, record: object) -> None:
+        self.database.change(("REPLACE INTO scans VALUES (?, ?)", [(name, msgspec.msgpack.encode(record))]))
 
     def failures(self) -> dict[str, str]:
         return dict(self.database.query("SELECT session, message FROM failures"))

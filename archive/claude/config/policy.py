@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 from archive.claude.config import settings_file
 from archive.claude.config.schema import Rejected, rejected_values
 from archive.errors import ArchiveError
-from archive.system.dirs import pretty
+from archive.system.dirs import absolute, pretty
 
 DEFAULT_CLEANUP_DAYS = 30
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 PROFILES = Path("/Library/Managed Preferences")  # where device management on macOS puts its policy
 
 _DAYS, _DISABLE, _MANAGED_ONLY = "cleanupPeriodDays", "disableAllHooks", "allowManagedHooksOnly"
+_MEMORY = "autoMemoryDirectory"
 _PLUGINS_ONLY = "strictPluginOnlyCustomization"
 _NO_HOOKS_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --bare and --safe-mode set
 _NO_USER_SETTINGS_VARIABLE = "CLAUDE_CODE_RESTRICTED"
@@ -61,6 +62,23 @@ def read_policy(claude_dir: Path, project: Path | None = None, last_startup: flo
         cleanup_source=days.path if days else None,
         blocked=f"{causes[0]}, so Claude Code does not run our hooks." if causes else user.void,
     )
+
+
+def shared_memory_directory(claude_dir: Path) -> Path | None:
+    """The folder that autoMemoryDirectory names for all projects, if it is set."""
+    return _memory_directory([*_managed(claude_dir), _level(claude_dir / settings_file.NAME)])
+
+
+def project_memory_directory(project: str) -> Path | None:
+    """The folder that autoMemoryDirectory names in a project's own settings, if it is set there."""
+    paths = [f"{project}/.claude/{name}" for name in ("settings.local.json", settings_file.NAME)]
+    return _memory_directory([_level(Path(path)) for path in paths if os.path.isabs(path) and os.path.isfile(path)])
+
+
+def _memory_directory(levels: list[_Level]) -> Path | None:
+    value = level.values[_MEMORY] if (level := _strongest(_MEMORY, levels)) else None
+    is_valid = isinstance(value, str) and value.startswith(("/", "~/")) and "\0" not in value
+    return absolute(str(value)) if is_valid else None
 
 
 def _strongest(key: str, levels: list[_Level]) -> _Level | None:

@@ -7,7 +7,7 @@ import hashlib
 import re
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,6 +75,15 @@ def read_history(history: LiveFile) -> Iterator[Prompt]:
                 with suppress(ValueError, RecursionError):
                     prompts.append(_parse_line(decoder, line))
         yield from (each for each in prompts if _EARLIEST < each.timestamp < _LATEST and each.display.strip())
+
+
+def by_session(history: LiveFile, leave_out: Container[str | None] = ()) -> dict[str, list[Prompt]]:
+    """The prompts of each session, oldest first."""
+    sessions: dict[str, list[Prompt]] = {}
+    for prompt in read_history(history):
+        if prompt.session_id not in leave_out and (session := prompt.session) not in leave_out:
+            sessions.setdefault(session, []).append(prompt)
+    return {session: sorted(prompts, key=lambda each: each.timestamp) for session, prompts in sessions.items()}
 
 
 def _parse_line(decoder: "msgspec.json.Decoder[Prompt]", line: bytes) -> Prompt:

@@ -1,0 +1,189 @@
+"""Rescue from history.jsonl the prompts of sessions whose transcripts were deleted before they were archived.
+
+The prompts are stored as records beside an empty transcript. A real transcript takes their place when it arrives.
+"""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import msgspec
+from blake3 import blake3
+
+from archive.capture.changes import RUNNING, ChangeDetector
+from archive.capture.exclusion import excludes
+from archive.claude.files import layout
+from archive.claude.files.history import Prompt, by_session, find_history, find_pastes, full_text
+from archive.claude.files.live import LiveFile, LiveSession
+from archive.claude.files.reading import ChangedError
+from archive.claude.files.repository import find_repository
+from archive.claude.files.running import running_sessions
+from archive.claude.transcript.records import record_uuid
+from archive.content import lines
+from archive.context import Context
+from archive.errors import ArchiveError, explain
+from archive.snapshots import pack, redacting
+from archive.snapshots.unpack import stream_files
+from archive.snapshots.writer import Writer
+from archive.store.catalog import Described
+from archive.system.limits import processor_time_limit
+from archive.system.parallel import in_parallel
+
+TIME_LIMIT = 120  # seconds of processor time for one session
+
+
+class _Seen(msgspec.Struct):
+    """What the manifest remembers of one history."""
+
+    stamp: bytes = b""  # a keyed digest of all that decides what is rescued
+    look_again: float | None = None  # when a session that had to wait may be ready
+    done: dict[str, float] = {}  # for each session, the timestamp of the last prompt that was dealt with
+
+
+@dataclass
+class Rescued:
+    sessions: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+def rescue_prompts(writer: Writer, changes: ChangeDetector, live: Sequence[LiveSession]) -> Rescued:
+    """`live` are the sessions of all Claude Code folders. The history is read only if something has changed."""
+    context, key = writer.context, changes.digest(f"history {changes.claude_dir}")
+    if not (history := find_history(changes.claude_dir, follow_links=not changes.is_source)):
+        return Rescued()
+    transcripts = {each.id for each in live if each.transcript and each.transcript.stat.st_size}
+    seen = context.manifest.last_scan(key, _Seen) or _Seen()
+    is_due = seen.look_again is not None and not 0 < seen.look_again - time.time() <= RUNNING
+    if seen.stamp == _stamp(context, changes, history, transcripts) and not is_due:
+        return Rescued()
+    try:
+        sessions = by_session(history, leave_out=transcripts | _given_up(context))
+    except ChangedError:  # the next run reads the new file
+        return Rescued()
+    result = _rescue(writer, changes, _choose(context, changes, sessions, seen, live), seen)
+    seen.stamp = b"" if result.failed else _stamp(context, changes, history, transcripts)
+    context.manifest.record_scan(key, seen)
+    return result
+
+
+def _stamp(context: Context, changes: ChangeDetector, history: LiveFile, transcripts: set[str]) -> bytes:
+    catalog, settings = context.catalog, context.settings
+    counts = len(catalog.marks.names), len(catalog.missing), len(catalog.sound), context.keys.is_locked
+    known = " ".join(sorted({*transcripts, *catalog.conversations}))
+    return changes.digest(repr((changes.stamp({"": history}), settings.exclude, settings.keep, counts, known)))
+
+
+def _given_up(context: Context) -> set[str]:
+    """The sessions that get no prompts: the user removed them, or the archive has or should have their transcript."""
+    catalog = context.catalog
+    pruned = {each.session for each in catalog.marks.pruned.values()} - catalog.sessions.keys()
+    archived = {each.session for each in catalog.present if catalog.rows[each.name].records}
+    archived |= {each.session for each in (*catalog.missing, *catalog.damaged) if catalog.rows[each.name].records != 0}
+    return catalog.marks.forgotten | pruned | archived
+
+
+def _choose(
+    context: Context,
+    changes: ChangeDetector,
+    sessions: dict[str, list[Prompt]],
+    seen: _Seen,
+    live: Sequence[LiveSession],
+) -> dict[str, list[Prompt]]:
+    """The prompts to rescue now. What is put off, or need not be rescued, is noted in `seen`."""
+    catalog, now, chosen = context.catalog, time.time(), dict[str, list[Prompt]]()
+    running = set[str]() if changes.is_source else running_sessions(changes.claude_dir)
+    lost = {each.session for each in (*catalog.missing, *catalog.damaged)}
+    oldest = now - context.settings.keep if context.settings.keep else 0
+    seen.look_again = None
+    for session, prompts in sessions.items():
+        is_whole = any(head.hash in catalog.sound for head in catalog.heads(session))
+        since = 0 if session in lost and not is_whole else seen.done.get(session, 0)
+        if not (new := [each for each in prompts if each.timestamp > since]) or new[-1].time < oldest:
+            continue
+        if all(each.is_slash_command for each in prompts) or _is_excluded(context, prompts):
+            continue
+        if session in running or abs(now - new[-1].time) < RUNNING:
+            ready = min(new[-1].time, now) + RUNNING
+            seen.look_again = min(ready, seen.look_again or ready)
+        elif context.access.can_read() or all(catalog.rows[e.name].records == 0 for e in catalog.heads(session)):
+            chosen[session] = new
+    seen.done |= {session: prompts[-1].timestamp for session, prompts in chosen.items()}
+    if any(not prompts[0].session_id for prompts in chosen.values()):
+        from archive.capture.unmatched_prompts import without_transcripts
+
+        chosen = without_transcripts(context, chosen, live)
+    return chosen
+
+
+def _is_excluded(context: Context, prompts: list[Prompt]) -> bool:
+    projects = {each.project or "" for each in prompts} if context.settings.exclude else ()
+    return any(not each or excludes(context, each, layout.folder_name(each)) for each in projects)
+
+
+def _rescue(writer: Writer, changes: ChangeDetector, sessions: dict[str, list[Prompt]], seen: _Seen) -> Rescued:
+    result, context = Rescued(), writer.context
+    if not sessions:
+        return result
+    packer, pastes = pack.Packer(writer), find_pastes(changes.claude_dir)
+
+    def work(session: str) -> pack.Packed | None:
+        known = list(packer.readable_heads(session))
+        stored = set(_stored_prompts(context, known))
+        prompts = [each for each in sessions[session] if _uuid(session, each) not in stored]
+        if not prompts or any(head.meta.records for head in known):
+            return None
+        project = prompts[0].project or ""
+        folder = layout.folder_name(project) or layout.UNKNOWN_FOLDER
+        files = {
+            layout.transcript_path(folder, session): [],
+            layout.prompts_path(folder, session, int(prompts[0].timestamp)): [
+                b"".join(_record(session, each, full_text(each, pastes)) for each in prompts)
+            ],
+        }
+        error = ArchiveError(f"It was stopped after {TIME_LIMIT} seconds of work.", "Please report this.")
+        with processor_time_limit(TIME_LIMIT, error):
+            redacted = redacting.redact(redacting.scan(packer.redactor, files), files)
+        origin = pack.Origin(str(changes.claude_dir), prompts[-1].time, repository=find_repository(project))
+        return packer.pack(session, redacted, origin)
+
+    batch: list[pack.Packed] = []
+    for session, outcome in in_parallel(work, list(sessions), lambda each: 1000 * len(sessions[each])):
+        if isinstance(outcome, Exception):
+            result.failed[session] = explain(outcome)
+            seen.done[session] = sessions[session][0].timestamp - 1
+            context.log("rescue failed", session=session, trace=outcome.__notes__)
+        elif outcome:
+            batch.append(outcome)
+    pack.commit(writer, batch)
+    if batch:
+        result.sessions = [each.meta.id for each in batch]
+        context.log("rescued", sessions=result.sessions)
+    return result
+
+
+def _stored_prompts(context: Context, heads: Collection[Described]) -> Iterator[str | None]:
+    for head in heads:
+        with suppress(ArchiveError):
+            for path, content in stream_files(context, head.snapshot) if not head.meta.records else ():
+                if layout.is_rescued(path):
+                    yield from map(record_uuid, lines(content))
+
+
+def _uuid(session: str, prompt: Prompt) -> str:
+    """The same on every machine. It is not derived from the text, which may hold a secret."""
+    digits = blake3(f"{session} {prompt.timestamp}".encode()).hexdigest()
+    return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
+
+
+def _record(session: str, prompt: Prompt, text: str) -> bytes:
+    record = {
+        "type": "user",
+        "sessionId": session,
+        "cwd": prompt.project or "",
+        "message": {"role": "user", "content": text},
+        "uuid": _uuid(session, prompt),
+        "timestamp": datetime.fromtimestamp(prompt.time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+    }
+    return msgspec.json.encode(record) + b"\n"
