@@ -216,6 +216,26 @@ class Machine:
             Live(self.claude, project, session).say(prompt, days_ago=days_ago).reply("As you wish.", days_ago=days_ago)
         )
 
+    def note(self, text, name="MEMORY.md", project="/work/shop", days_ago=0):
+        """Write a file of a project's memory."""
+        path = self.claude / "projects" / folder_name(project) / "memory" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        os.utime(path, (time.time() - days_ago * DAY,) * 2)
+        return path
+
+    def typed(self, text, session, project="/work/shop", days_ago=40, **more):
+        """Add a prompt to history.jsonl. Old clients recorded no `session`."""
+        line = {"display": text, "pastedContents": {}, "timestamp": int((time.time() - days_ago * DAY) * 1000)}
+        line |= {"project": project} | ({"sessionId": session} if session else {}) | more
+        self.claude.mkdir(exist_ok=True)
+        with (self.claude / "history.jsonl").open("ab") as file:
+            file.write(compact(line) + b"\n")
+
+    def versions(self, *options):
+        """Of memory, newest first."""
+        return self.run("memory", "list", "--json", *options).json
+
     def configure(self, text):
         self.config.mkdir(parents=True, exist_ok=True)
         (self.config / "config.toml").write_bytes(text.encode() if isinstance(text, str) else text)

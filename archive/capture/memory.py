@@ -6,6 +6,7 @@ An empty folder is never a version, so it can never be taken for the newest.
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -17,12 +18,13 @@ from archive.capture.exclusion import excludes_memory
 from archive.claude.files.live import LiveSession
 from archive.claude.files.live_memory import LiveMemory, find_memory
 from archive.claude.files.projects import Projects, started_in
+from archive.claude.files.reading import ChangedError
 from archive.claude.files.repository import find_repository
 from archive.context import Context
 from archive.errors import ArchiveError, explain
-from archive.memory_ids import Cutoff, MemoryId
+from archive.memory_ids import MemoryId
 from archive.snapshots import pack, redacting
-from archive.snapshots.memory_versions import by_series, series_of
+from archive.snapshots.memory_versions import by_series, cutoffs, series_of
 from archive.snapshots.redacting import Redacted
 from archive.snapshots.writer import Writer
 from archive.store import marks
@@ -77,7 +79,7 @@ class LivePlaces:
 
     @cached_property
     def cutoffs(self) -> dict[str, int]:
-        return dict(sorted(filter(None, map(Cutoff.parse, self._context.catalog.marks.forgotten))))
+        return cutoffs(self._context)
 
     def stamp(self, series: str) -> bytes:
         live = self.by_series[series]
@@ -104,6 +106,14 @@ class LivePlaces:
 
     def pending(self) -> list[str]:
         return [each for each in self.by_series if not self.is_archived(each) and not self.is_excluded(each)]
+
+    def not_archived(self) -> list[str]:
+        """The paths that are left out, unless the user has excluded them."""
+        included = [live for series, live in self.by_series.items() if not self.is_excluded(series)]
+        for live in included:
+            with suppress(ChangedError):
+                live.read()  # which finds the files that are not text
+        return [path for live in included for path in live.skipped]
 
     def remember(self, seen: Mapping[str, _Seen]) -> None:
         self.seen |= seen

@@ -21,6 +21,7 @@ COMMANDS = {
         "show": "Read a conversation in the terminal.",
         "stats": "Count sessions and tokens by month, day, project or model.",
         "restore": "Put sessions back for Claude Code to resume.",
+        "memory": "List and restore the versions of Claude's memory.",
         "export": "Write sessions as a page, Markdown, JSON or a bundle.",
     },
     "Looking after the archive": {

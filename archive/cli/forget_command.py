@@ -7,7 +7,9 @@ from archive.cli.output import report, say
 from archive.errors import ArchiveError, UsageError
 from archive.maintenance.forget import forget
 from archive.maintenance.select_everywhere import select_everywhere
+from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
+from archive.snapshots.memory_versions import by_series
 from archive.snapshots.writer import writing
 from archive.units import count
 
@@ -19,6 +21,7 @@ def command(selection: Selection, yes: bool) -> int:
     """Remove sessions permanently from the archive, the trash, the search index and the mirror.
 
     They are never archived again. This includes live sessions that have not been archived yet.
+    --project and --all also remove Claude's memory, unless another selector is given.
     Claude Code's own files are not deleted: `claude purge` does that.
     """
     if not selection:
@@ -28,20 +31,28 @@ def command(selection: Selection, yes: bool) -> int:
     status = report(untested)
     if not sessions:
         raise ArchiveError("No session matches.", "See what there is with `archive list`.")
-    archived = [each for each in sessions if each in context.catalog.sessions]
+    memory = by_series(sessions)
+    conversations = [each for each in sessions if not is_memory(each)]
+    archived = [each for each in conversations if each in context.catalog.sessions]
     shown = select(context, Selection(archived))[0] if archived and context.access.can_read() else []
     if shown:
         print_sessions(context, shown)
-    for session in sorted(set(sessions) - {each.id for each in shown}):
+    for session in sorted(set(conversations) - {each.id for each in shown}):
         print(session)
-    say(f"This removes {count(len(sessions), 'session')} permanently. There is no trash and no undo.")
+    parts = [count(len(conversations), "session")] if conversations else []
+    if versions := sum(bool(each.number) for series in memory.values() for each in series):
+        parts.append(f"{count(versions, 'version')} of Claude's memory")
+    elif memory:
+        parts.append("memory that is not archived yet")
+    what = " and ".join(parts)
+    say(f"This removes {what} permanently. There is no trash and no undo.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
         say(f"That includes pinned sessions: {', '.join(sorted(each[:8] for each in pinned))}.")
     if not prompts.confirmed("Forget?", yes):
         return 1
     with writing(context) as writer:
         forget(writer, sessions)
-    say(
-        f"Forgot {count(len(sessions), 'session')}. Claude Code's own files were not deleted: `claude purge` does that."
-    )
+    say(f"Forgot {what}. Claude Code's own files were not deleted: `claude purge` does that.")
+    if memory:
+        say("A note that changes from now on is archived again. To prevent that, add its project to `exclude`.")
     return follow(context) or status

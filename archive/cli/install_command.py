@@ -13,6 +13,7 @@ from archive.recall.index import update_index
 from archive.render.safe import printable
 from archive.settings.file import save_setting
 from archive.setup import hook_check, launcher, problems
+from archive.setup.advice import about_sources
 from archive.setup.install import set_up
 from archive.setup.skill import SkillState, install_skill, skill_file
 from archive.store.meta import FORMAT
@@ -57,6 +58,8 @@ def command(source: str | None, identity: str | None, new_archive: bool) -> int:
     with progress("Indexing") as update:
         update_index(context, update)
     _print_summary(context)
+    for note in about_sources(context):
+        print(printable(f"{note.cause}\n{note.remedy}"))
     return hooks_status or sync_status or fetch_status
 
 

@@ -96,16 +96,17 @@ def _facts(version: Version, projects: dict[str, str]) -> dict[str, object]:
 
 
 def _machine(version: Version) -> str:
-    meta = version.meta
-    return "unknown (not signed)" if not meta.is_signed else meta.host.partition(".")[0] + " (source)" * meta.from_sources
+    if not version.meta.is_signed:
+        return "unknown (not signed)"
+    return version.meta.host.partition(".")[0] + " (source)" * version.meta.from_sources
 
 
 def _in_words(changes: dict[str, list[str]]) -> str:
-    return "; ".join(
-        f"{verb} {', '.join(names[:_MOST_NAMED])}" + f" and {len(names) - _MOST_NAMED:,} more" * bool(names[_MOST_NAMED:])
-        for verb, names in changes.items()
-        if names
-    )
+    def some(names: list[str]) -> str:
+        more = len(names) - _MOST_NAMED
+        return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+
+    return "; ".join(f"{verb} {some(names)}" for verb, names in changes.items() if names) or "none"
 
 
 @command.command(

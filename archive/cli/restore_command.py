@@ -2,6 +2,7 @@ import os
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from archive.cli import options, prompts
 from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
+from archive.memory_ids import is_memory
 from archive.recall.selection import Selection
 from archive.restore.sessions import restore
 from archive.restore.write_files import Restored, RestoreJob, RestoreOptions
@@ -36,14 +38,20 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
 
     With no id, a terminal shows a list to pick from. A live transcript that is at least as
     complete is left alone, and only gets back the side files that it has lost.
+    --all also restores the files of Claude's memory that are missing.
     """
     context = options.open_context()
     if not selection and prompts.is_interactive():
         from archive.cli.picker import pick
 
         selection = Selection(ids=[pick(context, "Restore").id])
-    is_empty = selection.everything and not selection.ids and not context.catalog.sessions
+    takes_all = selection.everything and not selection.ids and not replace(selection, project=None).has_filter
+    has_memory = takes_all and len(context.catalog.sessions) > len(context.catalog.conversations)
+    is_empty = selection.everything and not selection.ids and not context.catalog.conversations
     ids = [] if is_empty else options.required_ids(context, selection)
+    if selection.ids and (memory := next(filter(is_memory, ids), None)):
+        raise UsageError(f"{memory} is memory, not a session.", f"Run `archive memory restore {memory}`.")
+    ids = [each for each in ids if not is_memory(each)]
     if (resume or snapshot) and len(ids) != 1:
         raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
     target = Path(os.path.realpath(os.path.expanduser(to))) if to else None
@@ -52,9 +60,13 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     status = report(failures)
     _explain(context, done, target)
     resumable = [job for job, outcome in done if outcome.was_written or job.live]
+    if has_memory:
+        from archive.cli.restoring_memory import restore_missing_memory
+
+        status |= restore_missing_memory(context, selection.project, target, force=force)
     if resume and resumable:
         _resume(resumable[0], target)
-    if not done and not status:
+    if not (done or status or has_memory):
         say("The archive is empty so far.")
     if len(resumable) > MOST_COMMANDS:
         print("claude --resume")
@@ -62,7 +74,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         for job in resumable:
             project = _project(job, target)
             print(f"cd {shlex.quote(project)} && " * bool(project) + f"claude --resume {job.meta.id}")
-    return status or int(resume)
+    return status or int(resume or bool(selection.ids and not resumable))
 
 
 def _project(job: RestoreJob, target: Path | None) -> str:

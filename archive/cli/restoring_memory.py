@@ -114,5 +114,5 @@ def _explain(result: RestoredMemory) -> None:
     for path in result.obstacles:
         say(f"{one_line(pretty(path))} was not restored: what is there is not in the archive. Move it, and try again.")
     if result.choice.is_unrelated:
-        say(f"{one_line(version.meta.host)} has other versions of files in {one_line(pretty(result.root))}. To use them:")
+        say(f"Another machine has its own versions of files in {one_line(pretty(result.root))}. To use those:")
         say(f"  archive memory restore {version.id} --force")

@@ -54,13 +54,15 @@ def _print(found: Status) -> None:
         "Cleanup": f"Claude Code deletes sessions after {days} (cleanupPeriodDays, {source})",
     }
     if found.archive:
-        held = f"{count(found.sessions, 'session')}, {show_size(found.bytes)}"
+        memory = f" and {count(found.memory_versions, 'version')} of memory" if found.memory_versions else ""
+        sources = f" in {count(len(found.sources) + 1, 'folder')}" if found.sources else ""
+        held = f"{count(found.sessions, 'session')}{memory}, {show_size(found.bytes)}"
         left_out = f", {found.left_out:,} excluded, pruned or forgotten" if found.left_out else ""
         trash = f", and {found.in_trash:,} in the trash" if found.in_trash else ""
         facts |= {
             "Archive": f"{held}, in {pretty(found.archive)}{trash}",
             "Last capture": f"{_ago(found.last_capture)}; last checked for changes {_ago(found.last_scan)}",
-            "Live": f"{count(found.live, 'session')}, {len(found.waiting) or 'none'} waiting{left_out}",
+            "Live": f"{count(found.live, 'session')}{sources}, {len(found.waiting) or 'none'} waiting{left_out}",
             "Mirror": f"{found.mirror}, brought up to date {_ago(found.last_mirror)}" if found.mirror else "none",
         }
     for name, fact in facts.items():

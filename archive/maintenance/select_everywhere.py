@@ -5,16 +5,20 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from archive.claude.files.live import scan
+from archive.capture.changes import ChangeDetector, change_detectors
+from archive.claude.files.history import by_session, find_history
+from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import first_cwd, read_session
 from archive.claude.files.repository import find_repository
 from archive.claude.transcript.summary import Summary
 from archive.content import Files
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.select_memory import select_memory
+from archive.memory_ids import is_memory
 from archive.recall.repositories import Place
 from archive.recall.selection import Selection, select, select_ids
-from archive.snapshots.unpack import load
+from archive.snapshots.unpack import folder_of, load
 from archive.store.folder import DAMAGED, TRASH
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
@@ -23,39 +27,51 @@ from archive.store.spool import Spool
 class _Unlisted(NamedTuple):
     id: str
     ended: float
-    place: Place
+    place: Callable[[], Place]
     read: Callable[[], Files]
 
 
 def select_everywhere(context: Context, selection: Selection, *, live: bool) -> tuple[list[str], dict[str, Exception]]:
-    """The ids in the archive, in the trash and, with `live`, in Claude Code's folder.
+    """The ids in the archive, in the trash and, with `live`, in Claude Code's folders and their history.
 
-    Also returns why other sessions could not be tested against the selectors.
+    Memory is selected by id, with everything, or with its project. Also returns why other sessions could not be
+    tested against the selectors.
     """
     catalog, folder = context.catalog, context.folder
-    unlisted = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
-    unlisted |= {each.original.session for each in folder.duplicates()}
-    unlisted |= {each.id for each in scan(context.dirs.claude).sessions} if live else set()
-    named = select_ids(context, Selection(selection.ids, memory=True), unlisted)
-    named = named if selection.ids else [*named, *sorted(unlisted - {*named} - catalog.marks.forgotten)]
-    if not selection.has_filter:
-        return named, {}
-    context.access.unlock()
-    listed, failures = select(context, replace(selection, ids=()))
-    chosen = {each.id for each in listed}
-    rest = set(named) - catalog.sessions.keys()
-    for each in (*_in_trash(context, rest, failures), *(_live(context, rest) if live else ())):
-        try:
-            if selection.admits(_summary(each, selection), each.ended, each.place):
-                chosen.add(each.id)
-        except (ArchiveError, OSError) as error:
-            failures[each.id] = error
-    return [each for each in named if each in chosen], failures
+    stored = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
+    stored |= {each.original.session for each in folder.duplicates()}
+    folders = [(changes, changes.scan().sessions) for changes in change_detectors(context)] if live else []
+    unarchived = [each for changes, sessions in folders for each in (*_live(sessions), *_in_history(changes))]
+    unlisted = stored | {each.id for each in unarchived}
+    if selection.ids:
+        named = select_ids(context, Selection(selection.ids), unlisted)
+    else:
+        others = unlisted - catalog.sessions.keys() - catalog.marks.forgotten
+        named = [*catalog.conversations, *sorted(each for each in others if not is_memory(each))]
+
+    failures, project_folders = dict[str, Exception](), set[str]()
+    if selection.has_filter:
+        context.access.unlock()
+        listed, failures = select(context, replace(selection, ids=()))
+        chosen, project_folders = {each.id for each in listed}, {folder_of(each.meta) for each in listed}
+        rest = set(named) - catalog.sessions.keys()
+        for each in (*_in_trash(context, rest, failures), *(each for each in unarchived if each.id in rest)):
+            try:
+                if selection.admits(_summary(each, selection), each.ended, each.place()):
+                    chosen.add(each.id)
+            except (ArchiveError, OSError) as error:
+                failures[each.id] = error
+        named = [each for each in named if each in chosen]
+    if selection.ids or replace(selection, project=None).has_filter:
+        return named, failures
+    known = (stored - catalog.marks.forgotten) | catalog.sessions.keys()
+    memory, unreadable = select_memory(context, selection, known, folders, project_folders)
+    return named + memory, failures | unreadable
 
 
 def _summary(session: _Unlisted, selection: Selection) -> Summary:
     if not selection.needs_summary:
-        return Summary(project=session.place.project)
+        return Summary(project=session.place().project)
     from archive.claude.transcript.passages import index
 
     return index(session.read(), lambda _: None)
@@ -66,7 +82,7 @@ def _in_trash(context: Context, sessions: set[str], failures: dict[str, Exceptio
     described, unreadable = context.catalog.describe(trashed, TRASH)
     failures |= {snapshot.session: error for snapshot, error in unreadable.items()}
     for snapshot, meta in (each for found in described.values() for each in found):
-        place = Place(meta.project, meta.checkout, meta.repository)
+        place = partial(Place, meta.project, meta.checkout, meta.repository)
         yield _Unlisted(meta.id, meta.ended, place, partial(_load_from_trash, context, snapshot))
 
 
@@ -74,9 +90,22 @@ def _load_from_trash(context: Context, snapshot: Snapshot) -> Files:
     return load(context, snapshot, Spool(context.dirs.state), TRASH)
 
 
-def _live(context: Context, sessions: set[str]) -> Iterator[_Unlisted]:
-    for live in scan(context.dirs.claude, sessions).sessions:
-        project = first_cwd(live)
-        yield _Unlisted(
-            live.id, live.modified, Place(project, *find_repository(project)), partial(read_session, live, [])
-        )
+def _place(project: str) -> Place:
+    return Place(project, *find_repository(project))
+
+
+def _started_in(live: LiveSession) -> Place:
+    return _place(first_cwd(live))
+
+
+def _live(sessions: list[LiveSession]) -> Iterator[_Unlisted]:
+    for live in sessions:
+        yield _Unlisted(live.id, live.modified, partial(_started_in, live), partial(read_session, live, []))
+
+
+def _in_history(changes: ChangeDetector) -> Iterator[_Unlisted]:
+    """Prompts that have not been rescued yet would bring a forgotten project back."""
+    if history := find_history(changes.claude_dir, follow_links=not changes.is_source):
+        for session, prompts in by_session(history).items():
+            if not all(each.is_slash_command for each in prompts):
+                yield _Unlisted(session, prompts[-1].time, partial(_place, prompts[0].project or ""), dict)

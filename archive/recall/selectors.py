@@ -58,10 +58,10 @@ class Selection:
         if self.project is None:
             return True
         folders = {place.project, self.repositories.complete(place).in_main_checkout(place.project)}
-        return any(is_within(folder, each) for folder in folders for each in self._projects)
+        return any(is_within(folder, each) for folder in folders for each in self.project_paths)
 
     @cached_property
-    def _projects(self) -> set[str]:
+    def project_paths(self) -> set[str]:
         """Claude Code records the real path, but a link may have been made or changed since."""
         typed = os.path.expanduser(self.project or "")
         return self._with_main_checkout({os.path.abspath(typed), os.path.realpath(typed)})

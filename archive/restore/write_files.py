@@ -111,6 +111,7 @@ class FileRestorer:
             layout.file_key(entry.path): layout.in_folder(entry.path, folder)
             for head, entry in unpack.choose(job.heads)
             if not layout.is_history(entry.path) or (not moved and unpack.belongs_in(head.meta, folder))
+            if not layout.is_rescued(entry.path)  # Claude Code has them in its history
         }
         claude_dir = str(context.dirs.claude)
         relocated = sent or folder != unpack.folder_of(meta)

@@ -1,10 +1,12 @@
 """What the user would do well to change, although nothing is wrong yet."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from archive.claude.files.sources import find_sources, unnamed_cowork_patterns
 from archive.context import Context
 from archive.maintenance.arrivals import awaiting_the_key, removed_elsewhere
 from archive.maintenance.redact_again import with_older_rules
@@ -20,6 +22,7 @@ _MIRROR = "Keep a copy on another drive or an rclone remote: `archive mirror REM
 def advice(context: Context) -> Iterator[Problem]:
     if removed := removed_elsewhere(context):
         yield Problem(removed.cause, removed.remedy)
+    yield from about_sources(context)
     yield from _single_copies(context)
     if older := with_older_rules(context):
         yield Problem(
@@ -33,6 +36,22 @@ def advice(context: Context) -> Iterator[Problem]:
     if context.keys.is_locked and not context.keys.saved_signing_key():
         cause = "New snapshots are not signed, because the private key has not been unlocked since the upgrade."
         yield Problem(cause, "Run `archive install` in a terminal.")
+
+
+def about_sources(context: Context) -> Iterator[Problem]:
+    patterns, file = context.settings.sources, pretty(context.dirs.settings_file)
+    if missing := unnamed_cowork_patterns(patterns):
+        line = f"sources = {json.dumps([*map(pretty, patterns), *missing], ensure_ascii=False)}"
+        yield Problem(
+            "Cowork keeps its sessions in folders of its own, where our hooks do not run. They are not archived.",
+            f"{'Change `sources` to' if patterns else 'Add'} this line at the top of {file}:\n  {line}",
+        )
+    for pattern in patterns:
+        if not find_sources([pattern]):
+            yield Problem(
+                f"The source {pretty(pattern)} matches no folder. Links are not followed there.",
+                f"Check `sources` in {file}, or mount the folder.",
+            )
 
 
 def _single_copies(context: Context) -> Iterator[Problem]:

@@ -3,10 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
-from archive.capture.changes import ChangeDetector
-from archive.claude.files.live import scan
+from archive.capture.changes import PendingSession, change_detectors
+from archive.capture.memory import LivePlaces
+from archive.claude.files.live import Scan
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.memory_ids import is_memory
 from archive.setup import hook_check, problems, startup_warning
 from archive.setup.advice import advice
 from archive.setup.problems import Problem
@@ -31,11 +33,13 @@ class Status:
     cleanup_period_source: str | None
     archive: str | None = None
     sessions: int = 0
+    memory_versions: int = 0
     snapshots: int = 0
     bytes: int = 0
     in_trash: int = 0
     last_capture: float | None = None
     last_scan: float | None = None
+    sources: list[str] = field(default_factory=list)  # the folders that the setting matches
     live: int = 0
     left_out: int = 0  # live, but excluded, pruned or forgotten
     waiting: list[Waiting] = field(default_factory=list)
@@ -71,9 +75,12 @@ def status(dirs: Dirs) -> Status:
 def _look_at_archive(context: Context, found: Status) -> None:
     catalog, activity = context.catalog, context.manifest.activity()
     found.archive = str(context.folder.root)
-    found.sessions, found.snapshots = len(catalog.sessions), len(catalog.present)
+    found.sessions, found.snapshots = len(catalog.conversations), len(catalog.present)
+    found.memory_versions = len(catalog.sessions) - found.sessions
     found.bytes = sum(map(context.folder.size, catalog.present))
-    found.in_trash = len({snapshot.session for snapshot in context.folder.snapshots(TRASH)})
+    found.in_trash = len(
+        {snapshot.session for snapshot in context.folder.snapshots(TRASH) if not is_memory(snapshot.session)}
+    )
     found.last_capture, found.last_scan = activity.last_capture or None, activity.last_scan or None
     found.mirror, found.last_mirror = context.settings.mirror or None, activity.last_mirror or None
     found.failed = list(context.manifest.failures())
@@ -85,9 +92,17 @@ def _look_at_archive(context: Context, found: Status) -> None:
 
 
 def _look_at_live_files(context: Context, found: Status) -> None:
-    claude, archived = context.dirs.claude, set(context.catalog.sessions)
-    changes, files = ChangeDetector(context, claude), scan(claude)
-    live, waiting = files.sessions, changes.pending(files.sessions, changes.records())
+    archived, files, waiting = set(context.catalog.sessions), Scan(), list[PendingSession]()
+    for changes in change_detectors(context):
+        more = changes.scan()
+        waiting += changes.pending(more.sessions, changes.records())
+        files.sessions += more.sessions
+        files.unreadable += more.unreadable
+        skipped = (name for each in more.sessions if each.id in archived for name in each.skipped)
+        files.unrecognized += [*more.unrecognized, *(str(changes.claude_dir / name) for name in skipped)]
+        files.unrecognized += LivePlaces(context, changes, more.sessions).not_archived()
+        found.sources += [str(changes.claude_dir)] * changes.is_source
+    live = files.sessions
     found.live = len({each.id for each in live})
     found.left_out = len({each.id for each in live if each.size} - {each.live.id for each in waiting} - archived)
     for each in sorted(waiting, key=lambda each: each.live.modified):
@@ -102,5 +117,4 @@ def _look_at_live_files(context: Context, found: Status) -> None:
             Problem(f"{pretty(folder)} cannot be read, so its sessions are not archived.", "Fix its permissions.")
             for folder in files.unreadable
         )
-    skipped = (str(claude / name) for each in live if each.id in archived for name in each.skipped)
-    found.not_archived = sorted({*files.unrecognized, *skipped})
+    found.not_archived = sorted(set(files.unrecognized))

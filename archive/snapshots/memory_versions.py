@@ -1,5 +1,6 @@
 """The versions of memory that the archive holds, and their order."""
 
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 from archive.claude.files.memory_layout import MemoryPlace
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
-from archive.memory_ids import SERIES_DIGITS, MemoryId
+from archive.memory_ids import SERIES_DIGITS, Cutoff, MemoryId
 from archive.snapshots.unpack import check_paths
 from archive.store.catalog import REPAIR
 from archive.store.folder import KEPT, Shelf
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
+from archive.units import DAY
 
 
 class Version(NamedTuple):
@@ -103,3 +105,20 @@ def newest_of_each_series(context: Context) -> set[str]:
                 newest.add(each)
                 break
     return newest
+
+
+def cutoffs(context: Context) -> dict[str, int]:
+    """For each series that was forgotten, the time in milliseconds up to which its live files are not archived again.
+
+    A cutoff counts only while the version that was the newest at its time is gone, so it cannot be forged by itself,
+    and it ends when the forget is undone.
+    """
+    catalog, found = context.catalog, {}
+    if marked := sorted(filter(None, map(Cutoff.parse, catalog.marks.forgotten))):
+        kept, forgotten = by_series(catalog.sessions), by_series(catalog.marks.forgotten)
+        for series, milliseconds in marked:
+            seconds, last_forgotten = milliseconds // 1000, forgotten.get(series, [MemoryId(series, 0)])[-1]
+            later = (catalog.sessions[str(each)][0] for each in kept.get(series, ()) if each > last_forgotten)
+            if seconds < time.time() + DAY and all(each.ended >= seconds for each in later):
+                found[series] = milliseconds
+    return found
