@@ -8,6 +8,7 @@ from archive.context import Context
 from archive.maintenance.clock_guard import steady_time
 from archive.memory_ids import is_memory
 from archive.snapshots.deletion import apply_marks
+from archive.snapshots.memory_versions import newest_of_each_series
 from archive.snapshots.trash_contents import trash_contents
 from archive.snapshots.writer import Writer
 from archive.store.names import Snapshot
@@ -19,18 +20,18 @@ class Candidate(NamedTuple):
     session: str
     size: int  # superseded snapshots will soon be deleted, and do not count
     newest: Snapshot
-    pinned: bool
+    pinned: bool  # by the user, or because it is the newest version of some memory
 
 
 def candidates(context: Context, sessions: Iterable[str]) -> list[Candidate]:
-    catalog = context.catalog
+    catalog, newest_memory = context.catalog, newest_of_each_series(context)
     return [
         Candidate(
             ended=catalog.sessions[session][-1].ended,
             session=session,
             size=sum(map(context.folder.size, catalog.heads(session))),
             newest=catalog.sessions[session][-1],
-            pinned=session in catalog.marks.pinned,
+            pinned=session in catalog.marks.pinned or session in newest_memory,
         )
         for session in sessions
     ]

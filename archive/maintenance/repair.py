@@ -3,7 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from archive.capture.sessions import capture_now
+from archive.capture.changes import change_detectors
+from archive.capture.memory import LivePlaces, capture_memory
+from archive.capture.rescue import rescue_prompts
+from archive.capture.sessions import capture, capture_now
 from archive.snapshots.writer import Writer
 from archive.store.folder import DAMAGED, KEPT
 from archive.store.names import Snapshot
@@ -21,6 +24,8 @@ def repair(writer: Writer, faulty: Collection[Snapshot], *, may_give_up: bool) -
     broken = [each for each in faulty if each.hash not in writer.catalog.sound]
     records = {each: rows[each.name].records or 0 for each in broken if each.name in rows}
     live, safe = capture_now(writer, {each.session for each in broken})
+    if broken:
+        _capture_the_rest(writer, {each.session for each in broken})
     alive, catalog = safe & {each.id for each in live if each.transcript}, writer.catalog
     for snapshot in broken:
         sound = [each for each in catalog.heads(snapshot.session) if each.hash in catalog.sound]
@@ -33,3 +38,13 @@ def repair(writer: Writer, faulty: Collection[Snapshot], *, may_give_up: bool) -
     writer.move([each for each in done if each in catalog.listed], KEPT, DAMAGED)
     writer.stop_expecting(done)
     return result
+
+
+def _capture_the_rest(writer: Writer, ids: set[str]) -> None:
+    """Sessions in the sources, memory and rescued prompts can be written again too."""
+    folders = [(changes, changes.scan().sessions) for changes in change_detectors(writer.context)]
+    for changes, sessions in folders:
+        if pending := changes.pending([each for each in sessions if each.id in ids], changes.records(ids)):
+            capture(writer, changes, pending)
+        capture_memory(writer, LivePlaces(writer.context, changes, sessions))
+        rescue_prompts(writer, changes, [each for _, found in folders for each in found])

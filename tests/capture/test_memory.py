@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from kit import made_up_key
-from proof.evidence import SECRET, flip, redact
+from proof.evidence import SECRET, flip, redact, twin
 
 from archive.claude.files.memory_layout import LARGEST_FILE
 
@@ -157,7 +157,22 @@ def test_a_damaged_version_is_written_again_from_the_live_files(machine):
     machine.note("first")
     machine.run("sync")
     flip(machine.snapshots()[0])
-    machine.run("verify", status=1)
-    machine.run("sync")
     machine.run("verify", "--repair")
     assert len(machine.versions()) == 1
+
+
+@pytest.mark.parametrize("is_automatic", [False, True])
+def test_pruning_keeps_the_newest_notes_of_each_machine(machine, is_automatic):
+    second = twin(machine, machine.home.with_name("second"))
+    for each, text, days_ago in ((machine, "first", 300), (second, "second", 200), (machine, "third", 100)):
+        index = each.note(text, days_ago=days_ago)
+        each.run("sync")
+    index.unlink()
+    machine.configure('keep = "30d"' * is_automatic)
+    machine.days_ahead = 2
+    machine.run("sync")
+    if not is_automatic:
+        machine.run("prune", "--older-than", "30d", "--max-size", "1b", "--yes")
+    assert [machine.opened(each).popitem()[1] for each in machine.snapshots()] == [b"second", b"third"]
+    machine.run("restore", "--all")
+    assert index.read_text() == "third"
