@@ -20,7 +20,7 @@ Command = Callable[..., Any]
 
 _SELECTORS = ("ids", "everything", "since", "until", "project", "branch", "file", "commit", "pr")
 _REMOVING = ("forget", "prune")
-_WITH_MEMORY = (*_REMOVING, "redact", "search")
+_WITH_MEMORY = ("prune", "search")  # forget and redact have their own rules: see maintenance/select_memory.py
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")

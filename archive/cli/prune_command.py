@@ -54,9 +54,7 @@ def command(
     settings = context.settings.keep, context.settings.max_size
     if not (age or size or selection):
         age, size = settings
-    sessions = prune.candidates(
-        context, select_ids(context, selection) if selection.ids or selection.has_filter else context.catalog.sessions
-    )
+    sessions = prune.candidates(context, select_ids(context, selection))
     chosen = prune.choose(sessions, time.time() - age if age else None, size)
     if as_json:
         print_json([{"id": each.session, "ended": utc_time(each.ended), "stored_bytes": each.size} for each in chosen])

@@ -49,9 +49,8 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     has_memory = takes_all and len(context.catalog.sessions) > len(context.catalog.conversations)
     is_empty = selection.everything and not selection.ids and not context.catalog.conversations
     ids = [] if is_empty else options.required_ids(context, selection)
-    if selection.ids and (memory := next(filter(is_memory, ids), None)):
+    if memory := next(filter(is_memory, ids), None):
         raise UsageError(f"{memory} is memory, not a session.", f"Run `archive memory restore {memory}`.")
-    ids = [each for each in ids if not is_memory(each)]
     if (resume or snapshot) and len(ids) != 1:
         raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
     target = Path(os.path.realpath(os.path.expanduser(to))) if to else None
