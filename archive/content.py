@@ -67,6 +67,11 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield from filter(None, block.split(b"\n"))
 
 
+def numbered_lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Every line without its newline, even an empty one, counted from 0."""
+    return enumerate(line for block in blocks(chunks) for line in block.removesuffix(b"\n").split(b"\n"))
+
+
 def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Have a thread fetch the next chunk of a large file. Reading, hashing and zstd all release the GIL."""
     for chunk in chunks:

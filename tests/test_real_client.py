@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from client_settings import ACCEPTED, REJECTED
-from kit import PROGRAM, Machine, made_up_key
+from kit import PROGRAM, Machine, made_up_key, tree
+from leaky import stripe_key
 
 from archive.claude.config import policy
 from archive.claude.config.schema import SETTINGS
@@ -143,3 +144,43 @@ def test_the_client_notices_nothing_where_the_program_was_never_installed(client
     run = box.run("hello")
     assert (run.returncode, run.stderr) == (0, "") and run.messages
     assert "claude-code-archive" not in box.transcript(run.session_id).read_text().replace(str(tmp_path), "")
+
+
+def test_a_leaked_key_is_listed_once_and_cleaned_and_both_sessions_resume(client, tmp_path):
+    box, machine = client(tmp_path / "box")
+    api, key = import_module("mock_api"), stripe_key()
+    (secrets := box.project / "app [v2] (old)" / ".env").parent.mkdir()
+    secrets.write_text(f"STRIPE={key}\n")
+    script = {"read it": [[api.tool("Read", file_path=str(secrets))], [api.text("read answer")]]}
+    typed = box.run(f"remember {key}", {"remember": [[api.text("typed answer")]]})
+    read = box.run("read it", script, args=["--debug"])
+    machine.wait_for_workers()
+
+    (found,) = machine.run("secrets", "--json").json
+    assert found["sessions"] == [typed.session_id, read.session_id] and found["hint"] == key[-4:]
+    assert found["source"] == f"typed or pasted into a prompt; read from {secrets}"
+    advice, snapshots = machine.run("secrets").out, machine.snapshots()
+    named = machine.run("redact", "--live", "--yes").out.partition("never changed")[2]
+    assert [path for path, data in tree(box.config).items() if key.encode() in data and path not in named] == []
+    machine.run("sync")
+    assert set(machine.snapshots()) <= set(snapshots)
+
+    for run, answer in ((typed, "typed answer"), (read, "read answer")):
+        sent = json.dumps(box.run("go on", resume=run.session_id).messages)
+        assert answer in sent and "[REDACTED:stripe-key]" in sent and key not in sent
+    machine.wait_for_workers()
+    assert machine.run("secrets", "--json").json == [found | {"live": []}]
+
+    box.write_settings(json.loads(advice[advice.index("\n{") :]))
+    denied = json.dumps(box.run("read it", script).messages)
+    assert "denied" in denied and key not in denied
+
+
+def test_the_session_from_which_it_is_run_is_not_cleaned(client, tmp_path):
+    box, machine = client(tmp_path / "box")
+    api = import_module("mock_api")
+    script = {"clean up": [[api.tool("Bash", command=f"{PROGRAM} redact --live --yes")], [api.text("done")]]}
+    run = box.run(f"clean up {stripe_key()}", script, args=["--allowedTools", "Bash"])
+    machine.wait_for_workers()
+    assert "the session is running" in json.dumps(run.messages)
+    assert "[REDACTED" not in box.transcript(run.session_id).read_text()

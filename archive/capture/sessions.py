@@ -197,7 +197,7 @@ class _Capturer:
         named = map(changes.digest, layout.slugs_in(transcript_of(files))) if changes.plans else ()
         slugs = sorted(changes.plans.keys() & named)
         files |= read_files({path: file for slug in slugs for path, file in changes.plans[slug].items()}, skipped)
-        return {path: content for path, content in files.items() if not _is_stand_in(path, files)}, slugs
+        return {path: content for path, content in files.items() if not layout.is_stand_in(path, files)}, slugs
 
     def _still_pruned(self, session: str, redacted: Redacted, comparison: ContentComparison) -> SkippedAsPruned | None:
         """The prune that still applies to this session, unless the session has grown since."""
@@ -207,8 +207,3 @@ class _Capturer:
                 if records <= pruning.records and redacted.ended <= pruning.time + 1:
                     return SkippedAsPruned(session, old)
         return None
-
-
-def _is_stand_in(path: str, files: Files) -> bool:
-    """Whether it is a restored `.redacted` copy whose original is there too."""
-    return layout.is_history(path) and layout.file_key(path) != path and layout.file_key(path) in files

@@ -27,7 +27,8 @@ COMMANDS = {
     "Looking after the archive": {
         "sync": "Archive now all that has changed.",
         "import": "Bring in a bundle, a transcript or an old backup.",
-        "redact": "See what was removed, and remove more.",
+        "secrets": "List the secrets that leaked, and where they still are.",
+        "redact": "Remove more secrets, also from Claude Code's own files.",
         "prune": "Move old sessions to the trash.",
         "pin": "Shield sessions from pruning.",
         "forget": "Remove sessions for good.",

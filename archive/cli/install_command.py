@@ -10,10 +10,11 @@ from archive.errors import ArchiveError, UsageError, explain
 from archive.maintenance.remote_archive import remote_label
 from archive.memory_ids import count_sessions
 from archive.recall.index import update_index
+from archive.recall.secrets.key_count import update_plaintext_count
 from archive.render.safe import printable
 from archive.settings.file import save_setting
 from archive.setup import hook_check, launcher, problems
-from archive.setup.advice import about_sources
+from archive.setup.advice import about_plaintext, about_sources
 from archive.setup.install import set_up
 from archive.setup.skill import SkillState, install_skill, skill_file
 from archive.store.meta import FORMAT
@@ -58,6 +59,8 @@ def command(source: str | None, identity: str | None, new_archive: bool) -> int:
     with progress("Indexing") as update:
         update_index(context, update)
     _print_summary(context)
+    for note in about_plaintext(update_plaintext_count(context, with_sessions=True)):
+        print(note.cause, note.remedy)
     for note in about_sources(context):
         print(printable(f"{note.cause}\n{note.remedy}"))
     return hooks_status or sync_status or fetch_status

@@ -1,101 +1,96 @@
-import sys
-from collections import Counter
+from collections.abc import Collection
 
 import click
 
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, progress, report, say
-from archive.cli.tables import print_table
+from archive.cli.output import progress, report, say
+from archive.cli.redact_report import print_report
+from archive.context import Context
 from archive.errors import UsageError
+from archive.maintenance.clean_live import Cleaning, LiveCleaner, Verdict
 from archive.maintenance.redact_again import Findings, preview_redaction, redact_again
 from archive.maintenance.select_everywhere import select_everywhere
-from archive.recall.selection import Selection
+from archive.recall.secrets.leaks import survey_everything
+from archive.recall.secrets.plaintext import Survey
+from archive.recall.selectors import Selection
 from archive.snapshots.writer import writing
 from archive.store.values import read_values, write_values
+from archive.sync import sync
 from archive.units import count
 
-SHORTEST, LONGEST = 4, 64 << 10
 
-
-@click.command(epilog=options.epilog("redact", "redact --yes", "redact --value - --yes < secret.txt"))
+@click.command(epilog=options.epilog("redact", "redact --yes", "redact --value - --yes < secret.txt", "redact --live"))
 @options.selectors()
-@click.option("--value", metavar="-", help="Read from stdin a secret that no rule knows.")
+@click.option("--value", metavar="-", help="Read from stdin a secret that no rule recognizes.")
+@click.option("--live", is_flag=True, help="Also remove secrets from Claude Code's own files.")
+@click.option("--doubtful", is_flag=True, help="With --live, also remove values that only look like secrets.")
 @options.yes
 @options.as_json
-def command(selection: Selection, value: str | None, yes: bool, as_json: bool) -> int:
-    """Report what was removed, and what today's rules would remove from older snapshots.
+def command(selection: Selection, value: str | None, live: bool, doubtful: bool, yes: bool, as_json: bool) -> int:
+    """Show which kinds of secret were removed, and what today's rules would remove from older snapshots.
 
-    With --yes, rewrite those snapshots and delete their older and damaged copies. This
-    cannot be undone. No value is ever printed. A named value is also removed from all later captures.
+    After you confirm, it rewrites those snapshots and deletes their older and damaged copies. This cannot be
+    undone. No value is ever printed. A value that you name is also removed from every later capture.
+
+    With --live, it also cleans the transcripts and side files of ended sessions, history.jsonl and paste-cache/.
     """
+    if doubtful and not live:
+        raise UsageError("--doubtful applies only to --live.", "The archive never keeps such values.")
     context = options.open_context()
-    secret = None if value is None else _read_secret(value)
+    secret = None if value is None else prompts.read_secret(value)
     context.access.unlock()
-    sessions, untested = select_everywhere(context, selection, live=False)
+    sessions, untested = select_everywhere(context, selection, live=live)
+    chosen = set(sessions) if selection.ids or selection.has_filter else None
     if not yes:
         context.use_values([*context.values, secret] if secret else context.values)
+        survey = _survey(context, chosen) if live else Survey()
         with progress("Reading") as update:
-            findings, failures = preview_redaction(context, set(sessions), update)
-        _print(findings, as_json, done=False)
-        if not (secret or any(each.pending for each in findings.values())):
-            return report(untested | failures)
-        if not prompts.confirmed("Remove these permanently?", yes):
-            return report(untested | failures)
-    with writing(context) as writer, progress("Redacting") as update:
+            findings, failures = preview_redaction(context, set(sessions), update, survey.by_session)
+        cleaning = LiveCleaner(context, survey, chosen, doubtful=doubtful).preview()
+        print_report(findings, cleaning if live else None, as_json=as_json, done=False)
+        has_work = secret or any(each.pending for each in findings.values()) or _cleaned_files(cleaning)
+        if not (has_work and prompts.confirmed("Remove these permanently?", yes)):
+            return report(untested | failures | cleaning.failures)
+    if live:
+        with progress("Archiving") as update:
+            sync(context, progress=update)  # a session that fails is named below, and is left alone
+    with writing(context) as writer:
         if secret:  # first, so that no later capture lacks it
             context.use_values([*read_values(context.keys), secret])
             write_values(context.keys, context.values)
-        if not (selection.ids or selection.has_filter):  # a capture may have finished in the meantime
-            sessions += writer.catalog.sessions
-        findings, failures = redact_again(writer, set(sessions), update)
+        survey = _survey(context, chosen) if live else Survey()
+        cleaner = LiveCleaner(context, survey, chosen, doubtful=doubtful)
+        cleaner.archive_first(writer)
+        # A capture may have finished in the meantime.
+        wanted = {*sessions, *writer.catalog.sessions} if chosen is None else chosen
+        with progress("Redacting") as update:
+            findings, failures = redact_again(writer, wanted, update, survey.by_session)
+        with progress("Cleaning") as update:
+            cleaning = cleaner.clean(writer, failures, update) if live else Cleaning()
     if yes:
-        _print(findings, as_json, done=True)
-    changed = sum(bool(each.pending) for each in findings.values())
-    say(
-        f"Rewrote {count(changed, 'session')}."
-        + " Claude Code's own files are unchanged, and a key that leaked must be rotated." * bool(changed)
-    )
-    if secret and (selection.ids or selection.has_filter):
+        print_report(findings, cleaning if live else None, as_json=as_json, done=True)
+    say(_outcome(findings.values(), cleaning if live else None))
+    if secret and chosen is not None:
         say("The value is also removed from later captures. Other sessions keep it until `archive redact --yes`.")
-    return report(untested | failures) | follow(context)
+    return report(untested | failures | cleaning.failures) | follow(context)
 
 
-def _read_secret(value: str) -> str:
-    if value != "-":
-        raise UsageError(
-            "A secret on the command line stays in the shell's history.", "Use `--value -`, and give it on stdin."
-        )
-    if prompts.is_interactive():
-        secret = prompts.ask_secret("The secret").strip()
-    else:
-        secret = sys.stdin.buffer.read(LONGEST + 1).decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
-    if not SHORTEST <= len(secret) < LONGEST or "\ufffd" in secret:
-        raise UsageError(
-            f"A value is UTF-8 text of {SHORTEST} to {LONGEST:,} characters.", "Give the whole secret on stdin."
-        )
-    return secret
+def _survey(context: Context, chosen: Collection[str] | None) -> Survey:
+    with progress("Searching") as update:
+        return survey_everything(context, chosen, update)[0]
 
 
-def _kinds(counts: Counter[str]) -> str:
-    return ", ".join(f"{number:,} × {kind}" for kind, number in counts.most_common())
+def _cleaned_files(cleaning: Cleaning) -> int:
+    return sum(each.verdict is Verdict.CLEAN for each in cleaning.files)
 
 
-def _print(findings: dict[str, Findings], as_json: bool, *, done: bool) -> None:
-    found = {session: each for session, each in findings.items() if each.removed or each.pending}
-    if as_json:
-        more = "removed_now" if done else "would_remove"
-        print_json([{"id": session, "markers": each.removed, more: each.pending} for session, each in found.items()])
-        return
-    for title, unit, counts in (
-        ("Removed earlier", "MARKERS", {session: each.removed for session, each in found.items() if each.removed}),
-        (
-            "Removed now" if done else "Today's rules would remove",
-            "VALUES",
-            {session: each.pending for session, each in found.items() if each.pending},
-        ),
-    ):
-        print(f"{title}: {_kinds(sum(counts.values(), Counter())) or 'nothing'}.")
-        if counts:
-            print_table(("ID", unit), ((session[:8], _kinds(each)) for session, each in counts.items()))
-            print()
+def _outcome(findings: Collection[Findings], cleaning: Cleaning | None) -> str:
+    changed, rotate = sum(bool(each.pending) for each in findings), " A key that leaked must still be rotated."
+    rewrote = f"Rewrote {count(changed, 'session')}"
+    if cleaning is None:
+        unchanged = " Claude Code's own files are unchanged: `archive redact --live` cleans those."
+        return f"{rewrote}." + (unchanged + rotate) * bool(changed)
+    cleaned = _cleaned_files(cleaning)
+    also = f"{rewrote} in the archive, and cleaned" if changed else "Cleaned"
+    return f"{also} {count(cleaned, 'file')} of Claude Code." + rotate * bool(changed or cleaned)

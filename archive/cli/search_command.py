@@ -17,6 +17,7 @@ from archive.recall import exact_search
 from archive.recall.excerpts import Hit
 from archive.recall.ranking.query import Query
 from archive.recall.ranking.search import rank
+from archive.recall.secrets.resemblance import resembles_secret
 from archive.recall.selection import Matches, Session
 from archive.recall.selectors import Selection
 from archive.units import count
@@ -118,6 +119,9 @@ def command(
         options.say_why_none(context, selection)
     elif not first:
         say("Nothing found." + " To also search inside words, add --exact." * isinstance(query, Query))
+    if not regex and (resembles_secret(text, was_found=bool(first)) or text in context.values):
+        say("That looks like a secret, and secrets are removed from the archive, so search cannot find them.")
+        say("To see whether it leaked, and where, run: archive secrets --value -")
     return report(matches.index.failures) or int(not first)
 
 

@@ -1,7 +1,7 @@
 """Apply today's rules to what is stored, and delete every copy that still holds what they remove."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from archive.context import Context
@@ -9,7 +9,8 @@ from archive.errors import ArchiveError
 from archive.maintenance.copy_in import recover_copies
 from archive.progress import Progress, no_progress
 from archive.recall.index import remove_from_index
-from archive.snapshots import pack, redacting
+from archive.recall.secrets.sightings import Contents
+from archive.snapshots import pack, redacting, secret_list
 from archive.snapshots.deletion import (
     delete_obsolete_duplicates,
     delete_other_copies,
@@ -31,8 +32,10 @@ from archive.system.parallel import in_parallel
 class Findings:
     """What was found in one session."""
 
-    removed: Counter[str] = field(default_factory=Counter)  # the markers that it has, by kind
-    pending: Counter[str] = field(default_factory=Counter)  # the values that today's rules would remove, by kind
+    markers: Counter[str] = field(default_factory=Counter)  # how many it has of each kind
+    # These two give the kind of each secret by its fingerprint.
+    removed: dict[str, str] = field(default_factory=dict)  # earlier, as far as its snapshots list them
+    pending: dict[str, str] = field(default_factory=dict)  # what today's rules would remove
     rewritten: dict[Snapshot, pack.Packed] = field(default_factory=dict)
     clean: list[Snapshot] = field(default_factory=list)
 
@@ -53,15 +56,22 @@ def with_older_rules(context: Context) -> list[str]:
     return [session for session in catalog.sessions if not all(map(is_current, catalog.heads(session)))]
 
 
-def preview_redaction(context: Context, sessions: set[str], progress: Progress = no_progress) -> Report:
-    return _examine_all(context, None, sessions, progress)
+def preview_redaction(
+    context: Context, sessions: set[str], progress: Progress = no_progress, live: Mapping[str, Contents] = {}
+) -> Report:
+    return _examine_all(context, None, sessions, progress, live)
 
 
-def redact_again(writer: Writer, sessions: set[str], progress: Progress = no_progress) -> Report:
-    """Superseded copies are deleted unread, because they hold nothing more. Damaged ones cannot be read."""
+def redact_again(
+    writer: Writer, sessions: set[str], progress: Progress = no_progress, live: Mapping[str, Contents] = {}
+) -> Report:
+    """Superseded copies are deleted without being read, because they hold nothing more. So are damaged ones.
+
+    `live` is what the sessions' live files hold. Their snapshots will list those secrets, and contain none of them.
+    """
     context = writer.context
     recover_copies(writer)
-    findings, failures = _examine_all(context, pack.Packer(writer), sessions, progress)
+    findings, failures = _examine_all(context, pack.Packer(writer), sessions, progress, live)
     # What was found clean needs no second pass when it is restored.
     rows, trashed = writer.catalog.rows, set(context.folder.snapshots(TRASH))
     clean = [snapshot.name for each in findings.values() for snapshot in each.clean if snapshot not in trashed]
@@ -81,7 +91,9 @@ def redact_again(writer: Writer, sessions: set[str], progress: Progress = no_pro
     return findings, failures
 
 
-def _examine_all(context: Context, packer: pack.Packer | None, sessions: set[str], progress: Progress) -> Report:
+def _examine_all(
+    context: Context, packer: pack.Packer | None, sessions: set[str], progress: Progress, live: Mapping[str, Contents]
+) -> Report:
     catalog, redactor, rules = context.catalog, context.redactor, context.rules
     described, unreadable = catalog.describe_sessions(sessions)
     trash, unreadable_trash = catalog.describe(
@@ -90,8 +102,11 @@ def _examine_all(context: Context, packer: pack.Packer | None, sessions: set[str
 
     def examine(session: str) -> Findings:
         heads, trashed = described.get(session, []), trash.get(session, [])
-        found = Findings(Counter(heads[0].meta.redacted if heads else {}))
-        if len(heads) == 1 and not trashed and heads[0].meta.rules == rules:
+        listed = {e.fingerprint: e.kind for head in heads for e in head.meta.secrets if e.fingerprint}
+        found = Findings(Counter(heads[0].meta.redacted if heads else {}), listed)
+        contents = live.get(session, Contents())
+        unlisted = [each.secret for each in contents.sightings if each.secret.fingerprint not in listed]
+        if len(heads) == 1 and not trashed and heads[0].meta.rules == rules and not unlisted:
             return found
         spool = Spool(context.dirs.state)
         shelves: Sequence[tuple[Sequence[Described], Shelf]] = (heads, KEPT), (trashed, TRASH)
@@ -99,12 +114,17 @@ def _examine_all(context: Context, packer: pack.Packer | None, sessions: set[str
         for snapshot, meta in (*heads, *trashed):
             others = {f"{e.hash}/{path}": loaded[e][path] for e in loaded if e != snapshot for path in loaded[e]}
             redaction = redacting.scan(redactor, loaded[snapshot], others)
-            if not (redacted := redacting.redact(redaction, loaded[snapshot])).changed:
+            redaction.learn(contents.secrets)
+            redacted = redacting.redact(redaction, loaded[snapshot])
+            if not redacted.changed and not secret_list.still_hidden(redacted, unlisted):
                 found.clean.append(snapshot)
                 continue
-            found.pending |= Counter(redaction.counts())
+            found.pending |= {each.fingerprint: each.kind for each in secret_list.found_now(context.keys, redacted)}
             if packer:
-                found.rewritten[snapshot] = packer.pack(session, redacted, pack.Origin.of(meta))
+                secrets = [*(each for each in meta.secrets if not contents.explains(each, meta)), *unlisted]
+                found.rewritten[snapshot] = packer.pack(
+                    session, redacted, pack.Origin.of(meta)._replace(secrets=secrets)
+                )
         return found
 
     def size(session: str) -> int:

@@ -113,6 +113,13 @@ class Redaction:
                 self._learn(Finding(0, 0, kind, as_text(unescaped(raw, json=False).data)))
         self._forget_edits()
 
+    def learn(self, secrets: Iterable[Secret]) -> None:
+        """Also removes the secrets that another redaction found, apart from those that could be ordinary text."""
+        for secret in secrets:
+            value = as_text(secret.value.encode(errors="surrogateescape"))
+            self._learn(Finding(0, 0, secret.kind, value, "", secret.confidence))
+        self._forget_edits()
+
     def apply(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """The bytes that were scanned under this name, with markers in place of the secrets."""
         if name not in self._files:

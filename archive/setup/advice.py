@@ -38,6 +38,12 @@ def advice(context: Context) -> Iterator[Problem]:
         yield Problem(cause, "Run `archive install` in a terminal.")
 
 
+def about_plaintext(keys: int) -> Iterator[Problem]:
+    if keys:
+        cause = f"{count(keys, 'known key')} {'lies' if keys == 1 else 'lie'} in plaintext in Claude Code's own files."
+        yield Problem(cause, "Run `archive secrets` to see what to rotate, and `archive redact --live` to clean up.")
+
+
 def about_sources(context: Context) -> Iterator[Problem]:
     patterns, file = context.settings.sources, pretty(context.dirs.settings_file)
     if missing := unnamed_cowork_patterns(patterns):

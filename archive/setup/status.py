@@ -9,8 +9,9 @@ from archive.claude.files.live import Scan
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
+from archive.recall.secrets.key_count import count_plaintext_keys
 from archive.setup import hook_check, problems, startup_warning
-from archive.setup.advice import advice
+from archive.setup.advice import about_plaintext, advice
 from archive.setup.problems import Problem
 from archive.store.folder import TRASH
 from archive.system.dirs import Dirs, pretty
@@ -45,6 +46,7 @@ class Status:
     waiting: list[Waiting] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     not_archived: list[str] = field(default_factory=list)  # files that belong to no session, links and the like
+    plaintext_keys: int = 0  # distinct keys of known vendors in Claude Code's own files
     key_backed_up: bool = False
     mirror: str | None = None
     last_mirror: float | None = None
@@ -88,14 +90,16 @@ def _look_at_archive(context: Context, found: Status) -> None:
     found.problems += problems.problems(context)
     _look_at_live_files(context, found)
     context.open_own_rules()
-    found.advice += advice(context)
+    found.advice += [*about_plaintext(found.plaintext_keys), *advice(context)]
 
 
 def _look_at_live_files(context: Context, found: Status) -> None:
     archived, files, waiting = set(context.catalog.sessions), Scan(), list[PendingSession]()
     for changes in change_detectors(context):
         more = changes.scan()
-        waiting += changes.pending(more.sessions, changes.records())
+        waiting += changes.pending(more.sessions, records := changes.records())
+        if not changes.is_source:
+            found.plaintext_keys = count_plaintext_keys(context, changes, more.sessions, records, quick=True)
         files.sessions += more.sessions
         files.unreadable += more.unreadable
         skipped = (name for each in more.sessions if each.id in archived for name in each.skipped)

@@ -28,10 +28,12 @@ def capture(dirs: Dirs, ended: Collection[str], heartbeat: Heartbeat) -> None:
 
 def index(dirs: Dirs, heartbeat: Heartbeat) -> None:
     from archive.recall.index import update_index
+    from archive.recall.secrets.key_count import update_plaintext_count
 
     heartbeat.beat()
     try:
-        update_index(Context(dirs, unattended=True), heartbeat.progress)
+        update_index(context := Context(dirs, unattended=True), heartbeat.progress)
+        update_plaintext_count(context, with_sessions=False)
     except Exception as error:  # nothing is lost, and the next command that reads the index tries again
         log(dirs.log_file, "indexing failed", trace=trace(error))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pyrage
 import pytest
 from kit import Machine
+from leaky import holding, listed, password, stripe_key, type_into_history
 from proof.evidence import SECRET, flip, key_of, needs_rclone
 
 PASSPHRASE = {"CLAUDE_ARCHIVE_PASSPHRASE": "correct horse"}
@@ -187,6 +188,21 @@ def redact(machine):
         stdin=SECRET.encode(),
         given_up={"word_old_trashed", "word_old_trashed_side"},
         is_done=lambda: SECRET.encode() not in machine.stored(),
+    )
+
+
+@scene
+def redact_live_files(machine):
+    """Only a side file reveals the password, which the transcript and the history repeat."""
+    archived, new = _installed(machine, "one")[0], _session(machine, "two")
+    archived.say(f"log in with {password()}")
+    archived.side("file-history/a@v1", f"word_backup\nDB_PASSWORD={password()}\n")
+    machine.run("sync")
+    new.say(f"word_key is {stripe_key()}")
+    type_into_history(machine, f"word_typed {password()}", archived.id, paste=f"word_pasted {stripe_key()}")
+    return Scene(
+        ("redact", "--live", "--yes"),
+        is_done=lambda: not holding(machine, password(), stripe_key()) and len(listed(machine)) == 2,
     )
 
 

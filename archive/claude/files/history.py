@@ -97,6 +97,21 @@ def _parse_line(decoder: "msgspec.json.Decoder[Prompt]", line: bytes) -> Prompt:
         return decoder.decode(text.encode(errors="replace"))
 
 
+def parse_prompt(line: bytes) -> Prompt | None:
+    """None if the line is broken."""
+    with suppress(ValueError, RecursionError):
+        prompt = _parse_line(msgspec.json.Decoder(Prompt), line)
+        return prompt if _EARLIEST < prompt.timestamp < _LATEST else None
+    return None
+
+
+def prompts_with_paste(history: LiveFile, name: str) -> list[Prompt]:
+    """The prompts that refer to the paste with that hash."""
+    sign = name.encode()
+    found = (line for block in blocks(chunks(history)) if sign in block for line in lines([block]) if sign in line)
+    return [prompt for line in found if (prompt := parse_prompt(line))]
+
+
 def find_pastes(claude_dir: Path) -> dict[str, LiveFile]:
     """The files of paste-cache/, by the hash that names each. No link is followed."""
     pastes = {}

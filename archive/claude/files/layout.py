@@ -6,7 +6,7 @@ is named after its id, in its project folder or one level below any top-level fo
 
 import re
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from archive.content import Content, blocks
 from archive.memory_ids import is_memory
@@ -135,6 +135,11 @@ def only_grows(path: str) -> bool:
 
 def is_history(path: str) -> bool:
     return path.startswith("file-history/")
+
+
+def is_stand_in(path: str, paths: Container[str]) -> bool:
+    """Whether it is a `.redacted` copy whose original is there too."""
+    return is_history(path) and file_key(path) != path and file_key(path) in paths
 
 
 def is_plan(path: str) -> bool:

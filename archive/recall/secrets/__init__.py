@@ -1,0 +1,1 @@
+"""Which secrets have leaked, how, and where they still lie in plaintext."""

@@ -1,0 +1,120 @@
+"""The secrets that snapshots list, in the archive and in the trash."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from archive.content import Files
+from archive.context import Context
+from archive.memory_ids import is_memory
+from archive.progress import Progress
+from archive.recall.secrets.arrivals import Arrival, Way
+from archive.recall.secrets.plaintext import Survey, redact_files
+from archive.recall.secrets.sightings import Contents, Sighting, in_session
+from archive.snapshots import secret_list
+from archive.snapshots.unpack import load
+from archive.snapshots.verify import COMPRESSION
+from archive.store.folder import KEPT, TRASH, Shelf
+from archive.store.meta import Meta, RemovedSecret
+from archive.store.names import Snapshot
+from archive.store.spool import Spool
+from archive.system.parallel import in_parallel
+
+
+@dataclass
+class Archived:
+    sightings: list[Sighting] = field(default_factory=list)
+    unredacted: set[str] = field(default_factory=set)  # sessions whose snapshots hold a secret that was looked for
+    older_rules: set[str] = field(default_factory=set)  # sessions in which today's rules may find more
+    failures: dict[str, Exception] = field(default_factory=dict)
+
+    def add(self, other: "Archived") -> None:
+        self.sightings += other.sightings
+        self.unredacted |= other.unredacted
+        self.older_rules |= other.older_rules
+
+
+def listed_secrets(context: Context, chosen: Collection[str] | None, survey: Survey, progress: Progress) -> Archived:
+    """A snapshot is read beyond its meta.json only if it lists a secret that the live files do not account for."""
+    return _each_snapshot(context, chosen, partial(_listed, context, survey.by_session), progress)
+
+
+def _listed(context: Context, live: Mapping[str, Contents], snapshot: Snapshot, shelf: Shelf) -> Archived:
+    meta, contents = context.catalog.read_meta(snapshot, shelf), live.get(snapshot.session)
+    secrets, result = meta.secrets, Archived(older_rules={meta.id} if meta.rules != context.rules else set())
+    if contents:
+        seen = {each.secret.fingerprint for each in contents.sightings}
+        secrets = [each for each in secrets if each.fingerprint not in seen and not contents.explains(each, meta)]
+    if secrets:
+        files = load(context, snapshot, Spool(context.dirs.state), shelf)
+        if result.older_rules:  # the commands and paths that we print must not hold what today's rules remove
+            files = redact_files(context.redactor, files, ()).contents
+        result.sightings = _sightings(meta, secrets, files)
+    return result
+
+
+def find_value(
+    context: Context,
+    chosen: Collection[str] | None,
+    spellings: Collection[str],
+    may_be: Callable[[RemovedSecret], bool],
+    progress: Progress,
+) -> Archived:
+    """Every snapshot is read in full, because no rule may have known the value. It is among the context's values."""
+    from archive.redact.occurrences import Occurrences
+
+    redactor, occurrences = context.redactor, Occurrences(spellings)
+
+    def search(snapshot: Snapshot, shelf: Shelf) -> Archived:
+        meta, result = context.catalog.read_meta(snapshot, shelf), Archived()
+        files, secrets = load(context, snapshot, Spool(context.dirs.state), shelf), list(filter(may_be, meta.secrets))
+        if secrets or any(map(occurrences.within, files.values())):
+            redacted = redact_files(redactor, files, ())
+            unredacted = list(filter(may_be, secret_list.found_now(context.keys, redacted)))
+            result.unredacted = {meta.id} if unredacted else set()
+            result.sightings = _sightings(meta, secrets + unredacted, redacted.contents)
+        return result
+
+    return _each_snapshot(context, chosen, search, progress)
+
+
+def _sightings(meta: Meta, secrets: list[RemovedSecret], files: Files) -> list[Sighting]:
+    if is_memory(meta.id):
+        return [
+            Sighting(each, "", [Arrival(Way.MEMORY, os.path.basename(path)) for path in each.lines], meta.ended)
+            for each in secrets
+        ]
+    sightings = in_session(meta.id, secrets, files, meta.ended)
+    return [each for each in sightings if each.secret.fingerprint or not _is_quoted(each)]
+
+
+def _is_quoted(sighting: Sighting) -> bool:
+    """Whether the marker came from this program's output, which Claude reads when it searches the archive."""
+    first = sighting.arrivals[0] if sighting.arrivals else Arrival(Way.UNKNOWN)
+    return first.way is Way.COMMAND and bool(
+        re.search(r"\barchive['\"]? (search|show|export|list|secrets)\b", first.detail)
+    )
+
+
+def _each_snapshot(
+    context: Context, chosen: Collection[str] | None, work: Callable[[Snapshot, Shelf], Archived], progress: Progress
+) -> Archived:
+    catalog, result = context.catalog, Archived()
+    jobs: list[tuple[Snapshot, Shelf]] = [
+        (head, KEPT) for session in catalog.sessions for head in catalog.heads(session)
+    ]
+    jobs += [(each, TRASH) for each in context.folder.snapshots(TRASH) if each.session not in catalog.marks.forgotten]
+    jobs = [job for job in jobs if chosen is None or job[0].session in chosen]
+
+    def size(job: tuple[Snapshot, Shelf]) -> int:
+        return COMPRESSION * context.folder.size(job[0]) if job[1] == KEPT else 0
+
+    for done, ((snapshot, _), outcome) in enumerate(in_parallel(lambda job: work(*job), jobs, size), 1):
+        if isinstance(outcome, Exception):
+            result.failures[snapshot.session] = outcome
+        else:
+            result.add(outcome)
+        progress(done, len(jobs))
+    return result

@@ -1,0 +1,29 @@
+"""Looks for known values, however they are spelled. This is much faster than applying the rules."""
+
+from collections.abc import Iterable
+
+from archive.redact.engine.echoes import Echoes
+from archive.redact.engine.rule import as_text
+from archive.redact.engine.windows import windows
+from archive.redact.judging.values import spreads
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether the value must be the secret wherever it appears."""
+    return spreads(_as_scanned(value))
+
+
+class Occurrences:
+    def __init__(self, values: Iterable[str]) -> None:
+        self._values = {_as_scanned(value): value for value in values}
+        self._echoes = Echoes({text: text for text in self._values}) if self._values else None
+
+    def within(self, chunks: Iterable[bytes]) -> set[str]:
+        if not self._echoes:
+            return set()
+        edits = (edit for window in windows(chunks, whole_lines=False) for edit in self._echoes.in_window(window))
+        return {self._values[edit.secret] for edit in edits}
+
+
+def _as_scanned(value: str) -> str:
+    return as_text(value.encode(errors="surrogateescape"))

@@ -1,0 +1,223 @@
+"""`archive secrets`."""
+
+import json
+import shutil
+
+import pytest
+from kit import Machine, made_up_key, tree
+from leaky import listed, password, stripe_key, type_into_history
+from proof.evidence import SECRET
+
+KEY, OTHER = stripe_key(1), stripe_key(2)
+PHRASE = {"CLAUDE_ARCHIVE_PASSPHRASE": "correct horse"}
+
+
+def reads(live, text, path="/work/shop/.env", **more):
+    return live.tool("Read", {"file_path": path}, f"     1\t{text}\n", **more)
+
+
+def where(machine, value, *arguments, **more):
+    return machine.run("secrets", "--value", "-", *arguments, stdin=value.encode(), **more)
+
+
+def test_each_secret_is_listed_once_with_its_sources_sessions_and_files(machine):
+    typed = machine.session(f"use {KEY} and {OTHER}", days_ago=9)
+    typed_at = json.loads(typed.path.read_bytes().split(b"\n")[0])["timestamp"][:19] + "Z"
+    read = reads(reads(machine.session(), f"STRIPE={KEY}\nDB_PASSWORD={password()}"), KEY, "/work/shop/.env.local")
+    read.reply(f"So the key is {KEY}.")
+    log = read.put("debug/{id}.txt", f"sent {KEY}")
+    read.put("debug/unrelated.txt", stripe_key(3))
+    machine.run("sync")
+    typed.sweep()
+    found = {each["hint"]: each for each in listed(machine)}
+    assert list(found)[-1] is None and set(found) == {KEY[-4:], OTHER[-4:], None}
+    assert found[KEY[-4:]] == {
+        "kind": "stripe-key",
+        "hint": KEY[-4:],
+        "first_seen": typed_at,
+        "source": "typed or pasted into a prompt; read from /work/shop/.env; read from /work/shop/.env.local",
+        "sessions": [typed.id, read.id],
+        "live": [str(log), str(read.path)],
+    }
+    assert found[OTHER[-4:]]["live"] == [] and found[None]["kind"] == "password"
+    assert [each["sessions"] for each in listed(machine, typed.id)] == [[typed.id]] * 2
+    assert listed(machine, "--project", "/elsewhere") == []
+
+    shown = machine.run("secrets").out
+    assert f"{typed.id[:8]} (deleted by Claude Code)" in shown
+    assert json.loads(shown[shown.index("\n{") :]) == {
+        "permissions": {"deny": ["Read(//work/shop/.env)", "Read(//work/shop/.env.local)"]},
+        "cleanupPeriodDays": 7,
+    }
+    stored = b"".join([shown.encode(), machine.stored(), *tree(machine.state).values()])
+    assert not any(part.encode() in stored for part in (KEY[-8:], KEY[8:16], password()[-5:], password()[:5]))
+    assert "2 × stripe-key, 1 × password" in machine.run("redact").out
+
+
+def test_a_shorter_cleanup_is_not_suggested_while_a_project_is_excluded(machine):
+    machine.configure('exclude = ["/work/shop"]')
+    live = reads(machine.session(), KEY)
+    machine.run("sync")
+    shown = machine.run("secrets").out
+    assert live.path.name in shown and '"cleanupPeriodDays"' not in shown and "`exclude`" in shown
+
+
+def test_a_secret_that_is_only_in_the_history_a_paste_or_memory_counts(machine):
+    live = machine.session()
+    type_into_history(machine, f"!export STRIPE={KEY}", live.id)
+    paste = type_into_history(machine, "see [Pasted text #1]", live.id, paste=f"a\n{OTHER}\n")
+    note = live.put("{folder}/memory/MEMORY.md", f"The key is {made_up_key()}")
+    assert "3 known keys" in machine.run("install").out
+    assert "3 known keys" in machine.run("status").out
+    found = {each["hint"]: (each["sessions"], each["live"]) for each in listed(machine)}
+    assert found == {
+        KEY[-4:]: ([live.id], [str(machine.claude / "history.jsonl")]),
+        OTHER[-4:]: ([live.id], [str(paste)]),
+        made_up_key()[-4:]: ([], [str(note)]),
+    }
+    note.unlink()
+    (remembered,) = (each for each in listed(machine) if each["hint"] == made_up_key()[-4:])
+    assert "memory" in remembered["source"] and remembered["live"] == []
+
+
+def test_status_counts_distinct_keys_without_the_private_key(machine):
+    assert "plaintext" not in machine.run("status").out
+    sessions = machine.session(KEY), machine.session(f"{KEY} DB_PASSWORD={password()}")
+    machine.run("key", "passphrase", env=PHRASE)
+    machine.run("sync")
+    assert "1 known key lies in plaintext" in machine.run("status").out
+    type_into_history(machine, OTHER)
+    assert machine.run("status", "--json").json["plaintext_keys"] == 2
+    for each in sessions:
+        each.sweep()
+    assert machine.run("status", "--json").json["plaintext_keys"] == 1
+
+
+def restore_and_grow(machine, live):
+    live.sweep()
+    machine.run("restore", live.id, env=PHRASE)
+    for word in ("more", "still more"):
+        live.say(word)
+        machine.run("sync")
+
+
+def clean_and_grow(machine, live):
+    machine.run("redact", "--live", "--yes", env=PHRASE)
+    live.say("more")
+    machine.run("sync")
+
+
+def lose_the_manifest(machine, live):
+    restore_and_grow(machine, live)
+    machine.lose_manifest()
+    live.say("even more")
+    machine.run("sync")
+    machine.run("sync", env=PHRASE)
+
+
+def lose_the_side_file(machine, live):
+    shutil.rmtree(live.path.with_suffix(""))
+    live.say("more")
+    machine.run("sync", env=PHRASE)
+
+
+def redact_again(machine, live):
+    machine.configure("[rules]\nanimal = 'quok+a'")
+    live.sweep()
+    machine.run("redact", "--yes", env=PHRASE)
+
+
+def encrypt_again(machine, live):
+    machine.run("key", "reencrypt", env=PHRASE)
+
+
+def prune(machine, live):
+    machine.run("prune", "--older-than", "1d", "--yes", env=PHRASE)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [restore_and_grow, clean_and_grow, lose_the_manifest, lose_the_side_file, redact_again, encrypt_again, prune],
+)
+def test_the_list_survives_every_rewrite_while_the_key_is_locked(machine, event):
+    machine.run("key", "passphrase", env=PHRASE)
+    live = reads(machine.session("quokka", days_ago=3), KEY, days_ago=3)
+    live.tool("Bash", {"command": "env"}, "Output saved to: /x/tool-results/big.txt", days_ago=3)
+    live.side("tool-results/big.txt", f"HOME=/x\nSTRIPE={OTHER}\n")
+    machine.run("sync")
+    event(machine, live)
+    live.sweep()
+    found = {each["hint"]: each["source"] for each in listed(machine, env=PHRASE) if each["hint"]}
+    assert found == {KEY[-4:]: "read from /work/shop/.env", OTHER[-4:]: "printed by the command: env"}
+
+
+def test_a_bundle_carries_no_fingerprint_or_hint_and_its_reader_cannot_tell(machine, tmp_path):
+    live, other = reads(machine.session(), KEY), Machine(tmp_path / "other")
+    machine.run("sync"), other.run("install")
+    recipient = other.run("key", "show").out.strip()
+    machine.run("export", live.id, "--format", "bundle", "--recipient", recipient, "-o", tmp_path / "bundle")
+    assert json.loads(other.opened(tmp_path / "bundle")["meta.json"])["secrets"] == []
+    other.run("import", tmp_path / "bundle")
+    ((found),) = listed(other)
+    assert (found["kind"], found["hint"], found["source"]) == ("stripe-key", None, "read from /work/shop/.env")
+    told = where(other, KEY).out
+    assert "Cannot tell" in told and live.id[:8] in told and "not found" not in told
+    assert "not found" in where(other, made_up_key()).out
+    assert "stripe-key (1 marker)" in other.run("redact").out
+
+
+def test_another_machine_knows_a_key_only_by_its_hint(machine):
+    first = machine.session(f"{KEY} {OTHER}")
+    machine.run("sync")
+    first.sweep()
+    (machine.config / "local.key").unlink()
+    second = machine.session(KEY)
+    assert {each["hint"]: each["sessions"] for each in listed(machine)} == {
+        KEY[-4:]: [first.id, second.id],
+        OTHER[-4:]: [first.id],
+    }
+    told = where(machine, OTHER).out
+    assert "Cannot tell" in told and "same ending" in told and "not found" not in told
+    assert "not found" in where(machine, stripe_key(3)).out
+
+
+@pytest.mark.parametrize("typed", [KEY, f"\ufeff{KEY}\r\n", f'STRIPE="{KEY}"'])
+def test_a_value_is_found_behind_its_marker(machine, typed):
+    live = reads(machine.session(OTHER), KEY)
+    machine.run("sync")
+    live.sweep()
+    (found,) = where(machine, typed, "--json").json
+    assert (found["hint"], found["sessions"], found["source"]) == (KEY[-4:], [live.id], "read from /work/shop/.env")
+
+
+def test_a_value_that_no_rule_knows_is_found_too_and_is_not_stored(machine):
+    gone, live = (
+        machine.session(f"it is {SECRET}"),
+        machine.session().tool("Bash", {"command": f"echo {SECRET}"}, SECRET),
+    )
+    snapshot = live.put("shell-snapshots/one.sh", f"alias x={SECRET}")
+    machine.run("sync")
+    gone.sweep()
+    result = where(machine, SECRET, "--json")
+    (found,) = result.json
+    assert (set(found["sessions"]), found["live"]) == ({gone.id, live.id}, [str(live.path), str(snapshot)])
+    assert found["hint"] is None and SECRET not in result.out + result.err and "unredacted in 2 sessions" in result.err
+    assert listed(machine) == [] and "No secrets were found" in machine.run("secrets").out
+
+
+def test_a_marker_that_claude_read_in_the_archive_is_no_leak(machine):
+    machine.session().tool("Bash", {"command": "archive search stripe"}, "STRIPE=[REDACTED:stripe-key]")
+    machine.run("sync")
+    assert listed(machine) == []
+
+
+def test_a_search_for_a_secret_points_here(machine):
+    machine.session(f"quokka {KEY}")
+    machine.run("sync")
+    assert "archive secrets --value -" in machine.run("search", KEY, status=None).err
+    assert "secrets" not in machine.run("search", "wombat", status=1).err
+
+
+@pytest.mark.slow
+def test_the_corpus_has_no_secret(machine, corpus):
+    assert listed(machine, env={"CLAUDE_CONFIG_DIR": corpus}) == []
