@@ -37,7 +37,7 @@ _NOTES: dict[Basis, str] = {
 
 def label(turn: Text) -> str:
     """Who said it, or what it is."""
-    return f"{_LABELS[turn.kind]} {clipped(turn.name, 80)}".rstrip()
+    return f"{_LABELS[turn.kind]} ({clipped(turn.name, 80)})" if turn.name else _LABELS[turn.kind]
 
 
 def branch_label(branch: Branch) -> str:

@@ -61,16 +61,16 @@ class TurnReader:
     def _transcripts(self) -> Iterator[Turn]:
         transcripts = self._side.transcripts.items()
         records = Lookahead(merged({branch: self._records(paths, "") for branch, paths in transcripts}))
-        rewound = None
-        for branch, record in records:
+        own_ids, rewound = ("", self._side.session_id), None
+        for on_branch in records:
+            branch, record = on_branch
             if self._rewinds and not branch:
                 rewound = self._rewinds.pop(record.uuid, rewound)
-            if record.type != "progress" or (record.data and record.data.agent_id):
-                agent = self._subagents.of_sidechain(record) if record.is_sidechain and record.message else ""
-                inherited = record.session_id not in ("", self._side.session_id)
-                yield from self._record(
-                    (branch, record), self._envelope(record, agent, branch or rewound, inherited), records
-                )
+            if record.type == "progress" and not (record.data and record.data.agent_id):  # of a hook or a command
+                continue
+            agent = self._subagents.of_sidechain(record) if record.is_sidechain and record.message else ""
+            inherited = record.session_id not in own_ids
+            yield from self._record(on_branch, self._envelope(record, agent, branch or rewound, inherited), records)
 
     def _remainder(self) -> Iterator[Turn]:
         for envelope, text in self._queue:
@@ -79,18 +79,18 @@ class TurnReader:
         for agent in list(self._side.subagents):
             yield from self._subagent(agent, Envelope())
         for turn in self._side.unattached():
-            yield from (
-                self._plan(turn.envelope, turn.text, "") if type(turn) is Text and turn.kind == "plan" else [turn]
-            )
+            if type(turn) is Text and turn.kind == "plan":
+                yield from self._plan(turn.envelope, turn.text, "")
+            else:
+                yield turn
 
     def _subagent(self, agent: str, caller: Envelope) -> Iterator[Turn]:
         if self._depth < DEEPEST and (path := self._side.subagents.pop(agent, None)):
             self._depth += 1
             records = Lookahead(merged({None: self._records([path], agent)}))
             for on_branch in records:
-                yield from self._record(
-                    on_branch, self._envelope(on_branch[1], agent, caller.branch, caller.inherited), records
-                )
+                envelope = self._envelope(on_branch[1], agent, caller.branch, caller.inherited)
+                yield from self._record(on_branch, envelope, records)
             self._depth -= 1
 
     def _records(self, paths: list[str], agent: str) -> Iterator[Record]:
@@ -111,12 +111,7 @@ class TurnReader:
             case "assistant":
                 return self._by_claude(record, envelope, records)
             case "user":
-                early = {each.tool_use_id for each in _blocks(record) if self._is_before_its_call(each)}
-                if early and records.postpone(
-                    on_branch, lambda later: any(each.id in early for each in _blocks(later))
-                ):
-                    return ()
-                return self._in_users_name(record, envelope)
+                return () if self._waits_for_its_call(on_branch, records) else self._in_users_name(record, envelope)
             case "progress" if (live := record.data) and live.agent_id:
                 # A subagent's turn as it was shown live. This is the only copy unless its file was kept.
                 self._subagents.link(record.parent_tool_use_id or "", live.agent_id)
@@ -130,8 +125,14 @@ class TurnReader:
                 return self._by_client(record, envelope)
         return ()
 
-    def _is_before_its_call(self, block: ContentBlock) -> bool:
-        return bool(block.tool_use_id) and self._tools.get(block.tool_use_id) is None
+    def _waits_for_its_call(self, on_branch: OnBranch, records: Lookahead) -> bool:
+        """A quick tool's result can be recorded before its call. It is then read again after the call."""
+        for block in _blocks(on_branch[1]):
+            if (call := block.tool_use_id) and self._tools.get(call) is None:
+                break
+        else:
+            return False
+        return records.postpone(on_branch, lambda later: any(each.id == call for each in _blocks(later)))
 
     def _unseen_blocks(self, record: Record) -> list[ContentBlock]:
         return [block for block in _blocks(record) if not record.uuid or self._seen.first((record.uuid, _gist(block)))]
@@ -217,7 +218,9 @@ class TurnReader:
             yield Text(envelope, kind, text, name, f"!{self._shell_commands}" if shell else "")
 
     def _call(self, envelope: Envelope, block: ContentBlock) -> Iterator[Turn]:
-        arguments = {key: shallow(value) for key, value in (block.input or {}).items()}
+        arguments = block.input or {}
+        if not {dict, list}.isdisjoint(map(type, arguments.values())):
+            arguments = shallow(arguments)
         self._tools.put(block.id, block.name)
         self._last_hook_message = ""
         if block.name in AGENT_TOOLS:
