@@ -1,24 +1,39 @@
 """Finds the secrets in all of a session's files, and then writes markers in their place."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from heapq import merge
 from io import BytesIO
-from itertools import chain, groupby
-from operator import attrgetter
+from itertools import chain
 from zlib import crc32
 
 from archive.errors import ArchiveError
 from archive.redact.engine import layers
 from archive.redact.engine.decoding import unescaped
 from archive.redact.engine.echoes import Echoes, readings
+from archive.redact.engine.edits import PackedEdits, widest
 from archive.redact.engine.finder import Finder
+from archive.redact.engine.follower import Follower
 from archive.redact.engine.records import Edit, harmless, is_json, outside_markers
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, as_bytes, as_text, regex
 from archive.redact.engine.windows import Window, windows
+from archive.redact.judging.lookalikes import lookalike
+from archive.redact.judging.places import Place
 from archive.redact.judging.values import spreads
 from archive.redact.markers import MARKER, behind_markers, marker
-from archive.redact.rules import answers, assignments, contexts, private_keys, prose, tokens
+from archive.redact.rules import (
+    answers,
+    assignments,
+    contexts,
+    fields,
+    lists,
+    logins,
+    private_keys,
+    sentences,
+    tables,
+    tokens,
+)
 from archive.redact.rules.user_rules import NAMED, AllowList, UserRules, named_value
 from archive.redact.secrets import MOST_REMOVALS, Confidence, Secret
 
@@ -27,7 +42,7 @@ class Redactor:
     """The built-in rules and the user's, compiled once for all sessions. For one thread at a time.
 
     `rules` maps a kind to a pattern, whose first group or else whole match is a secret. A value that an entry of
-    `allow` equals or matches is kept. `values` go wherever they appear.
+    `allow` equals or matches is kept. `values` are removed wherever they appear.
     """
 
     def __init__(self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()) -> None:
@@ -42,7 +57,11 @@ class Redactor:
                 *assignments.RULES,
                 *contexts.RULES,
                 *answers.RULES,
-                prose.RULE,
+                fields.RULE,
+                *lists.RULES,
+                *logins.RULES,
+                *sentences.RULES,
+                tables.RULE,
                 layers.COLOURS,
                 layers.SLASHES,
                 self._user_rules.inside(layers.PERCENT),
@@ -52,14 +71,31 @@ class Redactor:
 
     def session(self, *, doubtful: bool = True) -> "Redaction":
         """A redaction for one session. Without `doubtful`, it leaves values that only look like secrets alone."""
-        return Redaction((self._user_rules, self._finder), self._allowed, self._named, doubtful=doubtful)
+        return Redaction(self._finder, self._user_rules, self._allowed, self._named, doubtful=doubtful)
+
+
+@dataclass(slots=True)
+class _Known:
+    """What a session has learned about one secret."""
+
+    value: str
+    kind: str
+    confidence: Confidence
+    found_at: tuple[str, int] | None = None
+
+    def reported(self, removals: dict[str, list[int]]) -> Secret:
+        file, offset = self.found_at or next((name, places[0]) for name, places in removals.items())
+        value = as_bytes(self.value).decode(errors="surrogateescape")
+        return Secret(value, self.kind, self.confidence, file, offset, removals)
 
 
 class _File:
     def __init__(self) -> None:
         self.size = 0
-        self.found: list[Edit] = []  # by the rules, apart from what will be found again as an echo
-        self.edits: list[Edit] | None = None  # all that is to be done, known after the first whole `apply`
+        self.found = PackedEdits()  # by the rules, apart from what will be found again as an echo
+        # These two are known after the first whole `apply`.
+        self.edited_windows: set[int] | None = None
+        self.removed: dict[str, list[int]] = {}  # the first places of each secret
         self._checksums: dict[int, int] = {}
 
     def rely_on(self, window: Window) -> None:
@@ -73,14 +109,12 @@ class Redaction:
     """One session: `scan` each of its files, then `apply` to each."""
 
     def __init__(
-        self, finders: Sequence[UserRules | Finder], allowed: AllowList, named: Sequence[str], *, doubtful: bool
+        self, finder: Finder, user_rules: UserRules, allowed: AllowList, named: Sequence[str], *, doubtful: bool
     ) -> None:
-        self._finders, self._allowed = finders, allowed
+        self._finder, self._user_rules, self._allowed = finder, user_rules, allowed
         self._least = Confidence.DOUBTFUL if doubtful else Confidence.CERTAIN
-        self._confidences = dict.fromkeys(named, Confidence.CERTAIN)  # by secret
-        self._places: dict[str, tuple[str, int]] = {}  # where a rule first found each secret
         self._files: dict[str, _File] = {}
-        self._kinds = dict.fromkeys(named, NAMED)  # by secret
+        self._known = {value: _Known(value, NAMED, Confidence.CERTAIN) for value in named}
         self._named = {value: value for value in named}
         self._named |= {line: value for value in named for line in _long_lines(value)}
         self._spreading: dict[str, str] = {}  # a value to remove everywhere, and the secret it belongs to
@@ -88,21 +122,23 @@ class Redaction:
         self._echoes: Echoes | None = None
 
     def scan(self, name: str, chunks: Iterable[bytes]) -> None:
-        file, json = _File(), is_json(name)
+        file, follower = _File(), Follower(json=is_json(name))
         self._project = self._project or _dashed(name)
-        for window in windows(chunks, whole_lines=json):
+        for window in windows(chunks, whole_lines=follower.json):
             finding = None
-            for finding in chain.from_iterable(finder.in_window(window, json=json) for finder in self._finders):
-                raw = window.data[finding.start - window.offset : finding.end - window.offset]
-                secret = self._learn(finding)
-                if secret:
-                    self._places.setdefault(secret, (name, finding.start))
-                if secret and as_text(raw) not in self._spreading:
-                    file.found.append(Edit(finding.start, finding.end, secret))
+            own = self._user_rules.in_window(window, json=follower.json)
+            for finding in chain(own, self._finder.in_window(window, follower)):
+                if not (known := self._learn(finding)):
+                    continue
+                known.found_at = known.found_at or (name, finding.start)
+                if (
+                    as_text(window.data[finding.start - window.offset : finding.end - window.offset])
+                    not in self._spreading
+                ):
+                    file.found.add(Edit(finding.start, finding.end, known.value))
             if finding:
                 file.rely_on(window)
             file.size = window.offset + window.end
-        file.found.sort()
         self._files[name] = file
         self._forget_edits()
 
@@ -120,6 +156,11 @@ class Redaction:
             self._learn(Finding(0, 0, secret.kind, value, "", secret.confidence))
         self._forget_edits()
 
+    def may_change(self, name: str) -> bool:
+        """False if `apply` would pass the file's bytes through without reading them."""
+        file = self._files[name]
+        return file.edited_windows != set() and bool(file.found or self._spreading or self._named)
+
     def apply(self, name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """The bytes that were scanned under this name, with markers in place of the secrets."""
         if name not in self._files:
@@ -129,112 +170,86 @@ class Redaction:
         if not self.may_change(name):
             yield from chunks
             return
-        edits: list[Edit] = []
-        done = 0
+        edited, done = set(), 0
+        removed: dict[str, list[int]] = {}
         for window in windows(chunks, whole_lines=is_json(name)):
-            own = self._edits(name, window) if file.edits is None else _within(window, file.edits)
-            if own:
+            is_clean = file.edited_windows is not None and window.offset not in file.edited_windows
+            at = max(done - window.offset, window.start)
+            view, output = memoryview(window.data), BytesIO()
+            for edit in () if is_clean else self._edits(name, window):
+                if len(places := removed.setdefault(edit.secret, [])) < MOST_REMOVALS:
+                    places.append(window.offset + edit.start)
+                edited.add(window.offset)
+                if edit.start >= at:
+                    text = marker(self._known[edit.secret].kind)
+                    output.write(view[at : edit.start])
+                    output.write(b'"%b"' % text if edit.quoted else text)
+                at = max(at, edit.end)
+            done = window.offset + at
+            if window.offset in edited:
                 file.rely_on(window)
-                edits += own
-            output, done = self._spliced(window, own, done)
-            yield output
-        file.edits = edits
-
-    def may_change(self, name: str) -> bool:
-        """False if `apply` is sure to pass this file's bytes through as they are."""
-        file = self._files[name]
-        return file.edits != [] and bool(file.found or self._spreading or self._named)
+                output.write(view[at : window.end])
+                yield output.getvalue()
+            else:
+                yield window.data[at : window.end]
+        file.edited_windows, file.removed = edited, removed
 
     def counts(self) -> dict[str, int]:
         """How many distinct values of each kind were removed from the files applied so far."""
-        return dict(sorted(Counter(secret.kind for secret in self.secrets()).items()))
+        secrets = {secret for file in self._files.values() for secret in file.removed}
+        return dict(sorted(Counter(self._known[secret].kind for secret in secrets).items()))
 
     def secrets(self) -> list[Secret]:
         """Each distinct secret that was removed from the files applied so far, in the order of first removal."""
-        places: dict[str, tuple[str, int]] = {}
         removals: dict[str, dict[str, list[int]]] = {}
         for name, file in self._files.items():
-            for edit in file.edits or ():
-                places.setdefault(edit.secret, self._places.get(edit.secret, (name, edit.start)))
-                if len(offsets := removals.setdefault(edit.secret, {}).setdefault(name, [])) < MOST_REMOVALS:
-                    offsets.append(edit.start)
-        return [
-            Secret(
-                as_bytes(key).decode(errors="surrogateescape"),
-                self._kinds[key],
-                self._confidences[key],
-                *place,
-                removals[key],
-            )
-            for key, place in places.items()
-        ]
+            for secret, places in file.removed.items():
+                removals.setdefault(secret, {})[name] = places
+        return [self._known[secret].reported(places) for secret, places in removals.items()]
 
     def changed(self, name: str) -> bool:
-        return bool(self._files[name].edits)
+        return bool(self._files[name].removed)
 
-    def _learn(self, finding: Finding) -> str | None:
-        if finding.confidence < self._least or finding.value in self._allowed:
+    def _learn(self, finding: Finding) -> _Known | None:
+        value, spreading = finding.value, self._spreading
+        if finding.confidence < self._least or value in self._allowed:
             return None
-        spellings = (self._spreading.get(value) for value in (finding.value, *readings(finding.value)))
-        secret = finding.part_of or next(filter(None, spellings), finding.value)
-        self._confidences[secret] = max(finding.confidence, self._confidences.get(secret, finding.confidence))
-        if self._kinds.setdefault(secret, finding.kind) in GENERAL_KINDS and finding.kind not in GENERAL_KINDS:
-            self._kinds[secret] = finding.kind
-        if finding.value not in self._spreading:
-            for value in (finding.value, *readings(finding.value)):
-                # A password that is also the project's name would take every path with it.
-                if spreads(value) and value not in self._allowed and _dashed(value) not in self._project:
-                    self._spreading.setdefault(value, secret)
-        return secret
+        forms = [] if value in spreading else [value, *readings(value)]
+        secret = finding.part_of or spreading.get(forms[-1] if forms else value, value)
+        if not (known := self._known.get(secret)):
+            known = self._known[secret] = _Known(secret, finding.kind, finding.confidence)
+        elif known.kind in GENERAL_KINDS and finding.kind not in GENERAL_KINDS:
+            known.kind = finding.kind
+        known.confidence = max(known.confidence, finding.confidence)
+        for form in forms:
+            if self._may_spread(form, finding):
+                spreading.setdefault(form, known.value)
+        return known
+
+    def _may_spread(self, form: str, finding: Finding) -> bool:
+        if form is not finding.value and (form in self._allowed or lookalike(form, Place.LITERAL)):
+            return False
+        # A password that is also the project's name would take every path with it.
+        return spreads(form, finding.confidence) and _dashed(form) not in self._project
 
     def _forget_edits(self) -> None:
         if self._echoes:
             self._echoes = None
             for file in self._files.values():
-                file.edits = None
+                file.edited_windows, file.removed = None, {}
 
-    def _edits(self, name: str, window: Window) -> list[Edit]:
+    def _edits(self, name: str, window: Window) -> Iterator[Edit]:
+        """In order, with places in the window."""
         if not self._echoes:
-            self._echoes = Echoes(self._named | self._spreading)
-        offset = window.offset
-        found = (Edit(e.start - offset, e.end - offset, e.secret) for e in _within(window, self._files[name].found))
-        edits = outside_markers(window.data, chain(found, self._echoes.in_window(window)))
-        allowed = harmless(window.data, edits) if is_json(name) else sorted(edits)
-        return [Edit(e.start + offset, e.end + offset, e.secret, e.quoted) for e in _widest(allowed)]
-
-    def _spliced(self, window: Window, edits: list[Edit], done: int) -> tuple[bytes, int]:
-        """The window's own bytes with the edits made, and how far into the file that reaches."""
-        view, output = memoryview(window.data), BytesIO()
-        at = max(done - window.offset, window.start)
-        for edit in edits:
-            if (start := edit.start - window.offset) >= at:
-                text = marker(self._kinds[edit.secret])
-                output.write(view[at:start])
-                output.write(b'"%b"' % text if edit.quoted else text)
-            at = max(at, edit.end - window.offset)
-        if not edits:
-            return window.data[at : window.end], window.offset + at
-        output.write(view[at : window.end])
-        return output.getvalue(), window.offset + at
-
-
-def _within(window: Window, edits: list[Edit]) -> list[Edit]:
-    first, last = (bisect_left(edits, (window.offset + at,)) for at in (window.start, window.end))
-    return edits[first:last]
-
-
-def _widest(edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Of edits in order, those that lie inside no other."""
-    end = 0
-    for _, at_one_place in groupby(edits, attrgetter("start")):
-        edit = max(at_one_place, key=attrgetter("end"))
-        if edit.end > end:
-            end = edit.end
-            yield edit
+            self._echoes = Echoes(self._named | self._spreading, sum(file.size for file in self._files.values()))
+        edits = outside_markers(
+            window.data, merge(self._files[name].found.in_window(window), self._echoes.in_window(window))
+        )
+        return widest(harmless(window.data, edits) if is_json(name) else edits)
 
 
 def _dashed(text: str) -> str:
-    return regex(r"[\W_]").sub("-", text)
+    return text if text.isalnum() and text.isascii() else regex(r"[\W_]").sub("-", text)
 
 
 def _long_lines(value: str) -> list[str]:

@@ -5,7 +5,7 @@ from redact.samples import ENCODINGS, TRANSCRIPT, WRAPPINGS, cases, fill, leaks,
 
 
 @pytest.mark.parametrize("case", cases("secrets.txt"))
-def test_a_secret_goes_and_a_second_pass_changes_nothing(redactor, case, rng):
+def test_a_secret_is_removed_and_a_second_pass_changes_nothing(redactor, case, rng):
     for wrapping, wrap in WRAPPINGS.items():
         text, secret = planted(case, rng)
         name, data = wrap(text)
@@ -34,7 +34,7 @@ def test_a_lookalike_stays(redactor, case, rng):
         "curl -H 'Authorization: Bearer ‹T›' https://x",
     ],
 )
-def test_only_the_value_goes(redactor, case, rng):
+def test_only_the_value_is_removed(redactor, case, rng):
     for _ in range(20):
         text, secret = planted(case, rng)
         result = redacted(redactor, {"a": text.encode()})["a"].decode()
@@ -43,18 +43,10 @@ def test_only_the_value_goes(redactor, case, rng):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("case", ["DB_PASSWORD=‹P›", "postgres://app:‹<a16>›@db/app", '{"api_key": "‹T›"}'])
-def test_a_secret_found_inside_an_encoding_goes_from_the_whole_session(redactor, encoding, case, rng):
+def test_a_secret_found_inside_an_encoding_is_removed_from_the_whole_session(redactor, encoding, case, rng):
     for _ in range(10):
         text, secret = planted(case, rng)
         data = record(f"I typed {secret} there") + record(f"data: {ENCODINGS[encoding](text)}")
         result = redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT]
         assert not leaks(secret, result)
         assert all(b"[REDACTED:" in line for line in result.splitlines())
-
-
-@pytest.mark.parametrize("command", ["echo $DB_PASSWORD", "cat /run/secrets/db_password", "gh auth token"])
-def test_what_a_command_was_asked_to_print_goes(redactor, command, rng):
-    secret = fill("<a24>", rng)
-    call = record([{"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": command}}])
-    answer = record([{"tool_use_id": "toolu_1", "type": "tool_result", "content": secret}])
-    assert not leaks(secret, redacted(redactor, {TRANSCRIPT: call + answer})[TRANSCRIPT])

@@ -28,7 +28,7 @@ def test_a_session_without_secrets_passes_through_uncopied(redactor):
     assert (session.counts(), session.changed(TRANSCRIPT)) == ({}, False)
 
 
-def test_a_value_goes_from_earlier_turns_and_from_other_files(redactor, rng):
+def test_a_value_is_removed_from_earlier_turns_and_from_other_files(redactor, rng):
     secret = fill("<a7>&<a7>/", rng)
     spellings = [secret, quote(secret, safe=""), json.dumps(secret).replace("/", "\\/"), secret.replace("&", "&amp;")]
     basic = b64encode(f"jo:{secret}".encode()).decode()
@@ -55,11 +55,6 @@ def test_the_password_inside_basic_authentication_spreads(redactor, rng):
     assert not leaks(secret, redacted(redactor, {"a": data})["a"])
 
 
-def test_a_plain_word_goes_only_where_it_is_the_password(redactor):
-    result = redacted(redactor, {"a": b"DB_PASSWORD=sunshine\nEnjoy the sunshine"})["a"]
-    assert result == b"DB_PASSWORD=[REDACTED:password]\nEnjoy the sunshine"
-
-
 def test_a_password_that_is_the_projects_name_leaves_paths_alone(redactor):
     name, path = "projects/-src-walrus-shop-2/id.jsonl", record("/src/walrus_shop_2/app.py")
     result = redacted(redactor, {name: record("DB_PASSWORD=walrus_shop_2") + path})[name]
@@ -76,7 +71,7 @@ def test_a_value_is_recalled_from_an_older_snapshot(redactor, rng):
     assert b"".join(session.apply(TRANSCRIPT, [data])) == expected
 
 
-def test_a_named_value_goes_in_every_spelling():
+def test_a_named_value_is_removed_in_every_spelling():
     spellings = [AWKWARD, json.dumps(AWKWARD)[1:-1], quote(AWKWARD), compact(compact(AWKWARD))[3:-3]]
     data = b"".join(record(f"<{spelling}>") for spelling in spellings)
     assert redacted(Redactor(values=[AWKWARD]), {TRANSCRIPT: data})[TRANSCRIPT] == record("<[REDACTED:value]>") * 4
@@ -112,7 +107,7 @@ def test_ids_signatures_and_images_are_never_touched(rng):
         assert not leaks(value, result[len(line) :])
 
 
-def test_a_secret_goes_as_a_key_of_an_object_and_as_a_number(redactor, rng):
+def test_a_secret_is_removed_as_a_key_of_an_object_and_as_a_number(redactor, rng):
     data = record([{fill("ghp_<a36>", rng): 1, "password": 73914628}])
     result = redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT]
     assert result == record([{"[REDACTED:github-token]": 1, "password": "[REDACTED:password]"}])
@@ -169,7 +164,7 @@ def test_any_session_in_any_chunks_loses_its_secrets_and_nothing_else(redactor, 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.jsonl"])
 @pytest.mark.parametrize("before_cut", [0, 3, 12, 20, 45])
-def test_a_secret_goes_where_a_large_file_is_cut_into_windows(redactor, name, before_cut, rng):
+def test_a_secret_is_removed_where_a_large_file_is_cut_into_windows(redactor, name, before_cut, rng):
     def file(secret):
         return b"." * (CHUNK - before_cut - 1) + b" PASSWORD=%b\n%b " % (secret, secret) + b"." * 200_000
 
@@ -188,10 +183,23 @@ def test_memory_does_not_grow_with_a_file_that_has_no_newline(redactor, name, mo
     assert peak < most
 
 
-def test_very_many_distinct_secrets_all_spread(redactor, rng):
-    secrets = [fill("<h24>", rng) for _ in range(12_000)]
-    files = {"a": "".join(f"PASSWORD={secret}\n" for secret in secrets).encode(), "b": " ".join(secrets).encode()}
-    assert set(redacted(redactor, files)["b"].split()) == {b"[REDACTED:password]"}
+@pytest.mark.parametrize("value", ["Walrus1987", "sunshine"], ids=["spreading", "not spreading"])
+def test_memory_stays_small_for_one_secret_repeated_over_a_line(redactor, value):
+    data, session = record(f"PASSWORD={value} " * 20_000), redactor.session()
+    tracemalloc.start()
+    session.scan(TRANSCRIPT, [data])
+    markers = sum(part.count(b"[REDACTED:") for part in session.apply(TRANSCRIPT, [data]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert markers == 20_000
+    assert peak < 10 * len(data) + (4 << 20)
+
+
+def test_very_many_distinct_secrets_all_spread_in_every_encoding(redactor, rng):
+    secrets = [fill("<h12>&<h12>", rng) for _ in range(6000)]
+    echoes = [f"{secret} {quote(secret)} {b64encode(secret.encode() + b'!!').decode()}" for secret in secrets]
+    files = {"a": "".join(f"PASSWORD={secret}\n" for secret in secrets).encode(), "b": " ".join(echoes).encode()}
+    assert redacted(redactor, files)["b"].count(b"[REDACTED:password]") == 3 * len(secrets)
 
 
 def test_a_second_pass_over_the_planted_sessions_changes_nothing(redactor, shared, tmp_path):

@@ -53,3 +53,10 @@ def test_doubtful_findings_can_be_left_alone(redactor, rng):
 def test_any_name_with_jsonl_in_it_holds_records(name):
     result = applied(Redactor(values=["user"]).session(), {name: record("user")})
     assert result[name] == record("[REDACTED:value]")
+
+
+def test_one_redaction_learns_what_another_found(redactor, rng):
+    token, first, second = fill("<a20>", rng), redactor.session(), redactor.session()
+    applied(first, {"a": f"API_TOKEN={token}\nDB_PASSWORD=sunshine".encode()})
+    second.learn(first.secrets())
+    assert applied(second, {"b": f"{token} in the sunshine".encode()}) == {"b": b"[REDACTED:token] in the sunshine"}

@@ -1,44 +1,98 @@
 """Finds a known secret again, anywhere and however it is spelled."""
 
 import json
+import sys
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import compress, count
 
 from archive.redact.engine.layers import base64_reading, in_base64
-from archive.redact.engine.matcher import LONGEST_MATCH, Matcher
+from archive.redact.engine.matcher import Matcher
 from archive.redact.engine.records import Edit
-from archive.redact.engine.rule import Trigger, as_bytes, as_text, regex
-from archive.redact.engine.windows import Window
+from archive.redact.engine.rule import Trigger, as_bytes, as_text, raw_regex, regex
+from archive.redact.engine.windows import MARGIN, Window
 
+_ANCHOR = 8  # bytes, which make one machine word
 _SHORTEST_IN_BASE64 = 9
-_MANY = 5_000  # values; with more, the rarer spellings would cost too much memory
-_PER_MATCHER = 30_000  # spellings; compiling takes far more memory than the result keeps
-_MOST_MATCHERS = 12  # each is a pass over the bytes
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
+_SLICE = 256 << 10  # bounds the list of edits, however dense they are
+
+# Hyperscan takes as long to compile one anchor as Python takes to look up this many places of a file.
+_BYTES_PER_ANCHOR = 500
+_MOST_COMPILED = 30_000  # anchors; compiling more would take too much memory
 
 
 class Echoes:
-    """Made from values, each with the secret that it gives away."""
+    """Made from any number of values, each with the secret that it gives away, for files of this total size.
 
-    def __init__(self, secrets: Mapping[str, str]) -> None:
-        pairs = [
-            (spelling, secret)
-            for number, (value, secret) in enumerate(secrets.items())
-            for spelling in _spellings(value, every=number < _MANY)
-        ]
-        size = max(_PER_MATCHER, len(pairs) // _MOST_MATCHERS + 1)
-        batches = [pairs[at : at + size] for at in range(0, len(pairs), size)]
-        self._batches = [
-            (Matcher([Trigger(spelling[:LONGEST_MATCH]) for spelling, _ in batch]), batch) for batch in batches
-        ]
+    Only a few anchors of each value are searched for. An anchor is a run of letters and digits, which every way of
+    quoting leaves as it is.
+    """
+
+    def __init__(self, secrets: Mapping[str, str], size: int = sys.maxsize) -> None:
+        self._secrets = secrets
+        self._values: dict[bytes, tuple[str, ...]] = {}  # by anchor
+        self._reach = min(max(map(len, secrets), default=0) * 16, MARGIN)
+        for value in secrets:
+            data = as_bytes(value)
+            if not self._anchor(value, data):
+                for spelling in _spellings(value):
+                    self._add(value, spelling[-_ANCHOR:])
+                continue
+            for encoded in _in_base64(data):
+                if not self._anchor(value, encoded):
+                    self._add(value, encoded[-_ANCHOR:])
+                    self._add(value, encoded[-_ANCHOR:].translate(_URL_SAFE))
+        is_few = len(self._values) <= min(size // _BYTES_PER_ANCHOR, _MOST_COMPILED)
+        self._compiled = [anchor for anchor in self._values if is_few or len(anchor) < _ANCHOR]
+        self._matcher = Matcher([Trigger(as_text(anchor)) for anchor in self._compiled])
+        self._words = set() if is_few else {int.from_bytes(anchor, sys.byteorder) for anchor in self._values}
 
     def in_window(self, window: Window) -> Iterator[Edit]:
-        """Those that begin in the window's own part."""
-        reach = window._replace(end=min(window.end + LONGEST_MATCH, len(window.data)))
-        for matcher, batch in self._batches:
-            for end, number in matcher.in_window(reach):
-                spelling, secret = batch[number]
-                start = end - min(len(spelling), LONGEST_MATCH)
-                if window.start <= start < window.end and window.data.startswith(as_bytes(spelling), start):
-                    yield Edit(start, start + len(spelling), secret)
+        """Those that begin in the window's own part, in order."""
+        data = window.data
+        for first in range(window.start, window.end, _SLICE):
+            last, edits = min(first + _SLICE, window.end), []
+            for at, anchor in self._anchors(memoryview(data)[first : last + self._reach], first):
+                for value in self._values.get(anchor, ()):
+                    for start, end in _spelled_at(data, at, anchor, value):
+                        if first <= start < last:
+                            edits.append(Edit(start, end, self._secrets[value]))
+            yield from sorted(edits)
+
+    def _anchor(self, value: str, spelling: bytes) -> bool:
+        """Takes the last anchor in the spelling that no other value has, if there is one."""
+        last = spelling[-_ANCHOR:]
+        is_free = last.isalnum() and last not in self._values  # as it nearly always is
+        for run in [last] if is_free else reversed(raw_regex(r"[A-Za-z\d]{8,}").findall(spelling)):
+            for end in range(len(run), _ANCHOR - 1, -1):
+                if (anchor := run[end - _ANCHOR : end]) not in self._values:
+                    self._values[anchor] = (value,)
+                    return True
+        return False
+
+    def _add(self, value: str, anchor: bytes) -> None:
+        if value not in (values := self._values.get(anchor, ())):
+            self._values[anchor] = (*values, value)
+
+    def _anchors(self, view: memoryview, offset: int) -> Iterator[tuple[int, bytes]]:
+        for end, number in self._matcher.hits(view):
+            yield offset + end - len(self._compiled[number]), self._compiled[number]
+        for shift in range(min(_ANCHOR, len(view)) if self._words else 0):
+            words = view[shift : len(view) - (len(view) - shift) % _ANCHOR].cast("Q")
+            for at in compress(count(shift, _ANCHOR), map(self._words.__contains__, words)):
+                yield offset + at, bytes(view[at : at + _ANCHOR])
+
+
+def _spelled_at(data: bytes, at: int, anchor: bytes, value: str) -> Iterator[tuple[int, int]]:
+    """The span of each spelling of the value that has its anchor at this place."""
+    exact = as_bytes(value)
+    if 0 <= (lead := exact.rfind(anchor)) <= at and data.startswith(exact, at - lead) and b"\\" not in exact:
+        yield at - lead, at - lead + len(exact)
+        return
+    for spelling in _spellings(value):
+        if 0 <= (lead := spelling.rfind(anchor)) <= at and data.startswith(spelling, at - lead):
+            yield at - lead, at - lead + len(spelling)
 
 
 def readings(value: str) -> Iterator[str]:
@@ -49,19 +103,23 @@ def readings(value: str) -> Iterator[str]:
         yield plain
 
 
-def _spellings(value: str, *, every: bool) -> list[str]:
-    spellings = {value}
+@lru_cache(1024)
+def _spellings(value: str) -> list[bytes]:
+    data = as_bytes(value)
+    spellings = {data}
     if not regex(r"[\w.-]+").fullmatch(value):
-        text = as_bytes(value).decode(errors="surrogateescape")
-        forms = {text, *_quoted(text)} if every else {text}
+        text = data.decode(errors="surrogateescape")
+        forms = {text, *_quoted(text)}
         for _ in range(3):
             forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
-        spellings = {as_text(form.encode(errors="surrogateescape")) for form in forms}
-    for phase in range(3 if every else 0):
-        encoded = as_text(in_base64(as_bytes(value), phase))
-        if len(encoded) >= _SHORTEST_IN_BASE64:
-            spellings |= {encoded, encoded.replace("+", "-").replace("/", "_")}
-    return sorted(spelling for spelling in spellings if "\0" not in spelling)
+        spellings = {form.encode(errors="surrogateescape") for form in forms}
+    for encoded in _in_base64(data):
+        spellings |= {encoded, encoded.translate(_URL_SAFE)}
+    return sorted(spelling for spelling in spellings if b"\0" not in spelling)
+
+
+def _in_base64(data: bytes) -> list[bytes]:
+    return [encoded for phase in range(3) if len(encoded := in_base64(data, phase)) >= _SHORTEST_IN_BASE64]
 
 
 def _quoted(text: str) -> Iterator[str]:

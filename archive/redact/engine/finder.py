@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from blake3 import blake3
 
 from archive.redact.engine.decoding import EDGE, unescaped
+from archive.redact.engine.follower import Follower, rows_in
 from archive.redact.engine.matcher import Matcher
-from archive.redact.engine.rule import GENERAL_KINDS, Finding, Opened, Rule, Wrapped, as_bytes, as_text
+from archive.redact.engine.rule import GENERAL_KINDS, Finding, Opened, Question, Rows, Rule, Wrapped, as_bytes, as_text
 from archive.redact.engine.windows import Window
 from archive.redact.secrets import Confidence
 
@@ -15,6 +16,8 @@ _DEEPEST = 3  # wrappings inside each other
 _LONGEST_STRETCH = 32 << 10
 _MOST_KNOWN = 50_000  # stretches and findings
 _LONGEST_WORD = 16 << 10
+_MESSAGE_BEGINS = b'"message":{"'
+_MESSAGE_ENDS = re.compile(rb'\}(?:\](?:\},"|,"stop_)|,"uuid"|\n\{")')
 _REST_OF_WORD = re.compile(rb'(?:[^\s"\\]++|\\++[/u])*+')
 _START_OF_WORD = re.compile(rb'[^\s"\\]*+\\*+')  # matched against reversed bytes
 
@@ -25,67 +28,87 @@ class Finder:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._triggers = [(trigger, rule) for rule in rules for trigger in rule.triggers]
         # A session stores one text many times, so what was found in a stretch is remembered for a while.
-        self._known: dict[tuple[bool, bytes], list[Finding]] = {}
+        self._known: dict[tuple[bool, bytes], list[Finding | Rows | Question]] = {}
         self._weight = 0
+        self._rules = [rule for _, rule in self._triggers]
         self._matcher = Matcher([trigger for trigger, _ in self._triggers])
 
-    def in_window(self, window: Window, *, json: bool) -> Iterator[Finding]:
+    def in_window(self, window: Window, follower: Follower) -> Iterator[Finding]:
         """The secrets that the window's own triggers lead to, with their places in the file."""
+        yield from follower.resume(window)
         for start, end in self._stretches(window):
-            for finding in self._in_stretch(window.data[start:end], json):
-                yield finding.moved((finding.start, finding.end), window.offset + start)
+            shift = window.offset + start
+            for result in self._in_stretch(window.data[start:end], follower.json):
+                if isinstance(result, Finding):
+                    yield result.moved((result.start, result.end), shift)
+                elif isinstance(result, Rows):
+                    yield from follower.follow(window, Rows(result.start + shift, result.read))
+                else:
+                    follower.ask(result)
+        yield from follower.answers(window)
 
-    def _in_stretch(self, stretch: bytes, json: bool) -> list[Finding]:
+    def _in_stretch(self, stretch: bytes, json: bool) -> list[Finding | Rows | Question]:
         key = json, blake3(stretch).digest()
-        if (findings := self._known.get(key)) is None:
+        if (results := self._known.get(key)) is None:
             if self._weight > _MOST_KNOWN:
                 self._known, self._weight = {}, 0
-            findings = self._known[key] = self._inside(unescaped(stretch, json=json), 0)
-            self._weight += 1 + len(findings)
-        return findings
+            results = self._known[key] = self._inside(unescaped(stretch, json=json), 0)
+            self._weight += 1 + len(results)
+        return results
 
     def _stretches(self, window: Window) -> Iterator[tuple[int, int]]:
-        data, triggers = window.data, self._triggers
-        first = last = 0
+        data, rules = window.data, self._rules
+        first = last = earliest = latest = 0  # the stretch, and its first and last trigger
         for end, number in self._matcher.in_window(window):
-            rule = triggers[number][1]
-            if end + rule.after <= last and end - rule.before >= first:
-                continue
-            if rule.gate and not rule.gate(data, end):
-                continue
-            if last and end - rule.before <= last and end - first < _LONGEST_STRETCH:
-                # Where triggers are dense, a longer stride saves looking at each.
-                first, last = min(first, end - rule.before), max(last, end + rule.after + (end - first) // 8)
-                continue
-            if last:
-                yield _whole_words(data, first, last)
-            first, last = end - rule.before, end + rule.after
+            _, _, before, after, gate = rules[number]
+            if not (end + after <= last and end - before >= first):
+                if gate and not gate(data, end):
+                    continue
+                if last and end - before <= last and end - first < _LONGEST_STRETCH:
+                    # Where triggers are dense, a longer stride saves looking at each.
+                    first, last = min(first, end - before), max(last, end + after + (end - first) // 8)
+                else:
+                    if last:
+                        yield _trimmed(data, first, earliest, latest, last)
+                    first, last, earliest = end - before, end + after, end
+            latest = end
         if last:
-            yield _whole_words(data, first, last)
+            yield _trimmed(data, first, earliest, latest, last)
 
-    def _inside(self, opened: Opened, depth: int) -> list[Finding]:
+    def _inside(self, opened: Opened, depth: int) -> list[Finding | Rows | Question]:
+        """What the rules find in decoded bytes, with places in the encoded ones."""
         plain = opened.data.replace(EDGE, b'"')
         text = as_text(opened.data)
         findings: list[Finding] = []
+        leads: list[Rows | Question] = []
         done: dict[object, range] = {}
+        unwrapped = None
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
             at = plain.rfind(as_bytes(trigger.literal), 0, end) if trigger.tail else end - len(trigger.literal)
-            if at in done.get(rule.find, ()):
+            if at in done.get(rule.find, ()) or (rule.gate and not rule.gate(plain, end)):
                 continue
             for result in rule.find(text, at):
-                done[rule.find] = range(result.start, result.end)
                 if isinstance(result, Finding):
+                    done[rule.find] = range(result.start, result.end)
                     findings.append(result)
-                elif depth < _DEEPEST:
-                    findings += self._unwrap(result, depth + 1)
-            if rule.once:
-                done[rule.find] = range(len(text) + 1)
-        return [f.moved(opened.raw_span(f.start, f.end), 0) for f in _outermost(findings)]
+                elif isinstance(result, Wrapped):
+                    done[rule.find] = range(result.start, result.end)
+                    if depth < _DEEPEST and result[:2] != unwrapped:
+                        findings += self._unwrap(result, depth + 1)
+                    unwrapped = result[:2]
+                elif isinstance(result, Rows) and depth:
+                    findings += rows_in(text, result)
+                elif isinstance(result, Rows):
+                    leads.append(Rows(opened.raw_span(result.start - 1, result.start)[1], result.read))
+                elif result:
+                    leads.append(result)
+        return [*(f.moved(opened.raw_span(f.start, f.end), 0) for f in _outermost(findings)), *leads]
 
     def _unwrap(self, wrapped: Wrapped, depth: int) -> Iterator[Finding]:
-        for finding in self._inside(unescaped(wrapped.opened.data, json=False), depth):
-            yield finding.moved(wrapped.opened.raw_span(finding.start, finding.end), wrapped.start)
+        for result in self._inside(unescaped(wrapped.opened.data, json=False), depth):
+            if isinstance(result, Finding):
+                yield result.moved(wrapped.opened.raw_span(result.start, result.end), wrapped.start)
 
 
 def _outermost(findings: list[Finding]) -> Iterator[Finding]:
@@ -97,11 +120,18 @@ def _outermost(findings: list[Finding]) -> Iterator[Finding]:
             yield finding
 
 
-def _whole_words(data: bytes, first: int, last: int) -> tuple[int, int]:
+def _trimmed(data: bytes, first: int, earliest: int, latest: int, last: int) -> tuple[int, int]:
+    """To whole words, or to the message that holds the triggers: without its ids, a stretch is often seen again."""
     first, last = max(first, 0), min(last, len(data))
-    for limit in (64, _LONGEST_WORD):
-        left = _START_OF_WORD.match(data[max(first - limit, 0) : first][::-1])
-        if left and left.end() < limit:
-            break
+    if (opening := data.rfind(_MESSAGE_BEGINS, first, earliest - 8)) >= 0:
+        first = opening
+    else:
+        for limit in (64, _LONGEST_WORD):
+            left = _START_OF_WORD.match(data[max(first - limit, 0) : first][::-1])
+            if left and left.end() < limit:
+                break
+        first -= left.end() if left else 0
+    if closing := _MESSAGE_ENDS.search(data, latest - 1, last):
+        return first, closing.end()
     right = _REST_OF_WORD.match(data, last, last + _LONGEST_WORD)
-    return first - (left.end() if left else 0), right.end() if right else last
+    return first, right.end() if right else last

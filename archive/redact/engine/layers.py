@@ -35,7 +35,11 @@ TELLING_WORDS = (
 
 # Decoding takes escaped slashes and colour codes out and looks again, so it is enough to draw attention to them.
 SLASHES = Rule([Trigger(":" + "\\" * count + "/\\") for count in (1, 2, 3, 4, 7, 8)], lambda _text, _at: (), after=400)
-COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(r"[\d;]*+[mK][\w=:-]"))
+_INSIDE_A_WORD = (
+    r"(?:(?<=[^\\][\w=:-]\\u001b\[)|(?<=[\w=:-]\x1b\[)|(?<=\\\\u001b\[))"
+    r"[\d;]*+[mK](?:(?:\\+u001b|\x1b)\[[\d;]*+[mK])*+[\w=:-]"
+)
+COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(_INSIDE_A_WORD))
 
 
 def _percent_encoded(text: str, at: int) -> Iterator[Wrapped]:
@@ -102,11 +106,13 @@ def _is_text_in_base64(sample: bytes) -> bool:
 
 
 def _base64_encoded(lead: int, text: str, at: int) -> Iterator[Wrapped]:
-    if not _encodes_text(as_bytes(text[max(at - 8, 0) : at + 20]), 12):
-        return
     start = run_start(text, at, _BASE64, _REACH)
     start += (at - lead - start) % 4
-    if earlier := regex(r"(?:(?<![\w+/-])(?:[\w+/-]{4}){15,19}\r?\n *)+\Z").search(text, max(start - 400, 0), start):
-        start = earlier.start()
+    for _ in range(5):  # the lines above, if the run is broken into lines
+        if not (
+            above := regex(r" *\n\r?(?:[\w+/-]{4}){15,19}(?![\w+/-])").match(text[max(start - 120, 0) : start][::-1])
+        ):
+            break
+        start -= above.end()
     if run := regex(r"(?:(?:[\w+/-]{4}){15,19}\r?\n *(?=[\w+/-]))*[\w+/-]+=*").match(text, start, at + _REACH):
         yield Wrapped(*run.span(), _Base64(as_bytes(run[0])))

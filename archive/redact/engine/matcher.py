@@ -1,7 +1,9 @@
-"""Many patterns at once, at the speed of memory: all that we use of hyperscan."""
+"""Finds many patterns at once. This is all that redaction uses of hyperscan."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import cast
 
 import hyperscan
@@ -20,11 +22,12 @@ class Matcher:
         # Together, literals and patterns take five times as long to compile as apart.
         self._databases = []
         for literal in (True, False):
-            if chosen := {n: t for n, t in enumerate(triggers) if bool(t.tail) != literal}:
+            if chosen := {n: t for n, t in enumerate(triggers) if bool(t.head or t.tail) != literal}:
                 database = hyperscan.Database()
                 database.compile(
                     expressions=[
-                        as_bytes(t.literal if literal else re.escape(t.literal) + t.tail) for t in chosen.values()
+                        as_bytes(t.literal if literal else t.head + re.escape(t.literal) + t.tail)
+                        for t in chosen.values()
                     ],
                     ids=list(chosen),
                     flags=[hyperscan.HS_FLAG_CASELESS * t.caseless for t in chosen.values()],
@@ -35,17 +38,22 @@ class Matcher:
     def in_window(self, window: Window) -> Iterator[tuple[int, int]]:
         """As `hits`, for the matches that end in the window's own part."""
         view = memoryview(window.data)
-        for start in range(window.start, window.end, _SLICE):
-            first = max(start - LONGEST_MATCH, 0)
-            for end, number in self.hits(view[first : min(start + _SLICE, window.end)]):
-                if first + end > start:
-                    yield first + end, number
+        return chain.from_iterable(
+            self._in_slice(view, start, window.end) for start in range(window.start, window.end, _SLICE)
+        )
 
-    def hits(self, data: bytes | memoryview) -> list[tuple[int, int]]:
+    def _in_slice(self, view: memoryview, start: int, end: int) -> list[tuple[int, int]]:
+        first = max(start - LONGEST_MATCH, 0)
+        hits = self.hits(view[first : min(start + _SLICE, end)], first)
+        return hits[bisect_left(hits, (start + 1,)) :]
+
+    def hits(self, data: bytes | memoryview, offset: int = 0) -> list[tuple[int, int]]:
         """The end of each match and the number of its trigger, in order."""
         hits: list[tuple[int, int]] = []
         for database in self._databases:
             # It takes any buffer, though its type says bytes.
-            database.scan(cast(bytes, data), lambda number, _start, end, _flags, _context: hits.append((end, number)))
+            database.scan(
+                cast(bytes, data), lambda number, _start, end, _flags, _context: hits.append((offset + end, number))
+            )
         hits.sort()
         return hits

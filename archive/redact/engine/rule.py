@@ -41,21 +41,44 @@ class Wrapped(NamedTuple):
     opened: Opened
 
 
+Row = tuple[int, list[Finding]]  # where a row ends, and the secrets in it
+
+
+class Rows(NamedTuple):
+    """Rows that begin at `start` and may go on for any length, as under the heading of a table.
+
+    `read` gets decoded text and a place in it, and returns the next row, or None after the last. It must be hashable.
+    """
+
+    start: int
+    read: Callable[[str, int], Row | None]
+
+
+class Question(NamedTuple):
+    """A tool call whose result will hold a secret. `read` gets the decoded record of that result, and the call's id."""
+
+    call: str
+    read: Callable[[str, str], Iterable[Finding]]
+
+
+Result = Finding | Wrapped | Rows | Question
+
+
 class Trigger(NamedTuple):
     literal: str
     tail: str = ""  # a hyperscan pattern that must follow
     caseless: bool = False
+    head: str = ""  # a hyperscan pattern that must come before
 
 
 class Rule(NamedTuple):
     """`find` gets decoded text, one character a byte, and the place where a trigger's literal begins."""
 
     triggers: Iterable[Trigger]
-    find: Callable[[str, int], Iterable[Finding | Wrapped]]
+    find: Callable[[str, int], Iterable[Result | None]]
     before: int = 100  # how much text `find` needs on each side; words are never cut
     after: int = 200
-    gate: Callable[[bytes, int], object] | None = None  # a quick look at raw bytes, at the trigger's end
-    once: bool = False  # `find` searches the whole text, so one call is enough
+    gate: Callable[[bytes, int], object] | None = None  # a quick look at the trigger's end, before and after decoding
 
 
 @cache

@@ -52,6 +52,8 @@ class _ReadAhead:
             for offset, chunk in self._held:
                 if offset < end and (found := chunk.find(b"\n", max(start - offset, 0), end - offset)) >= 0:
                     return offset + found + 1
+            if end < start + CHUNK // 4:
+                break
         return place + LONGEST_LINE
 
     def take(self, start: int, end: int, *, keep: int) -> bytes:

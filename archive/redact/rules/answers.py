@@ -1,44 +1,106 @@
-"""Secrets that a command was asked to print, and that stand alone in its output."""
+"""Secrets that a command was asked to print, or a file to give up, and that stand alone in the output."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from archive.redact.engine.rule import Finding, Rule, Trigger, followed_by, found, regex
-from archive.redact.judging.values import Place, is_secret
-from archive.redact.rules.names import Holds, holds
+from archive.redact.engine.rule import Finding, Question, Rule, Trigger, followed_by, regex
+from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.shapes import is_words
+from archive.redact.judging.values import judged
+from archive.redact.rules.names import TELLING, holds
 from archive.redact.rules.spans import LINE_END, NEXT_LINE
 
-_BY_NAME = ("echo $", 'echo "$', 'echo \\"$', "printenv ", "cat ", "{.data.", "-field=", "output -raw ")
-_NAME = r"""(?:echo "?\$\{?|printenv |cat (?:\S*/)?\.?|\{\.data\.|-field=|output -raw )([\w-]+)"""
-_ALWAYS = ("auth token", "print-access-token", "get-login-password", "op read ", "pass show ", "find-generic-password")
-
-# In a terminal the answer is the next line; in a transcript it is all that the next result holds.
-_ANSWER = (
-    r"[^\n\0]{0,120}(?:\0[^\n]{0,1200}\n[^\n]{0,1200}?\0tool_result\0,\0content\0:\0([^\s\0]+)\n?\0"
-    rf"|{NEXT_LINE}([^\s\0=\"]+=*){LINE_END})"
+# Commands that print the variable, the field or the file that follows.
+_BY_NAME = (
+    *("echo $", 'echo "$', 'echo \\"$', "printenv ", "cat ", "Get-Content ", "{.data.", "-field=", "-field "),
+    *("output -raw ", "terraform output ", "config:get ", "config get ", "configure get ", "config --get "),
 )
+_NAME = r"[^$]{0,6}\$\{?(?:env:)?(\w+)|(?:printenv|.*?(?:field|raw|output|get)|\{\.data)[ .=]([\w./:-]+)"
+_FILE = r"(?:cat|Get-Content|file_path)[\"'\0: ]+([^\s\"'\0|;&)<>]+)"
+
+_TOKEN_COMMANDS = ("auth token", "auth:token", "print-access-token", "print-identity-token", "get-access-token")
+_PASSWORD_COMMANDS = (
+    *("get-login-password", "op read ", "op item get ", "pass show ", "bw get ", "keyring get ", "secret-tool lookup "),
+    *("find-generic-password", "find-internet-password", "get-secret-value", "ssm get-parameter", "versions access "),
+    *("vault kv get ", "vault read ", "get secret ", "get secrets ", "Get-Secret ", "Get-AzKeyVaultSecret "),
+    *(f"{noun} {verb} " for noun in ("secret", "secrets") for verb in ("get", "access", "show", "read", "reveal")),
+)
+_SUMMARISED = r"[^\n\0;&]*\| ?(?:wc|sha\d*sum|shasum|md5|cksum)"
+
+_WORD = r"[\"']?([^\s\0\"]+?)[\"']?[ \t]*"
+_OUTPUT = r"\0(?:content|text)\0: ?\0([^\0]*)"
 
 
-def _asked_by_name(text: str, at: int) -> Iterator[Finding]:
-    if (name := regex(_NAME).match(text, at)) and (held := holds(name[1])):
-        yield from _answer(held, text, name.end())
+@dataclass(frozen=True)
+class _Answer:
+    """Reads the lines of a tool's result that are one word each."""
+
+    held: Holds
+
+    def __call__(self, record: str, call: str) -> Iterator[Finding]:
+        at = record.find(call)
+        outputs = regex(_OUTPUT).finditer(record)
+        if not (output := min(outputs, key=lambda m: max(m.start() - at, at - m.end()), default=None)):
+            return
+        shown = output[1].partition("<system-reminder>")[0]
+        lines = list(regex(rf"(?m)^(?: *\d+\t)?[ \t]*{_WORD}\r?$").finditer(shown))
+        is_all = len(lines) == 1 and not regex(r"[^\s\d]").search(shown.replace(lines[0][0], ""))
+        for line in lines:
+            span = (output.start(1) + line.start(1), output.start(1) + line.end(1))
+            if finding := _printed(record, span, self.held, certain=is_all):
+                yield finding
 
 
-def _answer(held: Holds, text: str, at: int) -> Iterator[Finding]:
-    answer = regex(_ANSWER).match(text, at)
-    if answer and (group := answer.lastindex) and is_secret(answer[group], held, Place.PROSE):
-        yield found(text, answer.span(group), held.kind)
+def _printed(text: str, span: tuple[int, int], held: Holds, *, certain: bool) -> Finding | None:
+    value = text[span[0] : span[1]]
+    if (regex(r"[\w.-]+[=:][^=]").match(value) and not certain) or regex(r"[A-Z_]+=[^=]").match(value):
+        return None  # it has a name of its own, which decides
+    return judged(text, span, held, Place.LITERAL if certain and not is_words(value) else Place.DOUBTFUL)
 
 
-def _asked(text: str, at: int) -> Iterator[Finding]:
-    return _answer(Holds.TOKEN if text.startswith(("auth", "print"), at) else Holds.PASSWORD, text, at)
+def _answers(text: str, at: int, held: Holds) -> Iterator[Finding | Question | None]:
+    """In a terminal the answer is the next line. In a transcript it is the result of the call."""
+    if regex(_SUMMARISED).match(text, at):
+        return
+    if below := regex(rf"[^\n\0]{{0,300}}{NEXT_LINE}{_WORD}{LINE_END}").match(text, at):
+        yield _printed(text, below.span(1), held, certain=False)
+    before = text[max(text.rfind("\0tool_use\0", 0, at) - 80, 0) : at]
+    if call := regex(r"\0id\0: ?\0([\w-]+)\0(?:,[^{}]*)?\0name\0[^{}]*\{[^{}]*?\0(?:command|file_path)").search(
+        before + text[at : at + 9]
+    ):
+        yield Question(call[1], _Answer(held))
 
+
+def _asked_by_name(text: str, at: int) -> Iterator[Finding | Question | None]:
+    if path := regex(_FILE).match(text, at):
+        held = _in_file(path[1])
+    else:
+        held = holds(name[1] or name[2]) if (name := regex(_NAME).match(text, at)) else None
+    if held:
+        yield from _answers(text, at, held)
+
+
+def _in_file(path: str) -> Holds | None:
+    """What a file holds, by its name. Source code about passwords has another ending."""
+    folder, _, name = path.replace("\\", "/").rpartition("/")
+    stem = regex(r"\.?([\w-]+(?:\.(?:key|token|secret|pass|password|pw))?)(?:\.txt)?").fullmatch(name)
+    if not stem or path == "/etc/passwd":
+        return None
+    held = holds(stem[1])
+    if held is Holds.PERHAPS_KEY or (not held and folder.endswith("secrets")):
+        return Holds.KEY
+    return held
+
+
+def _asked_for(held: Holds, commands: tuple[str, ...]) -> Rule:
+    return Rule(map(Trigger, commands), lambda text, at: _answers(text, at, held), 1000, 600)
+
+
+_NAME_FOLLOWS = rf'(?i)[^\s"]{{0,200}}?{TELLING}'
 
 RULES = (
-    Rule(
-        [Trigger(command) for command in _BY_NAME],
-        _asked_by_name,
-        after=3000,
-        gate=followed_by(r'(?i)[^\s"]{0,100}?(?:pass|secret|token|key)'),
-    ),
-    Rule([Trigger(command) for command in _ALWAYS], _asked, after=3000),
+    Rule(map(Trigger, _BY_NAME), _asked_by_name, 1000, 600, followed_by(_NAME_FOLLOWS)),
+    Rule([Trigger("file_path", rf'": ?"[^"]*(?i:{TELLING})[\w/-]*(?:\.txt)?"')], _asked_by_name, 600),
+    _asked_for(Holds.TOKEN, _TOKEN_COMMANDS),
+    _asked_for(Holds.PASSWORD, _PASSWORD_COMMANDS),
 )

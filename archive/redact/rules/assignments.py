@@ -1,74 +1,63 @@
-"""Secrets known by the name that they stand under: in any syntax, in a sentence or in a table."""
+"""Secrets known by the name that they stand under, in any syntax or in an English sentence."""
 
-import re
 from collections.abc import Iterator
-from string import ascii_letters, digits
 
-from archive.redact.engine.rule import SECRET, Finding, Rule, Trigger, any_of, found, raw_regex, regex, run_start
+from archive.redact.engine.rule import SECRET, Finding, Result, Rule, Trigger, regex
+from archive.redact.judging.places import Holds
+from archive.redact.judging.vocabulary import SECRET_KEYS
+from archive.redact.rules.gates import may_hold_list, may_hold_password, may_hold_token
 from archive.redact.rules.links import linked_value
-from archive.redact.rules.names import holds
-from archive.redact.rules.prose import said_after, said_before
-from archive.redact.rules.tables import in_column
-from archive.redact.secrets import Confidence
+from archive.redact.rules.names import holds, name_at
+from archive.redact.rules.sentences import said_after, said_before
+from archive.redact.rules.spans import Span
 
-_NAME = ascii_letters + digits + "_-"
-_OF_A_THING = r'(?:checksum/|(?:resource|data) "|"\w+::\w+::)\Z'  # what follows names a resource or its type
+_OF_A_THING = r'(?:checksum/|:\d{12}:|(?:resource|data) "|"\w+::\w+::)\Z'  # what follows names a resource or its type
+_AFTER_USER = r"(?i)\b(?:user(?:name)?|login|id|account|email)[:= ]{1,3}[\w.@-]+(?:[^\w\0]|and|\d+\t){1,12}\Z"
+_OWNED = r"(?i)\b(?:my|the|your|our|db|root|admin|wi-?fi|ssh|sudo|new|temp) \Z"
+_CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
+_HEADERS = ("authorization", "bearer")  # these have rules of their own
+_EVERYDAY_WORDS = ("key", "token", "pass", "secret", "passwd", "code", "codes", "auth", "authentication", "salt")
 
 
-def _under_name(text: str, at: int) -> Iterator[Finding]:
-    match = regex(r"-*+([\w-]{1,100}+)(?![\w-])").match(text, run_start(text, at, _NAME, 101))
-    if not match or not (held := holds(_with_qualifier(text, match))):
+def _under_name(text: str, at: int) -> Iterator[Result | None]:
+    if not (name := name_at(text, at)):
         return
-    name = match.span(1)
+    label = text[name[0] : name[1]]
+    is_word = label.lower() in _EVERYDAY_WORDS
+    held, spoken = _as_word(text, name) if is_word else (holds(label),) * 2
+    if not held:
+        return
+    if (held >= Holds.PERHAPS_PASSWORD and not is_word) or label.lower() in _HEADERS:
+        spoken = None
     if text.endswith(("/", '"', ":"), 0, name[0]) and regex(_OF_A_THING).search(text, max(name[0] - 60, 0), name[0]):
         return
-    kind = SECRET if SECRET in match[1].lower() else held.kind
-    if span := said_before(text, name, held):
-        yield found(text, span, kind, Confidence.DOUBTFUL)
-    if span := linked_value(text, name, held):
-        yield found(text, span, kind)
-    elif span := said_after(text, name, held):
-        yield found(text, span, kind, Confidence.DOUBTFUL)
-    else:
-        yield from in_column(text, name, held)
+    result = linked_value(text, name, held, spoken)
+    if not result and spoken and not regex(_CODE_FOLLOWS).match(text, name[1]):
+        result = said_after(text, name, spoken) or said_before(text, name, spoken)
+    yield result._replace(kind=SECRET) if isinstance(result, Finding) and SECRET in label.lower() else result
 
 
-def _with_qualifier(text: str, name: re.Match[str]) -> str:
-    """In a sentence, "API key" and "cache key" are names too."""
-    if name[0].lower() not in ("key", "token"):
-        return name[1]
-    qualifier = regex(r"[A-Za-z]+ \Z").search(text, max(name.start() - 16, 0), name.start())
-    if qualifier and qualifier[0].lower() in ("my ", "the ", "our ") and text.startswith(" is ", name.end()):
-        return "api " + name[1]
-    return qualifier[0] + name[1] if qualifier else name[1]
-
-
-# The gates. Most mentions of a key or a pass have nothing after them that could be one, as the raw bytes show.
-_SOME_LINK = any_of(
-    r"\\+[nt]", r"[\\\"'`\[\]*:=>(,|?\s-]", r"[Vv]alue|</key>|<string>|\xe2\x94\x82", r"\d{1,6}(?:\\t|\xe2\x86\x92)"
-)
-_IDENTIFIER = any_of(
-    r"[a-z_]{3,20}+(?:[A-Z][a-z]{2,20}+)++\W", r"[a-z]{1,12}+[_-][a-z_-]{1,80}+\W", "(?:[A-Z][a-z]{3,12}){2}"
-)
-_TOKEN_FOLLOWS = rf'[\w-]{{0,30}}+{_SOME_LINK}{{1,60}}+(?!{_IDENTIFIER})[^\s"\\(]{{12}}'
-_PASSWORD_FOLLOWS = r"[\w-]{0,30}+[\\\"'\]*`]{0,20}+" + any_of(
-    r"\s{0,80}(?:[:=>(,|?](?! Test)|\xe2\x94\x82|->)",
-    r"\s{1,80}(?:is|for|was|to|or|\{|value|\w{1,20}-\w{1,20}-|\S{0,40}[\d\"'])",
-    r"s |[tn]|u001b",
-)
-_SHAPES = bytes.maketrans((digits + ascii_letters + "_+/=-").encode(), b"0" * 10 + b"a" * 26 + b"A" * 26 + b"_" * 5)
-_RUNS = bytes.maketrans(b"0A_", b"aaa")
-
-
-def _may_hold_token(raw: bytes, end: int) -> object:
-    shape = raw[end : end + 160].partition(b'"}')[0].translate(_SHAPES)
-    if b"a" * 16 in shape.translate(_RUNS) and sum(map(shape.count, (b"0a", b"0A", b"aAA", b"AaA"))) > 1:
-        return True
-    return raw_regex(_TOKEN_FOLLOWS).match(raw, end - 1)
-
-
-def _may_hold_password(raw: bytes, end: int) -> object:
-    return raw_regex(_PASSWORD_FOLLOWS).match(raw, end - 1)
+def _as_word(text: str, name: Span) -> tuple[Holds | None, Holds | None]:
+    """What a name that is also an everyday word holds in an assignment, and what in a sentence."""
+    label, before = text[name[0] : name[1]], text[max(name[0] - 80, 0) : name[0]]
+    word = label.lower()
+    previous = regex(r"(?<!\w)(?<! -)[A-Za-z]+ \Z").search(before, len(before) - 16) if before[-1:] == " " else None
+    qualified = holds(previous[0] + label) if previous else holds(label)
+    if word in ("pass", "passwd"):
+        if regex(_AFTER_USER).search(before) or regex(_OWNED).search(before):
+            return Holds.PASSWORD, Holds.PASSWORD if word == "pass" else None
+        is_word = previous or (label == "PASS" and not text.startswith("=", name[1]))
+        spoken = Holds.PASSWORD if text.startswith(" is ", name[1]) else None
+        return qualified and (
+            Holds.RARELY_PASSWORD if is_word and not text.startswith("=", name[1]) else qualified
+        ), spoken
+    if word == "secret":
+        return Holds.PASSWORD, Holds.PASSWORD if text.startswith(" is ", name[1]) else Holds.TOKEN
+    if word == "key" and not previous:
+        return qualified, qualified if text.startswith(" ", name[1]) else None
+    if word == "key" and previous and qualified is Holds.KEY and previous[0].lower().strip() not in SECRET_KEYS:
+        return Holds.PERHAPS_KEY, Holds.PERHAPS_KEY  # any word may stand before it
+    return qualified, None if word in ("auth", "authentication", "salt") else qualified
 
 
 def _words(words: str, *endings: str) -> list[Trigger]:
@@ -77,26 +66,55 @@ def _words(words: str, *endings: str) -> list[Trigger]:
 
 # Hyperscan compiles many literals faster than a few patterns, so the ways that a name can end are spelled out.
 _SIGNS = "=: \"'\\"
-_ENDINGS = (*_SIGNS, *"_-<>(`*],\t\r\n12", "value", "string", "hex", "base", "data", "live", "prod")
-_LISTS = ("=", ":\n", ":\r", ":\\", ':"', '": [', '\\": [')  # "tokens" alone is in every record's usage
+_OTHER_SCRIPTS = "\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed\xef"  # as in "token是"
+_ENDINGS = (
+    *_SIGNS,
+    *"_-<>()`*],\t\r\n12",
+    *_OTHER_SCRIPTS,
+    ".eq",
+    ".\n",
+    ".\\n",
+    "!=",
+    "value",
+    "string",
+    "hex",
+    "base",
+    "data",
+    "live",
+    "prod",
+)
+_LISTS = ("=", " =", ": ", ":\n", ":\r", ":\\", ':"', '":[', '": [', '": {', "\\", "':")
+_SHORT_PASSWORDS = "pswd psswd pswrd psswrd psword pssword paswd paswrd pasword pword psk senha clave mdp parol haslo"
 
 RULES = (
-    Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name),
+    # "tokens" alone is in every record's usage.
+    Rule(_words("tokens keys secrets", *_LISTS), _under_name, gate=may_hold_list),
+    Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name, 200, 300),
     Rule(
-        [*_words("secret", *_ENDINGS), *_words("pass pwd", *_SIGNS, *"_>`*,\t"), *_words("pw psk senha", *_SIGNS)],
+        [
+            *_words("secret", *_ENDINGS),
+            *_words("pass pwd pw", *_SIGNS, *"_>`*,\t", *_OTHER_SCRIPTS),
+            *_words(_SHORT_PASSWORDS, *_SIGNS),
+            *_words("senha clave", "_"),
+        ],
         _under_name,
-        gate=_may_hold_password,
+        200,
+        300,
+        may_hold_password,
     ),
     Rule(
         [
             *_words("token key", *_ENDINGS),
-            *_words("tokens keys", *_LISTS),
-            *_words("auth creds jwt salt pepper bearer secrets _pat -pat", *_SIGNS),
+            *_words("auth creds cred jwt salt pepper bearer _pat -pat _api", *_SIGNS),
+            *_words("authentication", '":', '\\":', "=", ":"),
             *(Trigger("Pat" + sign) for sign in _SIGNS),
-            *_words("apikey credential authorization auth( otp_seed mfa_seed wallet_seed"),
+            *_words("apikey credential authorization auth( bearer, otp_seed mfa_seed wallet_seed"),
+            *_words("access auth activation licence license", "_code", "code", " code"),
             *_words("secret", " "),
         ],
         _under_name,
-        gate=_may_hold_token,
+        200,
+        300,
+        may_hold_token,
     ),
 )

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from archive.redact.engine.rule import COOKIE, Finding, Rule, Trigger, followed_by, found, match_around, regex
-from archive.redact.judging.values import Place, is_secret
-from archive.redact.rules.names import Holds
+from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.values import judged
 from archive.redact.rules.spans import GUTTER, LINE_END
 
 
@@ -16,7 +16,7 @@ class Context(NamedTuple):
     triggers: list[Trigger]
     pattern: str
     held: Holds = Holds.PASSWORD
-    place: Place = Place.QUOTED
+    place: Place = Place.LITERAL
     before: int = 0
     gate: str = ""  # for a frequent trigger, what must follow it in the raw bytes
 
@@ -43,7 +43,7 @@ CONTEXTS = (
     # URLs and connection strings
     Context(
         [Trigger("://", r'[^\s/":]*:[^\s"]*@')],
-        r"://([^\s/:\"'\0]{0,100}):(?!\d{1,5}[/?#]|\1@)([^\s\"\0]{1,300}?)@(?=[\w\[$<{/])(?![^\s/@\"'\0,]{0,60}@)",
+        r"://([^\s/:\"'\0]{0,100}):(?!\d{1,5}(?:[?#][a-z]|/(?![\w+/]{12,}=*@))|\1@)([^\s\"\0]{1,300}?)@(?=[\w\[$<{/])(?![^\s/@\"'\0,]{0,60}@)",
     ),
     Context(
         [Trigger("://", r"[\w-]+:?[\w-]*@")],
@@ -70,11 +70,11 @@ CONTEXTS = (
     Context(
         _at(" -u", " --user", " --proxy-user", " --auth ", " -a "),
         rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)"
-        rf"[ =]?[\"']?(?!\+)[^\s:\"'\0]{{0,100}}:({_WORD}{{1,200}})",
+        rf"[ =]*[\"']?(?![+<])[^\s:\"'\0]{{0,100}}[\"']?:(?:{_STRING}(?!\S)|({_WORD}{{1,200}}))",
         before=240,
-        gate=r"[ =]?[^\s:]{0,100}+:",
+        gate=r"[ =]*[^\s:]{0,100}+:",
     ),
-    Context(_at(" -u ", " -u\t"), r" -u [\"']?([\w-]{16,200}):[\"']?\s", Holds.TOKEN),
+    Context(_at(" -u ", " -u\t"), r" -u [\"']?([^\s:\"'\0]{12,200}):[\"']?\s", Holds.TOKEN),
     _option("-p", "mysql", "mariadb", "7z ", "7za ", "rar "),
     _option("-p ?", "sshpass ", "mongo ", "mongosh ", "mongodump ", "mongorestore ", "mongoexport ", "mongoimport "),
     _option(
@@ -114,25 +114,35 @@ CONTEXTS = (
     _option(r"-U ?[\"']?[\w\\/.-]+%", "smbclient ", "rpcclient "),
     Context(_at("htpasswd -"), rf"htpasswd (?=-\w*b|-\w+ -\w*b)(?:-\w+ )+(?:\S*[./]\S* )?[\w.@-]+ {_ARGUMENT}"),
     Context(_at("rabbitmqctl "), rf"rabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
-    Context(_at("net user "), rf"net user \S+ (?!/){_ARGUMENT}", place=Place.PROSE),
-    Context(_at("wpa_passphrase "), rf"wpa_passphrase \S+ {_ARGUMENT}", place=Place.PROSE),
+    Context(_at("net user "), rf"net user \S+ (?!/){_ARGUMENT}", place=Place.DOUBTFUL),
+    Context(_at("wpa_passphrase "), rf"wpa_passphrase \S+ {_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("mc alias set "), rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
     Context(
-        _at("vault login ", "vault operator unseal ", "add-authtoken ", "cargo login "),
-        rf"(?:(?:vault|cargo) login|vault operator unseal|add-authtoken) {_ARGUMENT}",
+        _at(" login ", " auth ", " signin ", " authenticate ", " unseal "),
+        rf" \w+ (?:-\S+ )*{_ARGUMENT}(?= -| ?[|&;>]|[`\"']|[ \t]*{LINE_END})",
         Holds.TOKEN,
+        Place.DOUBTFUL,
+        gate=r"(?:-\S+ )*[\\\"']*[^\s\"\\]{14}",
     ),
-    Context(_at("ConvertTo-SecureString"), rf"ConvertTo-SecureString (?:-\w+ )*{_STRING}"),
+    Context(
+        _at(" login "),
+        rf"(?<=\w) login (?:[\w.@-]+ )?{_ARGUMENT}(?= -|`|{LINE_END})",
+        Holds.RARELY_PASSWORD,
+        gate=r"(?:[\w.@-]+ )?[^\s]{0,20}?[\d!@#$%^&*]",
+    ),
+    Context(_at("ConvertTo-SecureString"), rf"ConvertTo-SecureString (?:-\w+ )*{_ARGUMENT}"),
     Context(
         _at("sudo -S", "-stdin", "--with-token", "secret put", "secret create", "secret set"),
         rf"{_ECHO}(?:sudo -S|{_SAME_COMMAND}(?:-stdin|--with-token|secret (?:put|create|set)))",
         before=240,
     ),
     Context(_at("chpasswd"), rf"\w:({_WORD}+)[\"']? ?\| ?(?:sudo )?chpasswd", before=80),
-    Context(_at("AUTH "), rf"(?<=> )AUTH (?:\w+ )?{_ARGUMENT}", place=Place.PROSE),
+    Context(_at("AUTH "), rf"(?<=> )AUTH (?:\w+ )?{_ARGUMENT}", place=Place.DOUBTFUL),
     # statements and calls
-    Context(_at("identified ", caseless=True), rf"(?i)identified (?:with \S+ )?by {_STRING}"),
-    Context(_at("IDENTIFIED BY "), rf"IDENTIFIED BY {_ARGUMENT}", place=Place.PROSE),
+    Context(
+        _at("identified ", caseless=True), rf"(?i)identified (?:with \S+ )?by {_STRING}", gate=r"(?i)with |by [\\'\"]"
+    ),
+    Context(_at("IDENTIFIED BY "), rf"IDENTIFIED BY {_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("mysqli_connect(", "new mysqli(", "new PDO("), rf"[\w ]+\((?:[^,()\n\0]{{1,160}}, ?){{2}}{_STRING}"),
     Context(_at("PASSWORD '", "with password '", "encrypted password '"), rf"[\w ]+{_STRING}"),
     Context(
@@ -151,31 +161,31 @@ CONTEXTS = (
             "getConnection(",
         ),
         rf"[\w =.]+\((?:[^,()\n\0]{{1,120}}, ?){{1,2}}{_STRING}\)",
-        place=Place.PROSE,
+        place=Place.DOUBTFUL,
     ),
     Context(
         _at("jwt.sign(", "jwt.encode(", "jwt.verify(", "jwt.decode(", "createHmac("),
         rf"[\w.]+\((?:\{{[^{{}}\0]{{0,160}}\}}|[^,()\n\0]{{1,80}}), ?{_STRING}",
-        place=Place.PROSE,
+        place=Place.DOUBTFUL,
     ),
     Context(
         _at("bcrypt.hash", "bcrypt.compare", "bcrypt.checkpw", "password_hash(", "btoa("),
         r"""(?:btoa\(["'][\w.@-]+:|(?!btoa)[\w.]+\(b?["'])([^\s"'\0]{1,200})["']""",
-        place=Place.PROSE,
+        place=Place.DOUBTFUL,
     ),
     Context(_at("assword:"), rf"assword: ?[\"']\s*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
-    Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.PROSE),
+    Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.DOUBTFUL),
     # credential files
     Context(_at('{"username', '{\\"username'), r'\{"username": ?"[\w.-]+", ?"key": ?"(\w+)"\}', Holds.KEY),
-    Context(_at(":587 ", ":465 "), rf"(?<=[\]a-z]):\d+ +[\w.@+-]+:({_WORD}+){LINE_END}", place=Place.PROSE),
+    Context(_at(":587 ", ":465 "), rf"(?<=[\]a-z]):\d+ +[\w.@+-]+:({_WORD}+){LINE_END}", place=Place.DOUBTFUL),
     Context(
         _at(":5432:", ":5433:", ":6432:", ":*:"), rf":(?:\d+|\*):[\w*-]+:[\w.*@-]+:({_WORD}{{1,200}})(?![^\r\n\0\"'`])"
     ),
     Context(
         _at('"d"', '"d\\', '"k"', '"k\\'),
-        r"\"[dk]\": ?\"([\w-]{32,1400})\"",
+        r"\"[dk]\": ?\"([\w-]{22,1400})\"",
         Holds.TOKEN,
-        gate=r'[\\":\s]{2,20}[\w-]{32}',
+        gate=r'[\\":\s]{2,20}[\w-]{22}',
     ),
     Context(
         _at("AKIA", "ASIA"),
@@ -191,32 +201,25 @@ CONTEXTS = (
     Context(
         _at("log in ", "login ", "sign in ", "logged in ", caseless=True),
         rf"(?i)(?:login|(?:log|logged|sign) in)(?: to \S+)? (?:as \S+ (?:with|using)|with \S+ and) {_ARGUMENT}",
-        place=Place.PROSE,
+        place=Place.DOUBTFUL,
         gate="(?:as|to|with) ",
-    ),
-    Context(
-        _at("cred", "user/pass", "username/pass", "login", "log in ", "sign in ", "logged in ", caseless=True),
-        r"(?i)(?:cred(?:ential)?s|user\w*/pass\w*|login|(?:log|logged|sign) in)(?: (?!fail|error|denied)[a-z]+){0,4}:? "
-        rf"[`\"']?[\w.@+-]{{2,60}}(?:[`\"']? / [`\"']?|[/:])({_WORD}{{7,100}}(?<![,.;)]))",
-        place=Place.PROSE,
-        gate=r"[a-z :]{0,40}[\w.@+`'\\\"-]{2,60}(?: / |[/:])",
     ),
 )
 
 
-def _in_context(context: Context, text: str, at: int) -> Iterator[Finding]:
+def _in_context(context: Context, text: str, at: int) -> Iterator[Finding | None]:
     match = match_around(context.pattern, text, at, context.before)
-    if match and (group := match.lastindex) and is_secret(match[group], context.held, context.place):
-        yield found(text, match.span(group), context.held.kind)
+    if match and (group := match.lastindex):
+        yield judged(text, match.span(group), context.held, context.place)
 
 
-def _in_cookies(text: str, at: int) -> Iterator[Finding]:
+def _in_cookies(text: str, at: int) -> Iterator[Finding | None]:
     if header := regex(r"(?i)(?:cookies?[\"'\0\]]{0,2}(?: ?[:=,])?| -b) ?[\"'`\0\[]{0,2}").match(text, at):
         at = header.end()
         while pair := regex(r"([\w.-]{1,80})=([^\s;\"'`\0]{0,8192})(?<![,.])(?:; ?)?").match(text, at):
             at = pair.end()
-            if regex(_SESSION_COOKIE).search(pair[1]) and is_secret(pair[2], Holds.TOKEN, Place.QUOTED):
-                yield found(text, pair.span(2), COOKIE)
+            if regex(_SESSION_COOKIE).search(pair[1]):
+                yield judged(text, pair.span(2), Holds.TOKEN, Place.LITERAL, COOKIE)
 
 
 def _in_seed_phrase(text: str, at: int) -> Iterator[Finding]:

@@ -243,7 +243,7 @@ FAMILIES = tuple(Family(*entry) for entry in (
     ("twilio-key", "SK", r"[0-9a-f]{32}\b", "<h32>", "GKT"),
     ("sendgrid-key", "SG.", r"[\w-]{20,24}\.[\w-]{39,}", "<u22>.<u43>", "GKTNCSO"),
     ("mailgun-key", "key-", r"[a-z\d]{32}(?![\w-]|\.\w)", "|<h32>", "GKTNC", _ALONE),
-    ("mailgun-key", "-", r"[0-9a-f]{8}(?![\w-]|\.\w)", "<h32>-<h8>|<h8>", "GKT", _ALONE + "[0-9a-f]{32}-[0-9a-f]{8}"),
+    ("mailgun-key", "-", r"[0-9a-f]{8}-[0-9a-f]{8}(?![\w-]|\.\w)", "<h32>|<h8>-<h8>", "GKT", _ALONE + "[0-9a-f]{32}"),
     ("mailchimp-key", "-us", r"\d\d?\b", "<h32>|14", "GKTNC", r"\b[0-9a-f]{32}"),
     ("mailersend-token", "mlsn.", _alnum(30), "<h64>", "GK"),
     ("brevo-key", "xkeysib-", _url_safe(64), "<h64>-<a16>", "GKTC"),

@@ -1,34 +1,35 @@
 """What a name, such as DB_PASSWORD or apiKey, says about the value that stands under it."""
 
-from enum import Enum, auto
 from functools import lru_cache
+from string import ascii_letters, digits
 
-from archive.redact.engine.rule import PASSWORD, TOKEN, regex
+from archive.redact.engine.rule import regex, run_start
 from archive.redact.judging import vocabulary
+from archive.redact.judging.places import Holds
 from archive.redact.judging.randomness import words
+from archive.redact.rules.spans import Span
 
+# For patterns of triggers and gates: every telling name holds one of these.
+TELLING = "(?:pass|pw|psw|secret|token|key|cred)"
 
-class Holds(Enum):
-    PASSWORD = auto()  # whatever a person chose
-    TOKEN = auto()  # something generated, or made up to look so
-    KEY = auto()  # something generated, hashes and uuids included
-    PERHAPS_PASSWORD = auto()  # these two are a secret only if they can be nothing else
-    PERHAPS_KEY = auto()
-
-    @property
-    def kind(self) -> str:
-        return PASSWORD if self in (Holds.PASSWORD, Holds.PERHAPS_PASSWORD) else TOKEN
-
+_CHARACTERS = ascii_letters + digits + "_-"
+_PASSWORD = r"pa?ss?wo?r?ds?"  # and the ways in which people shorten it
 
 # As in isPassword, or in tlsSecret, which names an object in Kubernetes.
 _NOT_THE_VALUE = ("cert", "credentials", "existing", "has", "hashed", "is", "password", "pull", "tls")
 
 # Names written with nothing between their words, as PGPASSWORD and authtoken are.
 _RUN_TOGETHER = (
-    r"(?:(\w+?)(passw(?:or)?d|passphrase|secret|token|apikey)"
-    r"|(admin|bind|db|ftp|key|mail|master|my|pg|require|root|smtp|ssh|store|user)(pass|pwd?)"
+    r"(?:(\w+?)(passw(?:or)?d|passphrase|passwort|secret|token|apikey)"
+    r"|(admin|bind|db|ftp|key|mail|master|my|mysql|pg|redis|require|root|smtp|sql|ssh|store|user)(pass|pwd?)"
     r"|(access|app|auth|license|master|priv|private|secret)(key)|(master)(auth))"
 )
+
+
+def name_at(text: str, at: int) -> Span | None:
+    """The whole name that has a character at `at`, without the hyphens of an option."""
+    match = regex(r"-*+([\w-]{1,100}+)(?![\w-])").match(text, run_start(text, at, _CHARACTERS, 101))
+    return match.span(1) if match else None
 
 
 @lru_cache(4096)
@@ -37,11 +38,17 @@ def holds(name: str) -> Holds | None:
     while parts and (parts[-1] in vocabulary.NEUTRAL or parts[-1].isdigit()):
         parts.pop()
     for length in range(len(parts), 0, -1):
+        if held := _by_last_word(parts[:length]):
+            return held if length == len(parts) else _doubted(held, name)
         if parts[length - 1] in vocabulary.ABOUT:
             return None
-        if held := _by_last_word(name, parts[:length]):
-            return held if length == len(parts) else _doubted(held, name)
     return None
+
+
+@lru_cache(4096)
+def names_an_action(name: str) -> bool:
+    """Whether it could be the name of a message, a route or a switch."""
+    return not vocabulary.ACTIONS.isdisjoint(words(name))
 
 
 def _apart(word: str) -> list[str]:
@@ -52,25 +59,29 @@ def _apart(word: str) -> list[str]:
 def _doubted(held: Holds, name: str) -> Holds:
     """A word that we do not know follows, as in API_KEY_OPENAI, but also in token_offset."""
     if held is Holds.PASSWORD:
-        return Holds.PERHAPS_PASSWORD
+        return Holds.RARELY_PASSWORD if "pass" in words(name) and not name.isupper() else Holds.PERHAPS_PASSWORD
     return Holds.KEY if name.isupper() or name.lower().startswith("api") else Holds.PERHAPS_KEY
 
 
-def _by_last_word(name: str, parts: list[str]) -> Holds | None:
+def _by_last_word(parts: list[str]) -> Holds | None:
     *rest, last = parts
     qualifier = rest[-1] if rest else ""
     if last == "pass" and qualifier in vocabulary.HARMLESS_PASSES:
         return None
-    if last in vocabulary.PASSWORD_WORDS:
-        is_another_thing = name in ("PWD", "PASS") or qualifier in _NOT_THE_VALUE
-        return Holds.PERHAPS_KEY if is_another_thing else Holds.PASSWORD
-    if last == "seed" and qualifier in ("totp", "otp", "mfa", "wallet"):
-        return Holds.KEY
+    if last in vocabulary.PASSWORD_WORDS or regex(_PASSWORD).fullmatch(last):
+        return Holds.PERHAPS_KEY if qualifier in _NOT_THE_VALUE else Holds.PASSWORD
+    if last == "seed":
+        return Holds.KEY if qualifier in vocabulary.SECRET_SEEDS else None
+    if last == "api":
+        return Holds.PERHAPS_KEY if qualifier else None
+    if last == "code":
+        return Holds.TOKEN if qualifier in vocabulary.SECRET_CODES else None
     if last in vocabulary.TOKEN_WORDS:
         is_harmless = qualifier in vocabulary.HARMLESS_TOKENS or rest[:1] == ["next"] or rest[-2:] == ["public", "key"]
         return None if is_harmless and last == "token" else Holds.TOKEN
     if last not in ("key", "keys") or qualifier in vocabulary.HARMLESS_KEYS or "public" in rest:
         return None
     if qualifier in ("secret", "api"):  # people make these up too
-        return Holds.PASSWORD if qualifier == "secret" else Holds.TOKEN
-    return Holds.KEY if qualifier in vocabulary.SECRET_KEYS or name.isupper() else Holds.PERHAPS_KEY
+        return Holds.PASSWORD if qualifier == "secret" and last == "key" else Holds.TOKEN
+    # A key that is named after something, as billing_key is, may be a hash or a uuid. A key alone seldom is one.
+    return Holds.KEY if qualifier in vocabulary.SECRET_KEYS or (qualifier and last == "key") else Holds.PERHAPS_KEY

@@ -1,55 +1,180 @@
-"""Secrets in a column whose heading names them: CSV, Markdown, a database's output, an INSERT."""
+"""Secrets in a column whose heading names them, in any number of rows: CSV, Markdown, a database's output, SQL."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 
-from archive.redact.engine.rule import Finding, found, regex
-from archive.redact.judging.values import Place, is_secret
-from archive.redact.rules.names import Holds
-from archive.redact.rules.spans import Span
+from archive.redact.engine.rule import Finding, Row, Rows, Rule, Trigger, any_of, raw_regex, regex
+from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.shapes import is_words
+from archive.redact.judging.values import judged
+from archive.redact.rules.names import holds, name_at
+from archive.redact.rules.spans import BREAK, LINE_NUMBER, REST_OF_LINE, Span, line_start
 
-_ROWS = 50
-_HEADING = r"[\w \t\"'`*.:/|,()#+-]*"
-_LIST = r"\(.*,|, |,\s*\Z"  # of names in code, or in a sentence
+_ALIGNED = "  "  # stands for any run of two spaces or more
+_SEPARATORS = ("|", "\t", ";", ",", _ALIGNED)
+_HEADING = r"[ \"'`*]*(?:[\w#@./%?\x80-\xff-]+(?: [\w./#\x80-\xff-]+){0,4}(?: \([\w %/]+\))?|count\(\*\))?[ \"'`*]*"
+_ACCOUNTS = r"(?i)user|login|mail|account|name|host|url|\bid\b"
+_LEAD = rf"(?:{LINE_NUMBER}(?<!\|))?[+-]?"
+_LINE = rf"{BREAK}({REST_OF_LINE})"
+_RULER = rf"{LINE_NUMBER}?[^A-Za-z\d]*(?:--|==|\xe2\x94[\x80\x81]|\xe2\x95\x90)[^A-Za-z\d]*"
+_PATIENCE = 6  # lines in a row that may have another number of cells, as rulers and wrapped cells do
 
 
-def in_column(text: str, name: Span, held: Holds) -> Iterator[Finding]:
-    if not regex(r"[\"`*]* *(?:[,|)\r\n\0]|\Z)").match(text, name[1]):
+@dataclass(frozen=True)
+class _Column:
+    """Reads one cell of each row."""
+
+    separator: str
+    cells: int
+    number: int
+    offset: int  # of the heading in its line, for aligned rows that have empty cells
+    lead: bool  # the lines begin with a number or a diff's sign
+    held: Holds
+    words: Place  # the place of a cell that holds mere words
+
+    def __call__(self, text: str, at: int) -> Row | None:
+        for _ in range(_PATIENCE):
+            if not (line := regex(_LINE).match(text, at)):
+                return None
+            at = line.end()
+            if (cell := self._cell(text, *line.span(1))) or at == len(text):
+                return at, _in_cell(text, cell, self.held, self.words) if cell else []
+            if not line[1].strip(" ") and self.separator in ("|", _ALIGNED):
+                return None
+        return None
+
+    def _cell(self, text: str, start: int, end: int) -> Span | None:
+        if self.lead and (lead := regex(_LEAD).match(text, start, end)):
+            start = lead.end()
+        if regex(_RULER).fullmatch(text, start, end):
+            return None
+        cells = _cells(text, start, end, self.separator)
+        if len(cells) == self.cells:
+            return cells[self.number]
+        if self.separator == _ALIGNED:
+            return next((cell for cell in cells if cell[0] - start == self.offset), None)
+        return None
+
+
+@dataclass(frozen=True)
+class _Inserted:
+    """Reads one value of each row of an INSERT."""
+
+    number: int
+    held: Holds
+
+    def __call__(self, text: str, at: int) -> Row | None:
+        between = rf"(?:[\s,]|{BREAK}{_LEAD})*?"
+        if not (row := regex(rf"{between}\(((?:'[^'\0]*+'?|\([^()\0]*\)|[^'()\0])*+)(?:\)|\Z)").match(text, at)):
+            return None
+        values = list(regex(r"\s*((?:'[^']*'|\([^()]*\)|[^,'(])+),?").finditer(text, *row.span(1)))
+        value = values[self.number].span(1) if self.number < len(values) else (0, 0)
+        quoted = regex(r"(?:\w+\()?N?'((?:[^']|'')*)'").match(text, *value)
+        return row.end(), _in_cell(text, quoted.span(1), self.held, Place.LITERAL) if quoted else []
+
+
+def _cells(text: str, start: int, end: int, separator: str) -> list[Span]:
+    """Without the space and the quotes around each."""
+    if separator == _ALIGNED:
+        return [cell.span() for cell in regex(r"\S+(?: \S+)*").finditer(text, start, end)]
+    between = " \\| |(?<![^ ])\\||\\|(?![^ ])" if separator == "|" and " | " in text[start:end] else f"[{separator}]"
+    cell = regex(rf" *?(?:([\"'`])((?:(?!\1).|\1\1)*)\1| *(.*?)) *?({between}|\Z)")
+    cells = []
+    while match := cell.match(text, start, end):
+        cells.append(match.span(2 if match[1] else 3))
+        if not match[4]:
+            break
+        start = match.end()
+    return cells
+
+
+def _in_cell(text: str, cell: Span, held: Holds, words: Place) -> list[Finding]:
+    value = text[cell[0] : cell[1]]
+    place = Place.DOUBTFUL if " " in value else words if is_words(value) else Place.LITERAL
+    finding = judged(text, cell, held, place)
+    return [finding] if finding else []
+
+
+def _under_heading(text: str, at: int) -> Iterator[Rows | None]:
+    at += not text[at].isalpha()
+    if not (name := name_at(text, at)) or not (line := regex(r"[^\r\n\0]*").match(text, name[1])):
         return
-    before = regex(r'[\n\0]|": ?"').split(text[max(name[0] - 100, 0) : name[0]])[-1]
-    after = regex(r"[^\r\n\0]{0,300}").match(text, name[1])
-    if not after:
+    if statement := regex(r"(?i)(?:insert into|(copy)) \S+\s*\(([^()]*)\Z").search(text, max(at - 2000, 0), name[0]):
+        yield _under_statement(text, name, statement[2].count(","), is_copy=bool(statement[1]))
         return
-    if insert := regex(r"(?i)insert into \S+ ?\(([^()]*)\Z").search(before):
-        rows, column = _inserted(text, name[1]), insert[1].count(",")
-    elif regex(_HEADING).fullmatch(heading := before + after[0]) and not regex(_LIST).search(heading):
-        separator = "|" if "|" in heading else ","
-        rows = _rows(text, after.end(), separator, heading.count(separator))
-        column = before.count(separator)
-    else:
+    start, end = line_start(text, name[0]), line.end()
+    if nested := regex(r'.*": ?"').match(text, start, name[0]):  # the first line of a string in JSON
+        start = nested.end()
+    first = lead.end() if (lead := regex(_LEAD).match(text, start)) else start
+    heading = text[first:end]
+    separator = next((sign for sign in _SEPARATORS if sign in heading.strip(" ")), _ALIGNED)
+    cells, below = _cells(text, first, end, separator), regex(_LINE).match(text, end)
+    if not below or not all(regex(_HEADING).fullmatch(text, *cell) for cell in cells):
         return
-    for cells in rows:
-        if column < len(cells) and is_secret(cells[column][2], held, Place.PROSE):
-            yield found(text, cells[column].span(2), held.kind)
+    ruler = below[1] if regex(_RULER).fullmatch(below[1]) else ""
+    if not ruler and not _is_plain_heading(
+        heading, separator, text[line_start(text, max(start - 1, 0)) : start], below[1]
+    ):
+        return
+    # In Markdown and in translations, a column may be about passwords without holding any.
+    is_markdown = "|" in ruler and "+" not in ruler[2:]
+    is_data = regex(_ACCOUNTS).search(heading) and ", " not in heading and not is_markdown
+    for number, cell in enumerate(cells):
+        if cell[0] <= at < cell[1] and (held := holds(text[cell[0] : cell[1]])):
+            words = Place.LITERAL if is_data and number else Place.DOUBTFUL
+            yield Rows(end, _Column(separator, len(cells), number, cell[0] - first, first > start, held, words))
 
 
-def _rows(text: str, at: int, separator: str, separators: int) -> Iterator[list[re.Match[str]]]:
-    cell = regex(rf" *([\"`]?)([^{separator}\r\n\0]*?)\1 *(?:[{separator}]|\r?\Z)")
-    for _ in range(_ROWS if separators else 0):
-        if not (line := regex(r"\r?(?:\n|\0,\0)((?:(?!\"\})[^\n\0]){1,600})").match(text, at)):
-            return
-        at = line.end()
-        if line[1].count(separator) == separators:
-            yield list(cell.finditer(text, *line.span(1)))
-        elif "--" not in line[1]:  # the rule under the headings
-            return
+def _is_plain_heading(heading: str, separator: str, above: str, below: str) -> bool:
+    """Whether a line with no ruler under it begins a table, and is not code or one of the table's rows."""
+    if separator not in heading.strip(" ") or (separator not in below.strip(" ") and len(below) < 1000):
+        return False
+    if separator == _ALIGNED:
+        return bool(regex(r"[^a-z\"']+|(?: *+[A-Z]\w*+(?: \w++)*+)+ *").fullmatch(heading))
+    is_code = heading.strip(" ").endswith((",", ";", "|")) or heading.strip(" ").startswith("|")
+    is_row = above.count(separator) == below.count(separator) and regex(r"\d|[A-Z]_").search(heading)
+    return not (is_code or is_row)
 
 
-def _inserted(text: str, at: int) -> Iterator[list[re.Match[str]]]:
-    values = regex(r"(?i)[^()]{0,300}\)\s*values").match(text, at)
-    at = values.end() if values else len(text)
-    for _ in range(_ROWS):
-        if not (row := regex(r",?\s*\(((?:'[^'\0]{0,300}'|\w+\(\)|[^'()\0]){1,300})\)").match(text, at)):
-            return
-        at = row.end()
-        yield list(regex(r"\s*(')?((?(1)[^']*|[^,']+))'?\s*,?").finditer(text, *row.span(1)))
+def _under_statement(text: str, name: Span, number: int, *, is_copy: bool) -> Rows | None:
+    rest = regex(r"(?i)([^()]*)\)\s*(?:values|from stdin;)").match(text, name[1])
+    if not rest or not (held := holds(text[name[0] : name[1]])):
+        return None
+    if not is_copy:
+        return Rows(rest.end(), _Inserted(number, held))
+    lead = regex(rf"{LINE_NUMBER}|[+-]").match(text, line_start(text, name[0])) is not None
+    return Rows(rest.end(), _Column("\t", number + 1 + rest[1].count(","), number, 0, lead, held, Place.LITERAL))
+
+
+# The gate: a heading ends here, and the next line has the same separator or is a ruler. Or a statement's columns go on.
+_QUOTES = r"(?:\\*+[\"'`]|\*)*"
+_SEPARATOR = r"(?:[,;|\t]|\\+t|\xe2\x94[\x82\x83]|  )"
+_CELL = r"(?:[\w#@./%?()*'` \x80-\xff-]|\\*+\"(?!, ?\"[ +-]|\})){0,60}?"
+_NEXT_LINE = r"(?:\r?\n|(?:\\+r)?\\+n|\", ?\")"
+_ROW = r'(?:[^\n\\]|\\+[t"])*?'
+_REST = rf"[\w-]*+{_QUOTES}" + any_of(
+    rf" ?({_SEPARATOR})(?>{_CELL}\1)*+(?>{_CELL}{_NEXT_LINE}){_ROW}(?:\1|--|\xe2\x94|\Z)",
+    rf" *{_NEXT_LINE}{_ROW}(?:{_SEPARATOR}|---|\Z)",
+    r"[\w\s,`\"\\]{0,2000}+\)(?:\s|\\n)*(?i:values|from stdin)",
+)
+_BACKWARDS = r"[\w-]++(?: [\w-]++){0,2}[\\\"'`*]*?(?: ?[,;|\t\x82]|(?<=[tn])\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"
+
+
+def _may_be_heading(raw: bytes, end: int) -> object:
+    """Triggers end a little past the word, so this steps back into it."""
+    end -= 3
+    begins = end < 60 or raw_regex(_BACKWARDS).match(raw[end : end - 60 : -1])
+    return begins and raw_regex(_REST).match(raw, end, end + 4000)
+
+
+_AFTER = (",", ";", "|", " |", "\t", "  ", " \xe2", "\r", "\n", "\\", '",', "`", ")")
+_WORDS = (" pass", "pwd", "secret", "token", "key", "senha", "credential")
+
+RULE = Rule(
+    [Trigger(word, caseless=True) for word in ("passw", ",pass", *map("".join, product(_WORDS, _AFTER)))],
+    _under_heading,
+    4000,
+    4000,
+    _may_be_heading,
+)

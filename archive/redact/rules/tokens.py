@@ -58,7 +58,10 @@ def _is_real(secret: str) -> bool:
         return True
     # Upper case shows no word boundaries, so a short random run of it is easily mistaken for words.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
-    return bool(capitals or looks_random(secret)) and not is_masked(secret)
+    is_short = (
+        len(regex(r"\d{7,}").sub("", secret)) < 12 and not secret.isalpha()
+    )  # too short to tell chance from words
+    return bool(capitals or is_short or looks_random(secret)) and not is_masked(secret)
 
 
 def _is_varied(secret: str) -> bool:
@@ -93,10 +96,7 @@ def _rule(family: Family, anchor: str) -> Rule:
     def gate(raw: bytes, end: int) -> object:
         return has_body(raw, raw.rfind(as_bytes(anchor), 0, end) + len(anchor))
 
-    def find_at_anchor(text: str, at: int) -> Iterator[Finding]:
-        return find(text, text.rfind(anchor, 0, at + len(anchor)))
-
-    return Rule(_NARROWER_TRIGGERS[anchor], find_at_anchor, gate=gate)
+    return Rule(_NARROWER_TRIGGERS[anchor], find, gate=gate)
 
 
 # These anchors are too frequent to stop at each. Measure any change: a pattern costs far more than literals do,
@@ -107,7 +107,7 @@ _NARROWER_TRIGGERS = {
     "pat": [Trigger("pat", r"[A-Za-z0-9]{14,}\.")],
     ".G": [Trigger(".G", r"[\w-]{5}\.")],
     "s.": [Trigger("s.", "[A-Za-z]*[0-9]")],
-    "-": [Trigger("", "[0-9a-f]{16}-[0-9a-f]{8}-")],  # the end of the head, and the anchor
+    "-": [Trigger("-", head="[0-9a-f]{32}")],
 }
 
 ANCHORS = [anchor for family in FAMILIES for anchor in family.anchors.split()] + list(_JWT_STARTS)

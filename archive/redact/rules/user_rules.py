@@ -14,7 +14,18 @@ from unicodedata import normalize
 from archive.errors import ArchiveError
 from archive.redact.engine.decoding import EDGE, MARKED, Decoded, unescaped
 from archive.redact.engine.matcher import Matcher
-from archive.redact.engine.rule import Finding, Opened, Rule, Trigger, Wrapped, as_bytes, as_text, raw_regex, regex
+from archive.redact.engine.rule import (
+    Finding,
+    Opened,
+    Result,
+    Rule,
+    Trigger,
+    Wrapped,
+    as_bytes,
+    as_text,
+    raw_regex,
+    regex,
+)
 from archive.redact.engine.windows import MARGIN, Window
 from archive.redact.markers import KIND
 from archive.redact.rules.pattern_checks import allow_pattern, printable, rule_pattern
@@ -87,7 +98,7 @@ class UserRules:
         """A rule that opens an encoding, extended so that the user's rules also search what it opens."""
         return layer._replace(find=partial(self._in_layer, layer)) if self._rules else layer
 
-    def _in_layer(self, layer: Rule, text: str, at: int) -> Iterator[Finding | Wrapped]:
+    def _in_layer(self, layer: Rule, text: str, at: int) -> Iterator[Result | None]:
         for result in layer.find(text, at):
             if isinstance(result, Wrapped):
                 for rule in self._rules:

@@ -1,0 +1,195 @@
+"""Secrets that a person, or a program that talks like one, names in a sentence, in any language of the table."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from operator import attrgetter
+
+from archive.redact.engine.rule import Finding, Rule, Trigger, any_of, as_bytes, regex
+from archive.redact.judging.languages import LANGUAGES, Language, spellings
+from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.randomness import is_clearly_random, looks_random, words
+from archive.redact.judging.shapes import can_only_be_password, is_hash, is_words
+from archive.redact.judging.values import judged
+from archive.redact.judging.vocabulary import ABOUT
+from archive.redact.rules.gates import has_candidate
+from archive.redact.rules.spans import GUTTER, NEXT_LINE, Span, bare_value, grouped_value, line_start, quoted_value
+
+_UNSPACED = "\xe3"  # Chinese, Japanese and Korean characters begin with this byte or a greater one
+_EDGE = r"(?<![a-z])(?<![\xc3-\xd1][\x80-\xbf])"
+_MOST_WORDS = 10  # between the noun and the secret
+
+# Chinese, Japanese and Korean put no space around a secret, so their characters end a word.
+_CHARACTER = r"(?:[!-~]|[\xc3-\xdf][\x80-\xbf])"
+_UNUSUAL = r"\d|[A-Za-z][!@#$%^&*+]|[a-z][A-Z]|[a-z][-._][A-Za-z]+[-._][A-Za-z]"
+_CANDIDATE = (
+    r"(?<![^\s\0\x80-\xbf:\"'`(*=>])(?:[a-z]{2,12}:(?!/))?(?![\"'`(*:=)\]}>])"
+    rf"(?={_CHARACTER}{{0,64}}?(?:{_UNUSUAL})|[A-Za-z]{{14}}|(?<= is )[a-z]{{8}}"
+    r"|(?:[a-z]{4} ){3}[a-z]{4}|(?<=[\"'`])[a-z]+ [a-z]+ )"
+    rf"({_CHARACTER}{{3,8192}})"
+)
+_SENTENCE = r"(?:[^\r\n\0\x02.;]|[.;](?=[^\s\0])){0,300}+"
+_ALONE_BELOW = (
+    rf"\.?(?:{NEXT_LINE}(?:```\w*)?){{1,4}}+[`*]*(?!\w+=[^=\s])(?=[^\s\0]++[ \t]*(?![^\r\n\0\"])|[a-z]{{4}} )"
+)
+_NOT_PROSE = r"[\"'][,}\]]|[={}\[\]<|](?![\s>\"'`*]*\Z)|passw|token\W*\Z"  # or another name, which has its own turn
+_TRIMMINGS = (
+    r"(?:[\s\"'`*(,>-]|\b(?:[a-z]+ly|just|still|also|set)\b|\xe3\x80[\x8c\x8e]|\xef\xbc\x88|\xc2\xab|\xe2\x80\xaf)*\Z"
+)
+
+# After "the password hash" or "the key id", the sentence is about something else.
+_OTHER_MATTERS = {word for word in ABOUT if not word.endswith("ed")} - {"at", "reset", "last", "input", "field"}
+
+
+@cache
+def pattern_of(field: str, languages: tuple[Language, ...] = LANGUAGES) -> str:
+    """A pattern for any word of this field of the table. Scripts without spaces have no edges of words."""
+    listed = spellings(map(attrgetter(field), languages))
+    spaced = [re.escape(word) for word in listed if word[0] < _UNSPACED]
+    unspaced = [word for word in listed if word[0] >= _UNSPACED]
+    return f"(?i:{'|'.join([_EDGE + any_of(*spaced or ['(?!)']), *unspaced])})"
+
+
+def _ends_with(pattern: str, text: str) -> bool:
+    return bool(regex(rf"{pattern}\Z").search(text, max(len(text) - 24, 0)))
+
+
+def _says_it_changed(lead: str, sentence: str) -> bool:
+    return _ends_with(pattern_of("becomes"), lead) and any(
+        _ends_with(pattern_of("becomes", (language,)), lead)
+        and regex(pattern_of("changes", (language,))).search(sentence)
+        for language in LANGUAGES
+    )
+
+
+def said_after(text: str, noun: Span, held: Holds) -> Finding | None:
+    """As in "the password for staging is X"."""
+    at = noun[1]
+    if held is Holds.PERHAPS_KEY and _is_harmless_key(text, noun):
+        return None
+    if not (sentence := regex(_SENTENCE).match(text, at)):
+        return None
+    candidates = [word.start(1) for word in regex(_CANDIDATE).finditer(text, at, sentence.end() + 1)]
+    if below := regex(_ALONE_BELOW).match(text, sentence.end()):
+        candidates.append(below.end())
+    for start in candidates:
+        gap = text[at : min(start, sentence.end())]
+        if gap.count(" ") > _MOST_WORDS + 1 or regex(_NOT_PROSE).search(gap) or _is_about_something_else(gap):
+            break
+        if (span := _word_at(text, start)) and (finding := _announced(text, noun, gap, span, held)):
+            return finding
+    return None
+
+
+def _is_about_something_else(gap: str) -> bool:
+    following = regex(r"s? ([a-z]+)[ :]").match(gap.lower())
+    return bool(following and following[1] in _OTHER_MATTERS) or bool(regex(pattern_of("harmless")).search(gap))
+
+
+def _word_at(text: str, start: int) -> Span | None:
+    if span := (text[start - 1] in "\"'`" and quoted_value(text, start - 1)) or grouped_value(text, start):
+        return span
+    closing = r"\*" if text[start - 1] == "*" else r"\*\*"  # of emphasis in Markdown
+    word = regex(rf"(?:(?!{closing}){_CHARACTER})+").match(text, start)
+    span = word and bare_value(word[0], 0)
+    return (start + span[0], start + span[1]) if span else None
+
+
+def _announced(text: str, noun: Span, gap: str, span: Span, held: Holds) -> Finding | None:
+    """Directly after a word such as "is", the value need only look like a secret. Elsewhere it must be unmistakable."""
+    value = text[span[0] : span[1]]
+    lead = regex(_TRIMMINGS).sub("", gap)
+    is_below = "\n" in text[noun[1] : span[0]] or "\0" in text[noun[1] : span[0]]
+    if lead.endswith((":", "=")):
+        label = regex(r"[\w\"-]*(?= ?.\Z)").search(lead)
+        if label and (regex(r'[_"]').search(label[0]) or not ABOUT.isdisjoint(words(label[0])[-1:])):
+            return None  # the next field, as in "request_id:"
+        is_linked = not regex(r"[a-z._]+").fullmatch(value)
+    else:
+        is_next = lead in ("", "'s", "s") and not is_below
+        if is_next and gap.startswith(","):  # an aside in a sentence, or the next argument of a call
+            is_next = bool(regex(r"[a-z] [a-z]+ \Z").search(text, max(noun[0] - 20, 0), noun[0]))
+        is_linked = (
+            is_next or _ends_with(pattern_of("links"), lead) or regex(r"(?<![a-z]) {3}\Z").search(gap) is not None
+        )
+        is_linked = is_linked or _says_it_changed(lead, text[max(noun[0] - 60, 0) : span[0]])
+    if is_linked:
+        if held is Holds.PERHAPS_KEY and lead:
+            held = Holds.KEY
+        if value.isdigit() and gap.count(" ") > 5:
+            return None
+        # Other languages have long words of their own, so a word alone is taken only in plain English.
+        if is_words(value) and (gap.count(" ") > 8 or (value.isalpha() and not gap.endswith(" is "))):
+            return None
+    elif not _is_unmistakable(value, held, lead) or text.startswith(":", span[1]):
+        return None
+    return judged(text, span, held, Place.DOUBTFUL)
+
+
+def _is_unmistakable(value: str, held: Holds, lead: str) -> bool:
+    if (held is Holds.PERHAPS_KEY and lead.isascii()) or not ABOUT.isdisjoint(words(lead[-20:])[-1:]):
+        return False
+    if _ends_with(pattern_of("owners"), lead):
+        return False
+    if is_hash(value):  # but not one of a commit, nor a uuid
+        return len(value) in (32, 48, 64) and looks_random(value)
+    return can_only_be_password(value) if held.kind == "password" else is_clearly_random(value)
+
+
+def _is_harmless_key(text: str, noun: Span) -> bool:
+    before = text[max(noun[0] - 32, 0) : noun[0]]
+    is_looked_up = text.startswith("key", noun[0]) and _ends_with(pattern_of("owners") + " ", before)
+    return is_looked_up or bool(regex(pattern_of("harmless")).search(before))
+
+
+def said_before(text: str, noun: Span, held: Holds) -> Finding | None:
+    """As in "use X as the password"."""
+    at = noun[0]
+    if not at or (text[at - 1] != " " and text[at - 1] < "\x80"):
+        return None
+    floor = max(at - 200, 0)
+    floor = max(line_start(text, at), floor)
+    candidates = [word.start(1) for word in regex(_CANDIDATE).finditer(text, floor, at)]
+    if not candidates or not (span := _word_at(text[:at], candidates[-1])):
+        return None
+    lead = regex(GUTTER).match(text, *span) if span[0] == floor else None
+    span = (lead.end() if lead else span[0], span[1])
+    joins = rf"[\"'`*]* ?{pattern_of('joins')}(?:(?: [\w'-]+){{0,4}} `?|[ \x80-\xff]{{0,24}}(?:API ?)?)"
+    if not regex(joins).fullmatch(text, span[1], at) or _is_about_something_else(text[noun[1] : noun[1] + 16]):
+        return None
+    value, is_direct = text[span[0] : span[1]], not regex(rf"\W* ?{pattern_of('owners')} (?!as )").match(text, span[1])
+    is_variable = regex(r"[A-Z\d]+_\w+|[A-Z]{8,}").fullmatch(text, *noun)
+    if held is Holds.PASSWORD and (is_direct or is_variable or not regex(r"[a-z\d_.-]+").fullmatch(value)):
+        return judged(text, span, held, Place.DOUBTFUL)
+    is_likely = _is_unmistakable(value, Holds.TOKEN if held is Holds.PERHAPS_KEY and is_direct else held, "")
+    return judged(text, span, held, Place.DOUBTFUL) if is_likely else None
+
+
+def _beside_noun(held: Holds, text: str, at: int) -> Iterator[Finding | None]:
+    """A noun may have an ending, and a long one may end a compound."""
+    nouns = any_of(*map(pattern_of, _NOUNS)).replace(_EDGE, "")
+    noun = regex(rf"({nouns})(?:[a-z]|[\xd0\xd1].){{0,2}}(?![a-z\xd0\xd1])").match(text, at)
+    if noun and (
+        (len(noun[1]) >= 8 and noun[1][0].isascii()) or noun[1][0] >= _UNSPACED or regex(_EDGE).match(text, at)
+    ):
+        yield said_before(text, noun.span(), held)
+        yield said_after(text, noun.span(), held)
+
+
+def triggers_for(words: Iterable[str]) -> list[Trigger]:
+    """For these words. Where JSON escapes them, one escape is enough to have the text decoded and searched again."""
+    literals = list(words)
+    escaped = (json.dumps(as_bytes(word).decode()) for word in literals)
+    escapes = {match[0] for word in escaped if (match := regex(r"\\u\w{4}").search(word))}
+    return [Trigger(literal, caseless=True) for literal in (*literals, *sorted(escapes))]
+
+
+_NOUNS = {"passwords": Holds.PASSWORD, "tokens": Holds.TOKEN, "keys": Holds.PERHAPS_KEY}
+
+RULES = tuple(
+    Rule(
+        triggers_for(spellings(map(attrgetter(field), LANGUAGES))), partial(_beside_noun, held), 300, 500, has_candidate
+    )
+    for field, held in _NOUNS.items()
+)

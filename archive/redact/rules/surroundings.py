@@ -1,0 +1,44 @@
+"""Whether mere words under a name such as "password" are a password, or a label, a message or a variable.
+
+The words cannot tell, in any language. The name and the entries around it often can.
+"""
+
+from archive.redact.engine.rule import any_of, regex
+from archive.redact.judging.places import Place
+from archive.redact.judging.randomness import randomness
+from archive.redact.judging.shapes import is_passphrase
+from archive.redact.rules.names import names_an_action
+from archive.redact.rules.spans import GUTTER, LINE_END, Span, line_start
+
+_REACH = 200
+_MESSAGE = r"[\w\]\"'\0] ?(?::|=>?) ?[\"'\0]?(?:[A-Za-z][a-z']*+[,:]? [a-z]{2,} ?[a-z]|[A-Za-z ]{0,30}[\xc3-\xef])"
+_CONNECTION = any_of(
+    r"(?i:port)\W{1,5}\d{2,5}\b",
+    r"(?i:host|server)\w*\W{1,5}(?:localhost|db\b|[a-z\d][\w-]*\.[a-z\d]+[\w.-]*[\"'\s\0,])",
+    r"(?i:user(?:name)?|login|email)\W{1,5}(?:(?:root|admin|postgres|sa)\b|[\w.]+@)",
+)
+
+
+def place_of_words(text: str, name: Span, value: Span, place: Place) -> Place | None:
+    """The place of such a value, given the one that its syntax suggests. None if it is surely no secret."""
+    label, words = text[name[0] : name[1]], text[value[0] : value[1]]
+    link, lead = text[name[1] : value[0]], text[line_start(text, name[0]) : name[0]]
+    around = f"{text[max(name[0] - _REACH, 0) : name[0]]}\n{text[value[1] : value[1] + _REACH]}"
+    if names_an_action(label) or len(regex(_MESSAGE).findall(around)) > 1 + 2 * (link == "=" and label.isupper()):
+        return None
+    if place is Place.LITERAL and regex(r"=[\"']?").fullmatch(link) and (label.isupper() or lead.endswith(("--", ";"))):
+        is_sentence = " " in words and not words.islower() and not is_passphrase(words)
+        return Place.DOUBTFUL if is_sentence or not (words.isascii() or link == "=") else place
+    is_property = False
+    if place is Place.CODE:
+        is_yaml = link.startswith(": ")
+        is_property = link == "=" and bool(regex(rf"{GUTTER}(?<![ \t]{{2}})[\w.]*").fullmatch(lead))
+        if not ((is_yaml or is_property) and regex(LINE_END).match(text, value[1])):
+            return None if regex(r"[\w.]+").fullmatch(words) else Place.DOUBTFUL
+    if label.lower().endswith("secret") or not words.isascii() or " " in words:
+        return Place.DOUBTFUL
+    # Labels begin with a capital, and variables have no quotes.
+    is_plain = words.islower() and (place is Place.LITERAL or label.isupper() or is_property or randomness(words) > 4)
+    is_joined = place is Place.LITERAL and words.isalpha() and not words.istitle() and not words.isupper()
+    is_setting = is_plain or is_joined or (regex(_CONNECTION).search(around) and not regex(r"[._]").search(words))
+    return Place.LITERAL if is_setting else Place.DOUBTFUL
