@@ -1,7 +1,8 @@
 """One run: capture everything that changed, then do maintenance. The worker and `archive sync` share it."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from archive.capture.changes import ChangeDetector, change_detectors
@@ -20,6 +21,7 @@ from archive.snapshots.join_parents import join_parents
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.writer import Writer, writing
 from archive.store.names import Snapshot
+from archive.system.dirs import is_within
 
 ROUNDS = 3  # for sessions whose files moved or shrank while they were read
 
@@ -33,7 +35,7 @@ class Synced:
     skipped: int = 0  # side files that are links, or may not be read
     failed: dict[str, str] = field(default_factory=dict)
     gone: set[str] = field(default_factory=set)  # sessions that failed before, and are no longer live
-    unreadable: set[str] = field(default_factory=set)  # folders
+    unreadable: set[str] = field(default_factory=set)  # folders, and files such as history.jsonl
     paths: dict[str, str] = field(default_factory=dict)  # by id, at least of all that failed and has a live file
     memory: list[str] = field(default_factory=list)  # the ids of the new versions
     skipped_memory: dict[str, str] = field(default_factory=dict)  # why files were left out, by path
@@ -76,27 +78,39 @@ def _capture_everything(
     """Transcripts come first, because Claude Code's cleanup may be about to delete some."""
     context, folders = writer.context, []
     for changes in change_detectors(context):
-        sessions, pending, changing = _capture_sessions(writer, changes, result, ended if patient else None, progress)
-        for _ in range(ROUNDS - 1):
-            if changing:
-                changes = ChangeDetector(context, changes.claude_dir)
-                sessions, _, changing = _capture_sessions(writer, changes, result, None, no_progress, changing)
-        result.failed |= dict.fromkeys(changing, "Its files kept changing while they were being read.")
-        # A hook's run does not look into every project: some may be on a drive that is slow, or not there.
-        folders.append((changes, sessions, None if ended is None else pending))
+        with _noting_unreadable(result, changes):
+            sessions, changed, again = _capture_sessions(writer, changes, result, ended if patient else None, progress)
+            for _ in range(ROUNDS - 1):
+                if again:
+                    fresh = ChangeDetector(context, changes.claude_dir)
+                    sessions, _, again = _capture_sessions(writer, fresh, result, None, no_progress, again)
+            result.failed |= dict.fromkeys(again, "Its files kept changing while they were being read.")
+            # A hook's run does not read every project's settings: some may be on a drive that is slow, or not there.
+            folders.append((changes, sessions, None if ended is None else changed))
     live = [each for _, sessions, _ in folders for each in sessions]
     result.live = {each.id for each in live}
-    failed_before, resolved = context.manifest.failures(), set[str]()
     for changes, sessions, active in folders:
-        places = LivePlaces(context, changes, sessions, active)
-        memory, rescued = capture_memory(writer, places), rescue_prompts(writer, changes, live)
-        result.memory += memory.written
-        result.rescued += rescued.sessions
-        result.skipped_memory |= memory.skipped
-        result.failed |= memory.failed | rescued.failed
-        result.paths |= {str(MemoryId(series, 0)): str(each.root) for series, each in places.by_series.items()}
-        resolved.update(rescued.sessions)
-    context.manifest.set_failures({}, resolved | set(filter(is_memory, failed_before)))
+        with _noting_unreadable(result, changes):
+            memory = capture_memory(writer, places := LivePlaces(context, changes, sessions, active))
+            result.memory += memory.written
+            result.skipped_memory |= memory.skipped
+            result.failed |= memory.failed
+            result.paths |= {str(MemoryId(series, 0)): str(each.root) for series, each in places.by_series.items()}
+            rescued = rescue_prompts(writer, changes, live)
+            result.rescued += rescued.sessions
+            result.failed |= rescued.failed
+    context.manifest.set_failures({}, {*result.rescued, *filter(is_memory, context.manifest.failures())})
+
+
+@contextmanager
+def _noting_unreadable(result: Synced, changes: ChangeDetector) -> Iterator[None]:
+    """A container's files often belong to another user. That must not stop the other folders from being archived."""
+    try:
+        yield
+    except PermissionError as error:
+        if not is_within(str(error.filename), str(changes.claude_dir)):
+            raise
+        result.unreadable.add(str(error.filename))
 
 
 def _capture_sessions(

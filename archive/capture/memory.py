@@ -127,6 +127,8 @@ def capture_memory(writer: Writer, places: LivePlaces, only: str = "") -> Captur
         outcomes, catalog = dict[str, _Outcome](), writer.catalog
         sizes = {each: sum(file.stat.st_size for file in places.by_series[each].files.values()) for each in pending}
         for series, outcome in in_parallel(_Capturer(writer, places, pending), pending, sizes.__getitem__):
+            if isinstance(outcome, ChangedError):  # Claude is writing it, and the next run takes it
+                continue
             if isinstance(outcome, Exception):
                 result.failed[str(MemoryId(series, 0))] = explain(outcome)
                 context.log("capture failed", memory=series, trace=outcome.__notes__)

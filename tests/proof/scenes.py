@@ -263,3 +263,44 @@ def mirror(machine):
         given_up={"word_unwanted", "word_unwanted_side"},
         is_done=lambda: [each.name for each in copy.rglob("*.age")] == [newest.name],
     )
+
+
+@scene
+def sync_with_memory_and_lost_prompts(machine):
+    machine.note("word_first_note")
+    machine.typed("word_typed", "arrives")
+    _installed(machine, "one")
+    machine.note("word_second_note")
+    machine.typed("word_lost", "lost")
+    machine.session("word_typed", session="arrives")
+    return Scene(("sync",), is_done=lambda: b"word_lost" in machine.stored() and len(machine.versions()) == 2)
+
+
+@scene
+def restore_missing_memory(machine):
+    notes = machine.note("word_index"), machine.note("word_topic", "topics/a.md")
+    _installed(machine, "one")
+    shutil.rmtree(notes[0].parent)
+    return Scene(("restore", "--all"), is_done=lambda: all(each.exists() for each in notes))
+
+
+@scene
+def restore_memory_by_force(machine):
+    index = machine.note("word_archived", days_ago=3)
+    _installed(machine, "one")
+    machine.note("word_never_archived")
+    return Scene(("memory", "restore", "--at", "2d", "--force"), is_done=lambda: index.read_text() == "word_archived")
+
+
+@scene
+def forget_a_project_with_memory(machine):
+    machine.note("word_unwanted", project="/work/acme")
+    _installed(machine, "one")
+    machine.note("word_unarchived", "more.md", project="/work/acme")
+    machine.typed("word_typed", "lost", project="/work/acme")
+
+    def is_done():
+        machine.run("sync")
+        return not any(word in machine.stored() for word in (b"word_un", b"word_typed"))
+
+    return Scene(("forget", "--project", "/work/acme", "--yes"), given_up={"word_unwanted"}, is_done=is_done)
