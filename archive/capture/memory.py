@@ -5,7 +5,7 @@ An empty folder is never a version, so it can never be taken for the newest.
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -120,10 +120,10 @@ class LivePlaces:
         self._context.manifest.record_scan(self._key, self.seen)
 
 
-def capture_memory(writer: Writer, places: LivePlaces, only: str = "") -> CapturedMemory:
-    """Archive every place that has changed, or `only` that of one series."""
+def capture_memory(writer: Writer, places: LivePlaces, only: Container[str] | None = None) -> CapturedMemory:
+    """Archive every place that has changed, or `only` those of some series."""
     result, context = CapturedMemory(), writer.context
-    if pending := [each for each in places.pending() if only in ("", each)]:
+    if pending := [each for each in places.pending() if only is None or each in only]:
         outcomes, catalog = dict[str, _Outcome](), writer.catalog
         sizes = {each: sum(file.stat.st_size for file in places.by_series[each].files.values()) for each in pending}
         for series, outcome in in_parallel(_Capturer(writer, places, pending), pending, sizes.__getitem__):

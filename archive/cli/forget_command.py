@@ -30,6 +30,9 @@ def command(selection: Selection, yes: bool) -> int:
     sessions, untested = select_everywhere(context, selection, live=True)
     status = report(untested)
     if not sessions:
+        if any(each.session in context.catalog.marks.forgotten for each in context.catalog.listed):
+            with writing(context) as writer:
+                forget(writer, [])  # finish one that was interrupted
         raise ArchiveError("No session matches.", "See what there is with `archive list`.")
     memory = by_series(sessions)
     conversations = [each for each in sessions if not is_memory(each)]

@@ -13,7 +13,7 @@ from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
 from archive.render.safe import one_line
 from archive.restore.choose_memory import Choice, choose, of_project
-from archive.restore.memory import NoTargetError, RestoredMemory, read_notes, restore_memory, target_of
+from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, projects_of, read_versions
 from archive.snapshots.writer import writing
 from archive.store.catalog import REPAIR
@@ -86,8 +86,10 @@ def restore_chosen(
                     else:
                         complain(error)
                         status = 1
-    for each in results:
-        _explain(each)
+            for each in results:
+                _explain(each)
+            if force:  # or the state that the user has just rejected would stay the newest
+                archive_now(writer, {each.root for each in results})
     catalog = context.catalog
     if any(is_memory(each.session) for each in (*catalog.damaged, *catalog.missing)):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from archive.snapshots.unpack import assemble
 from archive.snapshots.verify import verify
 from archive.snapshots.writer import Writer
 from archive.store.catalog import Described
+from archive.store.names import Snapshot
 from archive.system import durable
 from archive.system.dirs import pretty
 
@@ -93,7 +94,7 @@ def restore_memory(writer: Writer, choice: Choice, to: Path | None, *, force: bo
     missing = {path for path in notes.keys() - same if not current.get(path, b"x").strip()}
     missing |= {path for path in notes.keys() - current if _is_free(targets[path], real_root)}
     differing = (notes.keys() & current) - same - missing
-    archived = _archive(writer, root) if force and differing else set()
+    archived = archive_now(writer, {root}) if force and differing else set()
     replacing = {path for path in differing if place.name_of(path) in archived}
     result.differing = [] if force else sorted(targets[path] for path in differing)
     blocked = notes.keys() - same - missing - (replacing if force else differing)
@@ -105,8 +106,6 @@ def restore_memory(writer: Writer, choice: Choice, to: Path | None, *, force: bo
         result.written.append(targets[path])
         result.replaced += [targets[path]] * (path in replacing)
         result.with_markers += [targets[path]] * bool(MARKER.search(notes[path]))
-    if replacing:  # or the state that the user has just rejected would stay the newest
-        _archive(writer, root)
     return result
 
 
@@ -137,19 +136,21 @@ def _is_free(target: Path, root: Path) -> bool:
     return not os.path.lexists(target) and all(stat.S_ISDIR(each.lstat().st_mode) for each in folders)
 
 
-def _archive(writer: Writer, root: Path) -> set[str]:
-    """Archive the memory at `root`. Returns the names of the files that a whole snapshot holds as they are now."""
+def archive_now(writer: Writer, roots: Container[Path]) -> set[str]:
+    """Archive the memory at these roots. Returns the names of the files that a whole snapshot holds as they are now."""
     context = writer.context
     changes = ChangeDetector(context, context.dirs.claude)
     places = LivePlaces(context, changes, changes.scan().sessions)
-    for series, live in places.by_series.items():
-        if live.root == root:
-            verify(context, writer.catalog.heads(places.latest(series)))  # a damaged version is then written again
-            capture_memory(writer, places, only=series)
-            heads = writer.catalog.heads(places.latest(series)) if places.is_archived(series) else []
-            versions, _ = read_versions(context, verify(context, heads).whole)
-            return {name for each in versions for name in each.hashes}
-    return set()
+    series = [each for each, live in places.by_series.items() if live.root in roots]
+
+    def whole(some: Iterable[str]) -> list[Snapshot]:
+        return verify(context, [head for each in some for head in writer.catalog.heads(places.latest(each))]).whole
+
+    whole(series)  # a version that turns out to be damaged is written again
+    if failed := capture_memory(writer, places, series).failed:
+        raise ArchiveError(f"The live memory could not be archived. {min(failed.values())}", "Run this again.")
+    versions, _ = read_versions(context, whole(filter(places.is_archived, series)))
+    return {name for each in versions for name in each.hashes}
 
 
 def _write(target: Path, data: bytes, replaced: LiveFile | None) -> None:

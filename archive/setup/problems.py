@@ -9,6 +9,7 @@ from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.arrivals import removed_elsewhere
 from archive.maintenance.prune import withheld_prune
+from archive.memory_ids import is_memory
 from archive.setup import hook_activity, startup_warning
 from archive.store.catalog import REPAIR
 from archive.units import DAY, HOUR, count
@@ -28,7 +29,8 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     except ArchiveError as error:
         yield Problem(error.cause, error.remedy)
     for session, message in context.manifest.failures().items():
-        yield Problem(f"Session {session} could not be archived. {message}", "Run `archive sync` to try again.")
+        what = "Some of Claude's memory" if is_memory(session) else f"Session {session}"
+        yield Problem(f"{what} could not be archived. {message}", "Run `archive sync` to try again.")
     if context.manifest.activity().unreadable_folders:
         cause = "One of Claude Code's folders cannot be read, so the sessions in it are not archived."
         yield Problem(cause, "Run `archive sync` to see which.")

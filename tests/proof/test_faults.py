@@ -94,7 +94,9 @@ def test_a_fault_at_any_step_loses_nothing_and_the_next_run_mends_the_rest(fresh
 
         if result.status:  # a command that claims success gets no second chance
             again, _ = stage.play()
-            assert again.status == 0 or "The trash is empty" in again.err, again.err
+            assert again.status == 0 or "The trash is empty" in again.err or "No session matches" in again.err, (
+                again.err
+            )
         assert stage.scene.is_done()
         assert stage.restored() == expected
         fresh.run("verify")
@@ -145,4 +147,4 @@ def test_each_step_is_on_the_disk_before_any_that_relies_on_it(fresh, build):
             unsynced_folders.add(os.path.dirname(entry))
             seen += 1
     assert not unsynced_folders
-    assert seen or build.__name__ == "restore"
+    assert seen or build.__name__ in ("restore", "restore_missing_memory")
