@@ -7,7 +7,6 @@ import time
 from typing import NamedTuple
 
 from archive.context import Context
-from archive.maintenance.redact_again import redact_again
 from archive.maintenance.trash import TRASH_DAYS
 from archive.memory_ids import count_sessions
 from archive.recall.index import remove_from_index
@@ -38,6 +37,8 @@ def process_arrivals(writer: Writer) -> None:
         if not context.values:  # naming one applies it to the whole archive
             manifest.unscreened.remove(unscreened)
         elif context.access.can_read():
+            from archive.maintenance.redact_again import redact_again  # slow to import
+
             _, failures = redact_again(writer, unscreened)
             manifest.unscreened.remove(unscreened - failures.keys())
 

@@ -13,7 +13,6 @@ from archive.claude.files.repository import Repository
 from archive.errors import ArchiveError
 from archive.snapshots.redacting import Redacted
 from archive.snapshots.secret_list import MOST_LISTED, list_secrets, still_hidden
-from archive.store import container
 from archive.store.catalog import Described
 from archive.store.folder_writer import Staged
 from archive.store.meta import FORMAT, FileEntry, Meta, RemovedSecret, SnapshotKind, sign
@@ -87,7 +86,9 @@ class Packer:
     """Opens everything that packing needs, so that its methods can run in forked processes."""
 
     def __init__(self, writer: "Writer") -> None:
-        context = writer.context
+        from archive.store import container  # slow to import, and most runs pack nothing
+
+        context, self._write = writer.context, container.write
         self.redactor = context.redactor
         self._writer, self._catalog, self._folder, self._rules = writer, writer.catalog, context.folder, context.rules
         self._recipients, self._signing_key = context.access.recipients(), context.access.signing_key()
@@ -112,7 +113,7 @@ class Packer:
             meta = replace(meta, secrets=list_secrets(self._keys, redacted, origin.secrets))
         if self._signing_key and origin.may_sign:
             meta = sign(meta, self._signing_key)
-        encrypted = container.write([(meta, redacted.contents)], self._recipients, meta.size)
+        encrypted = self._write([(meta, redacted.contents)], self._recipients, meta.size)
         staged = self._writer.stage(session, meta.ended, encrypted)
         return Packed(staged.snapshot, meta, staged)
 

@@ -113,6 +113,6 @@ def first_cwd(live: LiveSession) -> str:
 
     for name, file in live.files.items():
         with suppress(OSError, ChangedError):
-            if layout.is_records(name) and (folder := first_value(chunks(file, 64 << 10), "cwd")):
+            if layout.is_records(name) and (folder := first_value(chunks(file, 4 << 10), "cwd")):
                 return folder
     return ""
