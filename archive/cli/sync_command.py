@@ -6,6 +6,7 @@ from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.arrivals import awaiting_the_key
+from archive.setup.problems import check_key
 from archive.snapshots.writer import writing
 from archive.sync import Synced, consolidate, sync
 from archive.system.dirs import pretty
@@ -81,7 +82,7 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
         ),
     ]
     try:
-        context.access.check_key()
+        check_key(context)
     except ArchiveError as error:  # capture does not need the private key, but reading the archive does
         failures.append(error)
     return result, report(failures)

@@ -22,10 +22,23 @@ class Problem(NamedTuple):
     remedy: str
 
 
+def check_key(context: Context) -> None:
+    """Raises if the private key is gone or is not the archive's. A locked key is not checked.
+
+    Loading the cryptography library is much of a run that archives nothing, so a key that passed is remembered.
+    """
+    if not context.keys.is_locked:
+        digest = context.keys.digest(repr(([each.secret for each in context.keys.identities], context.label.keys)))
+        if digest.hex() != context.manifest.activity().checked_key:
+            context.access.unlock()
+            with context.manifest.updating_activity() as activity:
+                activity.checked_key = digest.hex()
+
+
 def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     try:
         context.access.recipients()
-        context.access.check_key()
+        check_key(context)
     except ArchiveError as error:
         yield Problem(error.cause, error.remedy)
     for session, message in context.manifest.failures().items():

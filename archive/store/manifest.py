@@ -69,6 +69,7 @@ class Activity(msgspec.Struct):
     withheld_prune: int = 0  # how many sessions an automatic prune would take, once the user confirms it
     withheld_from_elsewhere: int = 0  # how many of those another machine captured
     may_prune_from_elsewhere: int = 0  # 1 once the user has confirmed that
+    checked_key: str = ""  # a digest of the private key that was last found to fit the label
     last_mirror: float = 0
     mirror_failing_since: float = 0
     mirror_address: str = ""  # a digest
