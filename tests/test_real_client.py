@@ -184,3 +184,23 @@ def test_the_session_from_which_it_is_run_is_not_cleaned(client, tmp_path):
     machine.wait_for_workers()
     assert "the session is running" in json.dumps(run.messages)
     assert "[REDACTED" not in box.transcript(run.session_id).read_text()
+
+
+def test_a_rewind_after_cleaning_writes_no_marker_into_the_project(client, tmp_path):
+    box, machine = client(tmp_path / "box")
+    api, env = import_module("mock_api"), {"CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING": "1"}
+    (secret := box.project / "config.py").write_text(f'STRIPE = "{stripe_key()}"\nPORT = 1\n')
+    (plain := box.project / "server.py").write_text("PORT = 1\n")
+    reads = [[api.tool("Read", file_path=str(each))] for each in (secret, plain)]
+    edits = [
+        [api.tool("Edit", file_path=str(e), old_string="PORT = 1", new_string="PORT = 2")] for e in (secret, plain)
+    ]
+    run = box.run("edit", {"edit": [*reads, *edits, [api.text("done")]]}, args=["--allowedTools", "Edit"], env=env)
+    machine.wait_for_workers()
+    assert "/rewind" in machine.run("redact", "--live", "--yes").out
+
+    records = map(json.loads, box.transcript(run.session_id).read_bytes().splitlines())
+    prompt = next(each["uuid"] for each in records if each["type"] == "user")
+    box.run("", resume=run.session_id, args=["--rewind-files", prompt], env=env)
+    machine.wait_for_workers()
+    assert (plain.read_text(), secret.read_text()) == ("PORT = 1\n", f'STRIPE = "{stripe_key()}"\nPORT = 2\n')

@@ -40,7 +40,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
     context = options.open_context()
     secret = None if value is None else prompts.read_secret(value)
     context.access.unlock()
-    sessions, untested = select_everywhere(context, selection, live=live)
+    sessions, untested = select_everywhere(context, selection, live=live, forgotten=live)
     chosen = set(sessions) if selection.ids or selection.has_filter else None
     if not yes:
         context.use_values([*context.values, secret] if secret else context.values)

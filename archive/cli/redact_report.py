@@ -14,6 +14,7 @@ from archive.units import count
 
 _LEFT_ALONE = {
     Verdict.RUNNING: "Skipped, because the session is running. Run this again after it ends:",
+    Verdict.POSTPONED: "Skipped for now, because they reveal a password that a skipped or failed file repeats:",
     Verdict.KEEP: "These files hold a secret too, and are never changed. Edit or delete them yourself:",
     Verdict.SOURCE: "Not changed, because they are in a folder that the `sources` setting names:",
     Verdict.DOUBTFUL: "These files keep values that may not be secrets. To remove those too, add --doubtful:",

@@ -39,7 +39,7 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
     secret = None if value is None else prompts.read_secret(value)
     context.access.unlock()
     is_narrowed = selection.ids or selection.has_filter
-    sessions, untested = select_everywhere(context, selection, live=True) if is_narrowed else ([], {})
+    sessions, untested = select_everywhere(context, selection, live=True, forgotten=True) if is_narrowed else ([], {})
     chosen = set(sessions) if is_narrowed else None
     with progress("Reading") as update:
         leaks = find_value(context, chosen, secret, update) if secret else find_leaks(context, chosen, update)
@@ -84,7 +84,11 @@ def _source(arrival: Arrival, short_paths: bool) -> str:
             return f"printed by the hook {arrival.detail}".strip()
         case Way.MEMORY:
             return f"saved in Claude's memory, in {arrival.detail}"
-    return "written by Claude"
+    return (
+        f"written by Claude, in: {shortened(arrival.detail, LONGEST_COMMAND)}"
+        if arrival.detail
+        else "written by Claude"
+    )
 
 
 def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:

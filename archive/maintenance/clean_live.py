@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from io import BytesIO
@@ -34,6 +35,7 @@ from archive.system.dirs import pretty
 class Verdict(Enum):
     CLEAN = "clean"
     RUNNING = "running"  # the file belongs to a session that is running
+    POSTPONED = "postponed"  # it reveals a password that a file which could not be cleaned repeats
     KEEP = "keep"  # memory, logs, shell snapshots and settings are the user's to edit
     SOURCE = "source"  # it is in a folder that the `sources` setting names
     DOUBTFUL = "doubtful"
@@ -66,14 +68,13 @@ class LiveCleaner:
         self._changes = ChangeDetector(context, context.dirs.claude)
         # If we are killed, the next run must still find each secret. So a file that reveals one is cleaned last.
         self._holders = sorted(survey.holders, key=lambda each: (not each[1].learned, each[0].role is Role.SESSION))
+        self._still_needed: set[str] = set()  # passwords that are repeated in files which could not be cleaned
 
     def preview(self) -> Cleaning:
         result = Cleaning(failures=dict(self._survey.failures))
         for group, contents in self._cleanable(result):
-            try:
+            with self._reporting(result, group, contents):
                 result.files += (_cleaned(group, each) for each in self._rewrites(group, contents))
-            except (ArchiveError, OSError) as error:
-                result.failures[pretty(group.path)] = error
         return result
 
     def archive_first(self, writer: Writer) -> None:
@@ -84,11 +85,8 @@ class LiveCleaner:
 
     def clean(self, writer: Writer, unsafe: Collection[str], progress: Progress = no_progress) -> Cleaning:
         """The `unsafe` sessions are left alone, as are those that should be in the archive and are not."""
-        result, changes, sessions = (
-            Cleaning(failures=dict(self._survey.failures)),
-            self._changes,
-            self._affected_sessions(),
-        )
+        result, changes = Cleaning(failures=dict(self._survey.failures)), self._changes
+        sessions = self._affected_sessions()
         live, stored = changes.scan(sessions).sessions, changes.records(sessions)
         unsafe = {*unsafe, *(each.live.id for each in changes.pending(live, stored))}
         records = {
@@ -97,24 +95,30 @@ class LiveCleaner:
             if changes.is_archived(each, stored)
         }
         for done, (group, contents) in enumerate(self._cleanable(result), 1):
-            try:
+            with self._reporting(result, group, contents):
                 if group.session and group.session.id in unsafe:
                     raise ArchiveError(
-                        "It was left as it is, because it is not safely archived.", "Run `archive status`."
+                        "It was not changed, because it is not safely archived.", "Run `archive status`."
                     )
                 for each in self._rewrites(group, contents):
                     self._apply(group, each, records)
                     result.files.append(_cleaned(group, each))
-            except ChangedError:
-                result.failures[pretty(group.path)] = ArchiveError("It changed in the meantime.", "Run this again.")
-            except (ArchiveError, OSError) as error:
-                result.failures[pretty(group.path)] = error
             progress(done, len(self._holders))
         cache, cleaned = ScanCache(self._context), {each.path for each in result.files if each.verdict is Verdict.CLEAN}
         cache.drop(group for group, _ in self._holders if any(file.path in cleaned for file in group.files.values()))
         cache.save()
         capture_now(writer, sessions - unsafe)  # it finds the files as their records describe them, and stores nothing
         return result
+
+    @contextmanager
+    def _reporting(self, result: Cleaning, group: FileGroup, contents: Contents) -> Iterator[None]:
+        """One group's failure does not stop the others."""
+        try:
+            yield
+        except (ArchiveError, OSError) as error:
+            changed = ArchiveError("It changed in the meantime.", "Run this again.")
+            result.failures[pretty(group.path)] = changed if isinstance(error, ChangedError) else error
+            self._still_needed |= _learned_passwords(contents)
 
     def _affected_sessions(self) -> set[str]:
         own = [group for group, _ in self._holders if not group.changes.is_source]
@@ -125,17 +129,20 @@ class LiveCleaner:
 
     def _cleanable(self, result: Cleaning) -> Iterator[tuple[FileGroup, Contents]]:
         """The groups that may be changed. The files of the others, and doubtful findings, are added to `result`."""
-        claude, plans_in_use = self._context.dirs.claude, self._plans_in_use()
+        plans_in_use = self._plans_in_use()
+        for group, contents in self._holders:
+            if contents.learned and self._is_running(group, plans_in_use):
+                self._still_needed |= _learned_passwords(contents)
         for group, contents in self._holders:
             session, verdict = group.session.id if group.session else "", None
             if group.changes.is_source:
                 verdict = Verdict.SOURCE
             elif group.role in (Role.MEMORY, Role.OTHER):
                 verdict = Verdict.KEEP
-            elif session in running_sessions(claude) or (
-                group.role is Role.PLAN and layout.slug_of(*group.files) in plans_in_use
-            ):
+            elif self._is_running(group, plans_in_use):
                 verdict = Verdict.RUNNING
+            elif self._still_needed & {each.value for each in contents.secrets} - _learned_passwords(contents):
+                verdict = Verdict.POSTPONED
             left: dict[tuple[str, Verdict], list[Secret]] = defaultdict(list)
             for secret in contents.secrets:
                 is_spared = secret.confidence is Confidence.DOUBTFUL and not self._doubtful
@@ -145,6 +152,12 @@ class LiveCleaner:
             result.files += (FileVerdict(path, why, secrets, session) for (path, why), secrets in left.items())
             if not verdict:
                 yield group, contents
+
+    def _is_running(self, group: FileGroup, plans_in_use: Collection[str]) -> bool:
+        """This is asked again just before each session is cleaned."""
+        if group.session:
+            return group.session.id in running_sessions(self._context.dirs.claude)
+        return group.role is Role.PLAN and layout.slug_of(*group.files) in plans_in_use
 
     def _plans_in_use(self) -> set[str]:
         if not any(group.role is Role.PLAN for group, _ in self._holders):
@@ -187,12 +200,16 @@ class LiveCleaner:
                 plaintext = replace(record.plaintext, files=record.plaintext.files | {key: []})  # it may hold guesses
                 updated[owner] = replace(record, files=record.files | {key: captured}, plaintext=plaintext)
         # Under its old name, /rewind would copy the marker into the user's source tree.
-        suffix = (
-            layout.REDACTED if layout.is_history(change.name) and layout.file_key(change.name) == change.name else ""
-        )
+        is_backup = layout.is_history(change.name) and not change.name.endswith(layout.REDACTED)
+        suffix = layout.REDACTED * is_backup
         rewrite(file, change.after, self._context.dirs.claude, suffix=suffix, is_shared=group.role is Role.HISTORY)
         records |= updated
         self._changes.remember((folder, record) for (_, folder), record in updated.items())
+
+
+def _learned_passwords(contents: Contents) -> set[str]:
+    """The rules would not find these again once the files that reveal them are clean."""
+    return {each.value for each in contents.learned if each.confidence is not Confidence.VENDOR}
 
 
 def _cleaned(group: FileGroup, change: _Rewrite) -> FileVerdict:

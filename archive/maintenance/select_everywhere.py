@@ -31,9 +31,12 @@ class _Unlisted(NamedTuple):
     read: Callable[[], Files]
 
 
-def select_everywhere(context: Context, selection: Selection, *, live: bool) -> tuple[list[str], dict[str, Exception]]:
+def select_everywhere(
+    context: Context, selection: Selection, *, live: bool, forgotten: bool = False
+) -> tuple[list[str], dict[str, Exception]]:
     """The ids in the archive, in the trash and, with `live`, in Claude Code's folders and their history.
 
+    With `forgotten`, forgotten sessions count too while they are live.
     Memory is selected by id, with everything, or with its project. Also returns why other sessions could not be
     tested against the selectors.
     """
@@ -46,7 +49,7 @@ def select_everywhere(context: Context, selection: Selection, *, live: bool) -> 
     if selection.ids:
         named = select_ids(context, Selection(selection.ids), unlisted)
     else:
-        others = unlisted - catalog.sessions.keys() - catalog.marks.forgotten
+        others = unlisted - catalog.sessions.keys() - (set() if forgotten else catalog.marks.forgotten)
         named = [*catalog.conversations, *sorted(each for each in others if not is_memory(each))]
 
     failures, project_folders = dict[str, Exception](), set[str]()

@@ -17,8 +17,9 @@ from archive.store.seal import Seal
 
 MOST_LISTED = 10_000  # for one snapshot, so that meta.json stays quick to read
 HINT_LENGTH, SHORTEST_WITH_HINT = 4, 20
+MOST_WORDS = 0.5  # the share of a token's characters that may happen to form words
 
-_TOKEN_KINDS = frozenset({"api-key", "token"})  # of the kinds that name no vendor
+_TOKEN_KINDS = frozenset({"api-key", "cookie", "secret", "token"})  # of the kinds that name no vendor
 _SEAL_LABEL = "secret list"
 
 
@@ -33,10 +34,19 @@ def machine_of(keys: Keys) -> str:
 
 def hint(secret: Secret) -> str:
     """The end of a long token, by which vendors list their keys. Nothing of what a person may have chosen."""
-    is_token = secret.confidence is Confidence.VENDOR or secret.kind in _TOKEN_KINDS
-    is_token = is_token and not any(word in secret.kind for word in ("password", "private-key"))
-    ending = secret.value[-HINT_LENGTH:]
-    return ending if is_token and len(secret.value) >= SHORTEST_WITH_HINT and ending.isprintable() else ""
+    value, kind = secret.value, secret.kind
+    if len(value) < SHORTEST_WITH_HINT or not value.isprintable() or "password" in kind or "private-key" in kind:
+        return ""
+    is_token = secret.confidence is Confidence.VENDOR or (kind in _TOKEN_KINDS and _is_generated(value))
+    return value[-HINT_LENGTH:] if is_token else ""
+
+
+def _is_generated(value: str) -> bool:
+    """Whether it is neither a passphrase nor a password in base64."""
+    from archive.redact.engine.layers import base64_reading  # slow to import, but loaded once a secret is found
+    from archive.redact.judging.randomness import wordiness
+
+    return value.isascii() and " " not in value and wordiness(value) < MOST_WORDS and not base64_reading(value)
 
 
 def found_now(keys: Keys, redacted: Redacted) -> list[RemovedSecret]:

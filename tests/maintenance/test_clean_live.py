@@ -99,6 +99,16 @@ def test_a_running_session_and_its_plan_are_skipped_and_named(machine):
     assert holding(machine, KEY) == {"plans/p.md", str(running.path.relative_to(machine.claude))}
 
 
+def test_what_reveals_a_password_waits_for_a_running_session_that_repeats_it(machine):
+    machine.session(f"DB_PASSWORD={password()}")
+    running = machine.session(f"try {password()}")
+    mark = running.put(f"sessions/{os.getpid()}.json", json.dumps({"pid": os.getpid(), "sessionId": running.id}))
+    assert "Skipped for now" in clean(machine).out
+    mark.unlink()
+    clean(machine)
+    assert not holding(machine, password())
+
+
 def test_doubtful_findings_stay_unless_asked_for(machine):
     live = machine.session(f"{KEY}\n{DOUBTFUL}")
     assert "--doubtful" in clean(machine).out and holding(machine, password()) and not holding(machine, KEY)
@@ -108,10 +118,18 @@ def test_doubtful_findings_stay_unless_asked_for(machine):
     machine.run("redact", "--doubtful", status=2)
 
 
+def test_a_password_that_could_be_a_name_stays_in_other_sessions(machine):
+    name = "quince_" + "orchard"
+    _, other = machine.session(f"DB_PASSWORD={name}"), machine.session(f"connect to the database {name}")
+    clean(machine)
+    assert name in other.path.read_text() and name.encode() in machine.stored()
+
+
 def test_selectors_spare_other_sessions_and_their_prompts(machine):
     mine, other = machine.session(KEY), machine.session(OTHER, project="/work/blog")
     type_into_history(machine, KEY, mine.id), type_into_history(machine, OTHER, other.id, "/work/blog")
-    machine.run("sync")
+    forgotten = machine.session(KEY)
+    machine.run("sync"), machine.run("forget", forgotten.id, "--yes")
     clean(machine, "--project", "/work/shop")
     assert not holding(machine, KEY) and len(holding(machine, OTHER)) == 2
 

@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from kit import compact
+from kit import compact, made_up_key
 
 from archive.store import age
 
@@ -78,3 +78,20 @@ def test_its_marks_keep_their_meaning(reader):
         FULL,
         PRUNED,
     }
+
+
+def test_its_secrets_are_known_by_kind_until_live_files_tell_more(reader):
+    reader.run("install")
+    (found,) = reader.run("secrets", "--json").json
+    assert (found["kind"], found["hint"], found["sessions"]) == ("anthropic-api-key", None, [FULL])
+    assert (found["first_seen"], found["source"]) == ("2026-01-14T09:02:00Z", "typed or pasted into a prompt")
+    told = reader.run("secrets", "--value", "-", stdin=made_up_key().encode()).out
+    assert "Cannot tell" in told and "not found" not in told
+
+    for path, data in FILES.items():
+        (reader.claude / path).parent.mkdir(parents=True, exist_ok=True)
+        (reader.claude / path).write_bytes(data.replace(b"[REDACTED:anthropic-api-key]", made_up_key().encode()))
+    assert [each["hint"] for each in reader.run("secrets", "--json").json] == [made_up_key()[-4:]]
+    reader.run("redact", "--live", "--yes")
+    assert reader.live_files() == FILES and len(list(reader.archive.rglob(f"*{FULL}*.age"))) == 1
+    assert reader.run("secrets", "--json").json == [found | {"hint": made_up_key()[-4:]}]

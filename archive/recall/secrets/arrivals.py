@@ -120,8 +120,11 @@ class Arrivals:
 
     def _in_record(self, record: Record, marked: _Marked, kind: str) -> Iterator[Arrival]:
         sign, attached = marker(kind).decode(), record.attachment
-        if record.type == "assistant":
-            yield Arrival(Way.CLAUDE)
+        if record.type in ("assistant", "summary", "ai-title"):
+            calls = (self._calls[block.id] for block in _blocks(record) if block.id in self._calls)
+            yield next((_written(call) for call in calls if kind in call.kinds), Arrival(Way.CLAUDE))
+        elif record.type in ("last-prompt", "custom-title"):
+            yield Arrival(Way.TYPED)
         elif attached and attached.type.startswith("hook_"):
             yield Arrival(Way.HOOK, attached.hook_name)
         elif attached and not attached.prompt:
@@ -167,12 +170,16 @@ def _from_file(path: str) -> Arrival:
     return Arrival(Way.FILE, path, (path,) if path.startswith("/") else ())
 
 
+def _written(call: _Call) -> Arrival:
+    return Arrival(Way.CLAUDE, call.command or call.path)
+
+
 def _from_call(call: _Call, output: str, kind: str) -> Arrival:
     lines = [line for line in output.split("\n") if marker(kind).decode() in line]
     if call.command:
         return Arrival(Way.COMMAND, call.command, tuple(files_printed_by(call.command, lines, call.folder)))
     if call.tool in ("Agent", "Task", "ExitPlanMode") or (kind in call.kinds and call.tool != "Grep"):
-        return Arrival(Way.CLAUDE)
+        return _written(call)
     if call.tool == "Grep":
         named = (file_of_match(line, call.folder) for line in lines)
         path = next(filter(None, named), "") or (call.path if "." in call.path.rpartition("/")[2][:-1] else "")

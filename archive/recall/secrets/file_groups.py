@@ -1,7 +1,7 @@
 """Every file in Claude Code's folders, in the groups that are searched for secrets together."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -52,9 +52,12 @@ class FileGroup:
 
 
 def conversation_groups(
-    changes: ChangeDetector, sessions: Sequence[LiveSession], records: CaptureRecords
+    changes: ChangeDetector, sessions: Sequence[LiveSession], records: CaptureRecords, projects: Mapping[str, str] = {}
 ) -> list[FileGroup]:
-    """What holds the text of conversations: sessions, plans, typed prompts and memory."""
+    """What holds the text of conversations: sessions, plans, typed prompts and memory.
+
+    The settings of `projects`, given by the name of their folder, may name more folders of memory.
+    """
     claude = changes.claude_dir
     groups = [
         FileGroup(
@@ -68,7 +71,9 @@ def conversation_groups(
         Role.HISTORY: [(history.HISTORY, typed)] if typed else [],
         Role.PASTE: [(f"{history.PASTES}/{name}.txt", file) for name, file in history.find_pastes(claude).items()],
         Role.MEMORY: [
-            each for memory in find_memory(claude, is_source=changes.is_source) for each in memory.files.items()
+            each
+            for memory in find_memory(claude, projects, is_source=changes.is_source)
+            for each in memory.files.items()
         ],
     }
     return groups + [FileGroup(role, dict([each]), changes) for role, files in single.items() for each in files]

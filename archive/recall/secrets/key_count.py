@@ -1,10 +1,12 @@
 """How many vendors' keys lie in plaintext in Claude Code's own folder. This does not need the private key."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from archive.capture.changes import ChangeDetector
 from archive.claude.files.live import LiveSession
 from archive.context import Context
+from archive.errors import ArchiveError
 from archive.recall.secrets.file_groups import FileGroup, conversation_groups, key_of
 from archive.recall.secrets.scan_cache import ScanCache
 from archive.store.capture_record import Plaintext
@@ -28,10 +30,13 @@ def count_plaintext_keys(
     scans = [cache.last_scan(group) for group in groups]
     stale = [group for group, scan in zip(groups, scans, strict=True) if not scan.is_current and group.size]
     if quick:
-        stale = _smallest([group for group in stale if not group.record])  # the hook sees to the others
+        failed = context.manifest.failures() if stale else {}
+        # The next capture sees to a session that has been captured before, or whose capture has failed.
+        stale = _smallest([e for e in stale if not e.record and not (e.session and e.session.id in failed)])
     found = {group.path: (group, scan.plaintext) for group, scan in zip(groups, scans, strict=True)}
     if stale:
-        found |= _search(context, cache, stale)
+        with suppress(ArchiveError):  # a rule that does not compile is reported elsewhere
+            found |= _search(context, cache, stale)
     return len({
         key
         for group, plaintext in found.values()

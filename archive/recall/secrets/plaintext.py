@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from archive.capture.changes import change_detectors
+from archive.capture.changes import ChangeDetector, change_detectors
 from archive.claude.files import history, layout
+from archive.claude.files.projects import started_in
 from archive.claude.files.reading import ChangedError, chunks
 from archive.content import Files, numbered_lines
 from archive.context import Context
@@ -52,11 +53,7 @@ class Surveyor:
     def __init__(self, context: Context, chosen: Collection[str] | None, progress: Progress = no_progress) -> None:
         self._context, self._chosen, self._progress = context, chosen, progress
         self._detectors = change_detectors(context)
-        self._all = [
-            group
-            for each in self._detectors
-            for group in conversation_groups(each, each.scan().sessions, each.records())
-        ]
+        self._all = [group for each in self._detectors for group in _groups_in(each)]
         self._groups = [g for g in self._all if g.size and not (g.session and self._is_left_out(g.session.id))]
         self._found: dict[str, tuple[FileGroup, Contents]] = {}
         self._failures: dict[str, Exception] = {}
@@ -112,15 +109,13 @@ class Surveyor:
 
         def search(group: FileGroup) -> Contents:
             present = {value for file in group.files.values() for value in occurrences.within(chunks(file))}
-            present -= (
-                {each.value for each in self._found[group.path][1].secrets} if group.path in self._found else set()
-            )
+            if group.path in self._found:
+                present -= {each.value for each in self._found[group.path][1].secrets}
             is_other = group.role is Role.OTHER
             if not present and (only_these or not is_other):
                 return Contents()
-            return self._examine(
-                redactor, group, [values[each] for each in present], known if only_these or is_other else None
-            )
+            learned = [values[each] for each in present]
+            return self._examine(redactor, group, learned, known if only_these or is_other else None)
 
         return self._run(search, groups)
 
@@ -176,6 +171,11 @@ class Surveyor:
             sightings,
             Counter({kind: number for kind, number in markers.items() if kind not in earlier}),
         )
+
+
+def _groups_in(changes: ChangeDetector) -> list[FileGroup]:
+    sessions = changes.scan().sessions
+    return conversation_groups(changes, sessions, changes.records(), {} if changes.is_source else started_in(sessions))
 
 
 def _sightings(group: FileGroup, secrets: list[RemovedSecret], redacted: Redacted) -> list[Sighting]:

@@ -12,7 +12,7 @@ import msgspec
 from archive.context import Context
 from archive.recall.secrets.file_groups import FileGroup
 from archive.store.capture_record import Plaintext
-from archive.system.durable import write_file
+from archive.system.durable import remove_leftovers, write_file
 
 
 class _Entry(msgspec.Struct, array_like=True):
@@ -68,6 +68,7 @@ class ScanCache:
         self._drop(self._entries.keys() - map(self._key, groups))
 
     def save(self) -> None:
+        remove_leftovers(self._file.parent)
         if self._is_changed:
             with suppress(OSError):  # a full disk must not keep anyone from reading
                 write_file(self._file, msgspec.msgpack.encode(self._entries))

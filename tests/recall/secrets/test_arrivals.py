@@ -47,7 +47,7 @@ def edited(live):
             "env",
         ),
         (lambda live: live.tool("mcp__vault__read", {"path": "/kv/a"}, M), Way.TOOL, "mcp__vault__read"),
-        (lambda live: live.tool("Write", {"file_path": "/p/.env", "content": M}, M), Way.CLAUDE, ""),
+        (lambda live: live.tool("Write", {"file_path": "/p/.env", "content": M}, M), Way.CLAUDE, "/p/.env"),
         (lambda live: live.say(f"The key is {M}", isCompactSummary=True), Way.UNKNOWN, ""),
         (lambda live: live.append(b"not json " + M.encode()), Way.UNKNOWN, ""),
     ],
