@@ -13,7 +13,7 @@ from archive.recall.excerpts import Excerpt, Hit
 from archive.recall.index import Index
 from archive.recall.index.blocks import TITLE, decode_passages, decompress
 from archive.recall.index.entries import Listing
-from archive.recall.index.tables import Tables
+from archive.recall.index.tables import BLOCKS_AT_ONCE, Tables
 
 AROUND = 100  # characters of a long line that are shown on each side of a match
 _LAST_CASED = 0x1E922
@@ -129,3 +129,5 @@ def _hits(index: Index, session: str, query: Literal | Regex, prompts: bool) -> 
                     wanted = passage.role == "prompt" if prompts else passage.role != TITLE
                     if wanted and (excerpt := find(passage.text)):
                         yield Hit(passage, excerpt)
+        if len(blocks) < BLOCKS_AT_ONCE:
+            return

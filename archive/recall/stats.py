@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 
@@ -13,6 +13,7 @@ from archive.recall.selection import Matches
 from archive.recall.selectors import Selection
 from archive.units import local_time
 
+_QUARTER_HOUR = 900  # every time zone starts its days at a multiple of this
 _decode_replies = msgspec.msgpack.Decoder(list[Reply]).decode
 
 
@@ -47,15 +48,15 @@ def totals(matches: Matches, selection: Selection, by: str) -> dict[str, Total]:
     A reply that was copied into forks counts once, for the oldest session. With --since or --until, only the
     replies of that time count.
     """
-    key_of, groups, counted = _KEYS[by], dict[str, Total](), dict[int, int]()
+    key_of, groups, counted = lru_cache(64)(_KEYS[by]), dict[str, Total](), dict[int, int]()
     since, until = selection.since or 0, selection.until or float("inf")
     for session in sorted(matches.listings, key=lambda each: (each.started, each.ended)):
         place = matches.repositories.complete(session.place)
         repository, keys = place.repository or place.project, set()
         stored = matches.index.read(partial(Tables.usage, session=session.id))
         for reply in _not_yet_counted((reply for each in stored for reply in _decode_replies(each)), counted):
-            if since <= (time := moment(reply.timestamp) or session.ended) <= until:
-                keys.add(key := key_of(time, repository, reply.model))
+            if since <= (time := reply.time or session.ended) <= until:
+                keys.add(key := key_of(time - time % _QUARTER_HOUR, repository, reply.model))
                 (groups.get(key) or groups.setdefault(key, Total())).add(reply)
         if not keys and by != "model":
             keys.add(key_of(min(session.ended, until), repository, ""))
@@ -68,9 +69,9 @@ def totals(matches: Matches, selection: Selection, by: str) -> dict[str, Total]:
 def _not_yet_counted(replies: Iterable[Reply], counted: dict[int, int]) -> Iterator[Reply]:
     """`counted` has the output of each reply so far. One copy may have been made before the reply was complete."""
     for reply in replies:
-        if not reply.id or (known := counted.get(hash(reply.id))) is None:
-            counted[hash(reply.id)] = reply.output
+        if not reply.id or (known := counted.get(reply.id)) is None:
+            counted[reply.id] = reply.output
             yield reply
         elif reply.output > known:
-            counted[hash(reply.id)] = reply.output
-            yield reply._replace(input=0, output=reply.output - known, cache_read=0, cache_write=0)
+            counted[reply.id] = reply.output
+            yield msgspec.structs.replace(reply, input=0, output=reply.output - known, cache_read=0, cache_write=0)

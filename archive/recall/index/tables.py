@@ -25,9 +25,9 @@ CREATE TABLE usage (number INTEGER PRIMARY KEY, replies BLOB);
 CREATE TABLE worktrees (number INTEGER, checkout TEXT, repository TEXT, PRIMARY KEY (number, checkout)) WITHOUT ROWID;
 CREATE TABLE blocks (address INTEGER PRIMARY KEY, data BLOB);
 CREATE VIRTUAL TABLE terms USING fts5 (text, content='', contentless_delete=1, detail=none, tokenize='{TOKENIZER}');
-INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000);
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 6000000);
 """
-_BLOCKS_AT_ONCE = 64
+BLOCKS_AT_ONCE = 64
 
 _decode_heads = msgspec.json.Decoder(list[Described]).decode
 _decode_summary = msgspec.json.Decoder(Summary).decode
@@ -65,7 +65,7 @@ class Tables:
         """The next few blocks of a session, from that piece on."""
         rows = self._run(
             f"SELECT address, data FROM sessions JOIN blocks ON address >= (number << {SESSION_SHIFT}) + ?"
-            f" AND address < (number + 1) << {SESSION_SHIFT} WHERE id = ? ORDER BY address LIMIT {_BLOCKS_AT_ONCE}",
+            f" AND address < (number + 1) << {SESSION_SHIFT} WHERE id = ? ORDER BY address LIMIT {BLOCKS_AT_ONCE}",
             address_of(0, first_piece),
             session,
         )

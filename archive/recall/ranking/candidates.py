@@ -4,8 +4,11 @@ How rare a term is, is judged among the sessions that are searched: a name can b
 """
 
 import math
+import sys
+from array import array
+from itertools import chain, compress
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from archive.recall.index.blocks import PROMPT, PROSE, TRAIT_BITS, WORK, group_and_length
@@ -17,7 +20,7 @@ from archive.recall.ranking.query import Query, Term
 _K1, _B, _USUAL_LENGTH = 1.2, 0.6, 300  # BM25's parameters; the length is that of a message, in bytes
 _GROUP_WEIGHTS = {PROMPT: 1.1, PROSE: 1.0, WORK: 0.8}
 _SESSION_WEIGHT = 0.7  # of the score of the session as a whole, beside that of its best piece
-_ENOUGH_PIECES = 3000
+_ENOUGH_PIECES, _MOST_PIECES = 50, 800  # for each session that is wanted
 _USUAL_FREQUENCY = 1.5  # of a term in a piece that holds it
 _RARE = 3  # an English word that is found in fewer pieces than this is also looked up as a prefix
 
@@ -42,22 +45,31 @@ class _FoundTerm(NamedTuple):
     weight: float
 
 
+def _saturated(frequency: float, relative_length: float) -> float:
+    return frequency * (_K1 + 1) / (frequency + _K1 * (1 - _B + _B * relative_length))
+
+
 def piece_score(row: int, frequency: float) -> float:
     """What a term of weight 1 adds to a piece that holds it that many times."""
     group, length = group_and_length(row)
     return _GROUP_WEIGHTS.get(group, 0) * _saturated(frequency, length / _USUAL_LENGTH)
 
 
+_TRAITS = (1 << TRAIT_BITS) - 1
+_FACTORS = [piece_score(traits, _USUAL_FREQUENCY) for traits in range(_TRAITS + 1)]
+
+
 def rarity(found: int, total: int) -> float:
     return math.log(1 + (max(total - found, 0) + 0.5) / (found + 0.5))
 
 
-def find_candidates(tables: Tables, query: Query, sessions: Mapping[int, Listing], *, prompts: bool) -> Candidates:
+def find_candidates(
+    tables: Tables, query: Query, sessions: Mapping[int, Listing], limit: int, *, prompts: bool
+) -> Candidates:
     pieces = sum(each.pieces for each in sessions.values())
     terms = [_look_up(tables, term, sessions, pieces, prompts=prompts) for term in query.terms]
-    mask = (1 << TRAIT_BITS) - 1
-    factors = [piece_score(traits, _USUAL_FREQUENCY) for traits in range(mask + 1)]
-    scores = {row: weight * factors[row & mask] for row, weight in _weight_by_row(terms).items()}
+    weights = _weight_by_row(terms, limit, keep_all=query.has_phrase)
+    scores = {row: weight * _FACTORS[row & _TRAITS] for row, weight in weights.items()}
     rows: dict[int, list[int]] = {}
     for row in sorted(scores, key=scores.__getitem__, reverse=True):
         rows.setdefault(row >> SESSION_SHIFT, []).append(row)
@@ -72,25 +84,45 @@ def find_candidates(tables: Tables, query: Query, sessions: Mapping[int, Listing
     return Candidates(rows, scores, session_scores, [each.weight for each in terms], prefixes)
 
 
-def _weight_by_row(terms: Sequence[_FoundTerm]) -> dict[int, float]:
-    """The weight of the terms that each piece holds."""
-    required = [{*each.exact.rows, *each.weak.rows} for each in terms if each.term.required]
-    sums = dict.fromkeys(set.intersection(*required), 0.0) if required else {}
+def _weight_by_row(terms: Sequence[_FoundTerm], limit: int, *, keep_all: bool) -> dict[int, float]:
+    """The weight of the terms that each piece holds. Pieces that cannot rank high are left out, to save time."""
+    most = sys.maxsize if keep_all else _MOST_PIECES * limit
+    sums: dict[int, float] = {}
+    if required := sorted((each.exact.rows + each.weak.rows for each in terms if each.term.required), key=len):
+        rows = sorted(set(required[0]).intersection(*required[1:])) if required[1:] else sorted(required[0])
+        sums = dict.fromkeys(_most_promising(rows, most), 0.0)
     present = sorted((each for each in terms if each.exact.rows or each.weak.rows), key=lambda each: -each.weight)
-    remaining = total = sum(each.weight for each in present)
+    remaining = float(sum(each.weight for each in present))
     for term in present:
-        # A piece that has none of the rarer terms cannot rank high, if those make up most of the query.
-        adds_no_pieces = required or (len(sums) > _ENOUGH_PIECES and remaining < total / 2)
+        # Once enough pieces weigh more than all remaining terms together, no other piece can overtake them.
+        is_complete = required or sum(map(remaining.__lt__, sums.values())) >= _ENOUGH_PIECES * limit
         for rows, weight in ((term.exact.rows, term.weight), (term.weak.rows, term.weight * PREFIX_STRENGTH)):
             known = {row: sums[row] + weight for row in sums.keys() & rows}
-            sums |= {} if adds_no_pieces else dict.fromkeys(rows, weight)
+            sums |= {} if is_complete else dict.fromkeys(_most_promising(rows, most), weight)
             sums |= known
         remaining -= term.weight
     return sums
 
 
-def _saturated(frequency: float, relative_length: float) -> float:
-    return frequency * (_K1 + 1) / (frequency + _K1 * (1 - _B + _B * relative_length))
+def _most_promising(rows: list[int], most: int) -> list[int]:
+    """Of too many pieces, about `most` whose role and length let them score highest, and one of each session."""
+    if len(rows) <= most:
+        return rows
+    sample = sorted((_FACTORS[row & _TRAITS] for row in rows[:: len(rows) // 500 + 1]), reverse=True)
+    least = sample[len(sample) * most // len(rows)]
+    traits = array("Q", rows).tobytes()[(0 if sys.byteorder == "little" else 7) :: 8]  # the lowest byte of each row
+    is_promising = traits.translate(bytes(factor >= least for factor in _FACTORS))
+    return [*compress(rows, is_promising), *(rows[start] for _, start, _ in _by_session(rows))]
+
+
+def _by_session(rows: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Each session's number, and where its rows start and end in a sorted list."""
+    start = 0
+    while start < len(rows):
+        number = rows[start] >> SESSION_SHIFT
+        end = bisect_left(rows, (number + 1) << SESSION_SHIFT, start)
+        yield number, start, end
+        start = end
 
 
 def _look_up(tables: Tables, term: Term, sessions: Mapping[int, Listing], pieces: int, *, prompts: bool) -> _FoundTerm:
@@ -106,12 +138,8 @@ def _look_up(tables: Tables, term: Term, sessions: Mapping[int, Listing], pieces
 def _among(rows: list[int], sessions: Mapping[int, Listing], *, prompts: bool) -> _Postings:
     if prompts:
         rows = [row for row in rows if group_and_length(row)[0] == PROMPT]
-    postings, start = _Postings([], {}), 0
-    while start < len(rows):
-        number = rows[start] >> SESSION_SHIFT
-        end = bisect_left(rows, (number + 1) << SESSION_SHIFT, start)
-        if number in sessions:
-            postings.rows.extend(rows[start:end])
-            postings.counts[number] = end - start
-        start = end
-    return postings
+    spans = [each for each in _by_session(rows) if each[0] in sessions]
+    counts = {number: end - start for number, start, end in spans}
+    if sum(counts.values()) < len(rows):
+        rows = list(chain.from_iterable(rows[start:end] for _, start, end in spans))
+    return _Postings(rows, counts)

@@ -41,6 +41,7 @@ class Query:
         self._terms: dict[str, Term] = {}
         quoted = [phrase for phrase in _QUOTED.findall(text) if _words(phrase)]
         self._phrases = [_phrase_pattern(phrase) for phrase in quoted]
+        self.has_phrase = bool(quoted)
         words = _words(text)
         # One name, such as `max_retry_count`, asks for all its parts and not for any one of them.
         is_one_name = len(text.split()) == 1 and text.isascii()
@@ -62,9 +63,10 @@ class Query:
                 "Keep the few that matter most, or add --exact to find the text as it is.",
             )
 
-    def has_phrases(self, text: str) -> bool:
+    def fits_phrases(self, text: str) -> bool:
         """Whether the text holds every quoted phrase."""
-        return all(phrase.search(fold(text)) for phrase in self._phrases)
+        folded = fold(text) if self.has_phrase else text
+        return all(phrase.search(folded) for phrase in self._phrases)
 
     def _add(self, word: str, *, required: bool) -> None:
         spans = split_word(word)

@@ -52,7 +52,7 @@ def rank(
     sessions = {each.number: each for each in tables.listings().values() if each.stamp and each.id in ids}
     if not sessions or not query.terms:
         return Ranking([], False)
-    found = find_candidates(tables, query, sessions, prompts=prompts)
+    found = find_candidates(tables, query, sessions, limit, prompts=prompts)
     dates, matcher = date_scores(query.text, sessions), Matcher(query.terms, found.prefixes)
     # Relatives share their bonus, so that the newest fork or version of memory wins a tie.
     shared: dict[str, float] = {}
@@ -96,7 +96,7 @@ def _read(tables: Tables, query: Query, rows: Sequence[int]) -> Iterator[tuple[i
     seen = set()
     for row in rows:
         passage, number = tables.piece(row)
-        if (text := passage.piece(number).decode(errors="ignore")) not in seen and query.has_phrases(text):
+        if (text := passage.piece(number).decode(errors="ignore")) not in seen and query.fits_phrases(text):
             seen.add(text)
             yield row, passage, text
 
