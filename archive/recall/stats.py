@@ -6,15 +6,13 @@ from functools import lru_cache, partial
 
 import msgspec
 
-from archive.claude.transcript.records import moment
-from archive.claude.transcript.usage import Reply
+from archive.claude.transcript.usage import Reply, unpack_replies
 from archive.recall.index.tables import Tables
 from archive.recall.selection import Matches
 from archive.recall.selectors import Selection
 from archive.units import local_time
 
 _QUARTER_HOUR = 900  # every time zone starts its days at a multiple of this
-_decode_replies = msgspec.msgpack.Decoder(list[Reply]).decode
 
 
 @dataclass
@@ -54,7 +52,7 @@ def totals(matches: Matches, selection: Selection, by: str) -> dict[str, Total]:
         place = matches.repositories.complete(session.place)
         repository, keys = place.repository or place.project, set()
         stored = matches.index.read(partial(Tables.usage, session=session.id))
-        for reply in _not_yet_counted((reply for each in stored for reply in _decode_replies(each)), counted):
+        for reply in _not_yet_counted((reply for each in stored for reply in unpack_replies(each)), counted):
             if since <= (time := reply.time or session.ended) <= until:
                 keys.add(key := key_of(time - time % _QUARTER_HOUR, repository, reply.model))
                 (groups.get(key) or groups.setdefault(key, Total())).add(reply)

@@ -144,7 +144,9 @@ def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]
     """A session as it leaves the archive: with every branch, redacted by today's rules, and no list of secrets."""
     snapshot, meta = heads[0]
     if is_current(context, heads):
-        return replace(meta, format=FORMAT, secrets=[], mac=""), load(context, snapshot, Spool(context.dirs.state))
+        return replace(meta, format=FORMAT, secrets=[], mac=""), load(
+            context, snapshot, Spool(context.dirs.state, meta.size)
+        )
     from archive.snapshots import pack
 
     redacted = redact_heads(context, context.redactor, heads, branches=True)

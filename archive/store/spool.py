@@ -13,9 +13,10 @@ from archive.store.seal import KEY_SIZE, Seal
 
 
 class Spool:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, size: int = 0) -> None:
+        """If `size`, which is how much will be kept, does not fit in memory, nothing is kept there."""
         self._folder = folder  # not /tmp, which may be memory
-        self._room = IN_MEMORY
+        self._room = IN_MEMORY if size <= IN_MEMORY else 0
 
     @cached_property
     def _seal(self) -> Seal:

@@ -1,6 +1,6 @@
 """How many tokens each of Claude's replies used."""
 
-import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from blake3 import blake3
 
 from archive.claude.transcript.records import Record, moment
 
+_MOST_RECENT = 5000
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None
 
 
@@ -23,8 +24,6 @@ _decode_usage = msgspec.json.Decoder(_Usage).decode
 
 
 class Reply(msgspec.Struct, frozen=True, gc=False, array_like=True):
-    """Kept small, because a session can have hundreds of thousands."""
-
     id: int  # a digest that is the same in every session that holds a copy of the reply, or 0 if it has no id
     time: int  # in seconds since the epoch, or 0 if it is unknown
     model: str
@@ -39,22 +38,39 @@ class Reply(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
 
 class UsageCounter:
-    """A reply spans several records, each with the counts so far. The highest count is the final one."""
+    """A reply spans several records, each with the counts so far. The highest count is the final one.
+
+    Only recent replies are kept unpacked. One that comes again much later is listed twice, as it is in a fork.
+    """
 
     def __init__(self) -> None:
-        self._replies: dict[int, Reply] = {}
+        self._recent: dict[int, Reply] = {}
+        self._packed: list[bytes] = []
 
-    def add_records(self, batch: list[Record], _agent: str) -> None:
+    def add_records(self, batch: list[Record]) -> None:
+        if len(self._recent) > _MOST_RECENT:
+            self._pack()
         for outer in batch:
             # A subagent's replies are often kept only in the progress records of its parent.
             record = outer.data.message if outer.data and isinstance(outer.data.message, Record) else outer
             if record.message and record.message.usage and (reply := _reply(record, outer.timestamp)):
-                known = self._replies.setdefault(key := reply.id or len(self._replies), reply)
+                known = self._recent.setdefault(key := reply.id or len(self._recent), reply)
                 if reply.tokens > known.tokens:
-                    self._replies[key] = msgspec.structs.replace(reply, time=known.time)
+                    self._recent[key] = msgspec.structs.replace(reply, time=known.time)
 
-    def replies(self) -> list[Reply]:
-        return [reply for reply in self._replies.values() if reply.tokens]
+    def packed(self) -> bytes:
+        """All replies, for `unpack_replies`."""
+        self._pack()
+        return msgspec.msgpack.encode(self._packed)
+
+    def _pack(self) -> None:
+        self._packed.append(msgspec.msgpack.encode([reply for reply in self._recent.values() if reply.tokens]))
+        self._recent.clear()
+
+
+def unpack_replies(packed: bytes) -> Iterator[Reply]:
+    for part in msgspec.msgpack.decode(packed, type=list[bytes]):
+        yield from msgspec.msgpack.decode(part, type=list[Reply])
 
 
 def _reply(record: Record, timestamp: str) -> Reply | None:
@@ -66,7 +82,7 @@ def _reply(record: Record, timestamp: str) -> Reply | None:
         return Reply(
             int.from_bytes(blake3(name.encode()).digest(8)) if name else 0,
             int(moment(record.timestamp or timestamp) or 0),
-            sys.intern(record.message.model),
+            record.message.model,
             usage.input_tokens or 0,
             usage.output_tokens or 0,
             usage.cache_read_input_tokens or 0,

@@ -41,7 +41,7 @@ class Database:
         self._connection.set_busy_timeout(_BUSY_TIMEOUT)
         # The cipher also covers the journal, and temporary tables stay in memory.
         self.run(f"PRAGMA cipher = 'chacha20'; PRAGMA key = 'raw:{key.hex()}'")
-        self.run("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA cache_size = -12000")
+        self.run("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA cache_size = -8000")
 
     def run(self, sql: str, *values: Value) -> list[Any]:
         return self._guarded(lambda: self._connection.execute(sql, values).fetchall())

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-import msgspec
-
 from archive.claude.files.repository import find_repository
 from archive.claude.transcript import passages
 from archive.claude.transcript.records import Record
@@ -18,6 +16,9 @@ from archive.snapshots.unpack import assemble
 from archive.store.catalog import Described
 from archive.store.meta import Meta
 
+# A longer passage is stored as several, so that neither indexing nor searching needs much memory for it.
+_LONGEST_TEXT, _OVERLAP = 1 << 20, 4096  # characters
+
 
 def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block], None]) -> Entry:
     """`emit` receives the session's text."""
@@ -25,15 +26,17 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
     writer, own, usage = BlockWriter(emit), OwnCommands(), UsageCounter()
     origin = ""
 
-    def watch(batch: list[Record], agent: str) -> None:
+    def watch(batch: list[Record], _agent: str) -> None:
         nonlocal origin
         origin = origin or next((record.uuid for record in batch if record.message), "")
-        usage.add_records(batch, agent)
+        usage.add_records(batch)
 
     def store(passage: passages.Passage) -> None:
         if not own.includes(passage):
-            text, file = passage.text.encode(), passage.call if passage.role == "memory" else ""
-            writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text, file))
+            file = passage.call if passage.role == "memory" else ""
+            for start in range(0, max(len(passage.text) - _OVERLAP, 1), _LONGEST_TEXT):
+                text = passage.text[start : start + _LONGEST_TEXT + _OVERLAP].encode()
+                writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text, file))
 
     summary = passages.index(files, store, watch)
     if meta.kind == "session" and not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
@@ -45,7 +48,7 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
         place=place_of(meta, summary),
         details=Details(list(heads), summary),
         pieces=writer.pieces,
-        usage=msgspec.msgpack.encode(usage.replies()),
+        usage=usage.packed(),
     )
 
 

@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     place: Place
     details: Details
     pieces: int
-    usage: bytes  # its replies, as MessagePack
+    usage: bytes  # for `unpack_replies`
 
 
 def stamp_of(heads: Iterable[Snapshot]) -> str:

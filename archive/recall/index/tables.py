@@ -25,7 +25,7 @@ CREATE TABLE usage (number INTEGER PRIMARY KEY, replies BLOB);
 CREATE TABLE worktrees (number INTEGER, checkout TEXT, repository TEXT, PRIMARY KEY (number, checkout)) WITHOUT ROWID;
 CREATE TABLE blocks (address INTEGER PRIMARY KEY, data BLOB);
 CREATE VIRTUAL TABLE terms USING fts5 (text, content='', contentless_delete=1, detail=none, tokenize='{TOKENIZER}');
-INSERT INTO terms (terms, rank) VALUES ('hashsize', 6000000);
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 6000000), ('automerge', 12), ('crisismerge', 32);
 """
 BLOCKS_AT_ONCE = 64
 

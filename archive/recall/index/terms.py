@@ -14,7 +14,7 @@ _LINE_NUMBER = re.compile("\n *[0-9]+(?:→|\t)".encode())  # on every line of a
 
 _NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z0-9]+(?![a-z])|[A-Za-z0-9][a-z0-9]+")
 _LONGEST_NAME = 80  # anything longer is encoded data
-_REMEMBERED_WORDS = 100_000
+_REMEMBERED_WORDS = 60_000
 
 # Scripts that put no spaces between words, and Korean, which joins particles to them.
 _UNSPACED = (

@@ -10,7 +10,7 @@ from archive.recall.index.database import Database
 from archive.recall.index.entries import Entry
 from archive.recall.index.tables import address_of
 
-_COMMIT_SIZE = 4 << 20  # of compressed text
+_COMMIT_SIZE = 2 << 20  # of compressed text
 
 
 class IndexWriter:

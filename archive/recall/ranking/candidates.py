@@ -6,9 +6,9 @@ How rare a term is, is judged among the sessions that are searched: a name can b
 import math
 import sys
 from array import array
-from itertools import chain, compress
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 from archive.recall.index.blocks import PROMPT, PROSE, TRAIT_BITS, WORK, group_and_length
