@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,11 +10,12 @@ from archive.cli.output import is_run_by_claude, progress, report, say
 from archive.cli.prompts import ask_secret, is_interactive
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.recall.index import Index
-from archive.recall.selection import Matches, Session, select, select_ids
 from archive.recall.selectors import Selection, parse_commit, parse_pull_request
 from archive.system.dirs import Dirs
 from archive.units import parse_moment
+
+if TYPE_CHECKING:  # the index is slow to import, and `sync` and `status` do not need it
+    from archive.recall.selection import Matches, Session
 
 Command = Callable[..., Any]
 
@@ -107,20 +108,25 @@ def selectors(*, ids_by_option: bool = False) -> Callable[[Command], Command]:
     return decorate
 
 
-def selected(context: Context, selection: Selection, limit: int | None = None) -> tuple[list[Session], int]:
+def selected(context: Context, selection: Selection, limit: int | None = None) -> tuple[list["Session"], int]:
     """The sessions, and an exit status. Sessions that cannot be read are reported here, and make that status 1."""
+    from archive.recall.selection import select
+
     with progress("Indexing") as update:
         sessions, failures = select(context, selection, update, limit)
     return sessions, report(failures)
 
 
-def matches(context: Context, selection: Selection) -> Matches:
+def matches(context: Context, selection: Selection) -> "Matches":
     """For commands that go on to query the index. They report `index.failures` when they are done."""
+    from archive.recall.index import Index
+    from archive.recall.selection import Matches
+
     with progress("Indexing") as update:
         return Matches(context, selection, Index(context, update))
 
 
-def required(context: Context, selection: Selection) -> tuple[list[Session], int]:
+def required(context: Context, selection: Selection) -> tuple[list["Session"], int]:
     """Like `selected`, for a command that must be told which sessions to take, and must find some."""
     _insist(selection)
     sessions, status = selected(context, selection)
@@ -130,6 +136,8 @@ def required(context: Context, selection: Selection) -> tuple[list[Session], int
 
 
 def required_ids(context: Context, selection: Selection, also: Collection[str] = ()) -> list[str]:
+    from archive.recall.selection import select_ids
+
     _insist(selection)
     with progress("Indexing") as update:
         sessions = select_ids(context, selection, also, update)
@@ -139,6 +147,7 @@ def required_ids(context: Context, selection: Selection, also: Collection[str] =
 
 
 def no_match(context: Context, selection: Selection) -> ArchiveError:
+    from archive.recall.selection import select
     from archive.recall.suggestions import suggest
 
     if not selection.has_filter:

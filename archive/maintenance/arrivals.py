@@ -9,7 +9,6 @@ from typing import NamedTuple
 from archive.context import Context
 from archive.maintenance.trash import TRASH_DAYS
 from archive.memory_ids import count_sessions
-from archive.recall.index import remove_from_index
 from archive.snapshots.check_replacements import check_replacements, unchecked
 from archive.snapshots.merge import unmerged
 from archive.snapshots.trash_contents import trash_contents
@@ -31,6 +30,8 @@ def process_arrivals(writer: Writer) -> None:
     forgets = writer.catalog.marks.unaccepted_forgets()
     new = forgets.keys() - manifest.unindexed_forgets.read() if forgets else set()
     if changed or new:
+        from archive.recall.index import remove_from_index  # slow to import
+
         remove_from_index(context, sorted(changed | {forgets[name] for name in new}))
         manifest.unindexed_forgets.add(new)
     if unscreened := manifest.unscreened.read():

@@ -58,28 +58,26 @@ def find_memory(claude_dir: Path, projects: Mapping[str, str] = {}, *, is_source
 
     In a source, no link is followed and no setting is read, because its paths are those of another system.
     """
-    places = [MemoryPlace(INSTRUCTIONS), MemoryPlace(AGENTS)]
-    for folder in _project_folders(claude_dir, is_source):
-        places.append(MemoryPlace.of_project(folder))
-    roots = {place: f"{claude_dir}/{place.path}" for place in places}
-    roots = {place: root for place, root in roots.items() if os.path.lexists(root)}
+    places = (MemoryPlace(INSTRUCTIONS), MemoryPlace(AGENTS), *_project_places(claude_dir, is_source))
+    roots = {place: root for place in places if os.path.lexists(root := f"{claude_dir}/{place.path}")}
     if not is_source:
         custom = {MemoryPlace(CUSTOM): shared_memory_directory(claude_dir)}
         for folder, project in sorted(projects.items()):
             custom[MemoryPlace.of_project(folder, custom=True)] = project_memory_directory(project)
-        for place, root in custom.items():
-            if root and str(root) not in roots.values():
-                roots[place] = str(root)
+        for place, directory in custom.items():
+            if directory and str(directory) not in roots.values():
+                roots[place] = str(directory)
     found = (look_at(place, Path(root), claude_dir, follow_link=not is_source) for place, root in roots.items())
     return [each for each in found if each.files or each.skipped]
 
 
-def _project_folders(claude_dir: Path, is_source: bool) -> Iterable[str]:
+def _project_places(claude_dir: Path, is_source: bool) -> Iterable[MemoryPlace]:
     try:
         entries = list_folder(claude_dir / "projects", follow_links=not is_source)
     except OSError:  # the scan for sessions reports it
         return ()
-    return (each.name for each in entries if is_note_name(each.name) and not (is_source and each.is_symlink()))
+    names = (each.name for each in entries if not (is_source and each.is_symlink()))
+    return map(MemoryPlace.of_project, filter(is_note_name, names))
 
 
 def holds_configuration(folder: Path, claude_dir: Path) -> bool:
