@@ -13,6 +13,7 @@ from archive.claude.files.live import LiveSession
 from archive.context import Context
 from archive.maintenance.arrivals import process_arrivals
 from archive.maintenance.daily import run_daily_maintenance
+from archive.maintenance.trash import note_warning
 from archive.memory_ids import MemoryId, is_memory
 from archive.progress import Progress, no_progress
 from archive.setup import hook_activity, startup_warning
@@ -51,6 +52,7 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: Progr
     patient = ended is not None and not abandoned and not startup_warning.posted(context.dirs.state)
     with writing(context) as writer:
         _capture_everything(writer, result, ended, progress, patient=patient)
+        note_warning(context, hook_activity.last_interactive_startup(context.dirs.state))
         result.pruned = run_daily_maintenance(writer)  # it may free space, so it comes before what a full disk stops
         if ended is None:  # the user is here to be told, and nothing more can be done
             result.gone = context.manifest.failures().keys() - result.live - result.failed.keys()

@@ -69,6 +69,7 @@ def mirror(
         with manifest.updating_activity() as activity:
             activity.mirror_address, activity.mirror_keys = digest, " ".join(keys)
             activity.last_mirror, activity.mirror_failing_since = time.time(), 0
+            activity.keys_removed_elsewhere = " ".join(each for each in keys if each not in result.label.keys)
             activity.rclone = exchange.remote.program
     return result
 

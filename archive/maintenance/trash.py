@@ -8,6 +8,7 @@ from archive.snapshots.writer import Writer
 from archive.units import DAY
 
 TRASH_DAYS = 7
+DAYS_AFTER_WARNING = 2
 
 
 def undoable(context: Context) -> list[Trashed]:
@@ -27,6 +28,17 @@ def undo_prune(writer: Writer) -> list[Trashed]:
     writer.mark([name for each in replaced for name in writer.catalog.marks.unreplace(each)])
     apply_marks(writer)
     return undone
+
+
+def note_warning(context: Context, shown: float) -> None:
+    """After a holiday, the start that shows the warning about a removal must not also be the one that deletes it."""
+    manifest = context.manifest
+    if (before := manifest.activity().last_warning) < shown:
+        earliest, rows = shown - (TRASH_DAYS - DAYS_AFTER_WARNING) * DAY, manifest.trash()
+        late = {name: row._replace(since=earliest) for name, row in rows.items() if before < row.since < earliest}
+        manifest.set_trash(rows | late)
+        with manifest.updating_activity() as activity:
+            activity.last_warning = shown
 
 
 def empty_trash(writer: Writer, now: float) -> list[Trashed]:

@@ -23,6 +23,10 @@ def advice(context: Context) -> Iterator[Problem]:
     if removed := removed_elsewhere(context):
         yield Problem(removed.cause, removed.remedy)
     yield from about_sources(context)
+    for key in context.manifest.activity().keys_removed_elsewhere.split():
+        if key in context.label.keys:
+            cause = "Another machine removed a key from the archive, but this one still encrypts to it."
+            yield Problem(cause, f"If you removed it, run this here too: archive key remove {key}")
     yield from _single_copies(context)
     if older := with_older_rules(context):
         yield Problem(

@@ -55,7 +55,7 @@ def require_label(root: Path, *, is_installed: bool) -> Label:
     raise ArchiveError(
         f"The archive at {pretty(root)} is missing: {LABEL} is not there.",
         "Plug in its drive, move its folder there, or correct `dir` in config.toml. "
-        "If it is lost, copy it back from your mirror, or run `archive install --new-archive`.",
+        "If it is lost, run `archive install --from REMOTE` with your mirror, or else `archive install --new-archive`.",
     )
 
 

@@ -70,10 +70,12 @@ class Activity(msgspec.Struct):
     withheld_from_elsewhere: int = 0  # how many of those another machine captured
     may_prune_from_elsewhere: int = 0  # 1 once the user has confirmed that
     checked_key: str = ""  # a digest of the private key that was last found to fit the label
+    last_warning: float = 0  # the last start of Claude Code at which a person could see a warning
     last_mirror: float = 0
     mirror_failing_since: float = 0
     mirror_address: str = ""  # a digest
     mirror_keys: str = ""  # the public keys that this machine's label had at the last mirror run
+    keys_removed_elsewhere: str = ""  # those of them that the mirror's label no longer had
     rclone: str = ""  # where the program was then
 
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import shutil
+import subprocess
 import tarfile
 from functools import cache
 
@@ -106,3 +107,33 @@ class SyncTool:
 
 def redact(machine, status=0):
     return machine.run("redact", "--value", "-", "--yes", stdin=SECRET.encode(), status=status)
+
+
+def partner(first, remote, name="partner"):
+    """A second machine with an archive folder of its own, which uses the same mirror."""
+    second = Machine(first.home.with_name(name))
+    second.run("install", "--from", remote, "--identity", first.config / "identity.txt")
+    return second
+
+
+def in_trash(machine):
+    return words(held(machine, machine.archive / "trash"))
+
+
+LOCKED = {"CLAUDE_ARCHIVE_IDENTITY_COMMAND": "false"}
+
+
+def intercepting(verb, action):
+    """A `before` that calls `action(command, run)` in place of each such rclone command."""
+
+    def arrange():
+        run = subprocess.run
+        subprocess.run = lambda command, **named: (
+            action(command, lambda: run(command, **named)) if command[1] == verb else run(command, **named)
+        )
+
+    return arrange
+
+
+def refusing(command, _run=None):
+    return subprocess.CompletedProcess(command, 1, b"", b"no space left on device")

@@ -1,0 +1,305 @@
+"""Nothing that arrives from elsewhere deletes anything at once, by whichever route it comes."""
+
+import json
+import os
+
+import pytest
+from kit import compact
+from proof.evidence import LOCKED, SECRET, SyncTool, held, in_trash, needs_rclone, partner, redact, words
+from proof.forging import forge_file, forge_marks, forge_transcript, hash_of
+
+ROUTES = ["sync tool", *(pytest.param(route, marks=needs_rclone) for route in ("mirror", "repair"))]
+NOWHERE = "0" * 16
+
+
+class Pair:
+    """Two machines. `there` is a folder from which files reach `here` at each `receive`."""
+
+    def __init__(self, here, route):
+        self.here, self._route = here, route
+        if route == "sync tool":
+            self._tool = SyncTool(here)
+            self.other, self.there = self._tool.second, self._tool.second.archive
+        else:
+            here.run("mirror", there := here.home.with_name("remote"))
+            self.other, self.there = partner(here, there), there
+
+    def receive(self, env=None):
+        if self._route == "sync tool":
+            self._tool.carry("marks", "snapshots")
+        command = {"sync tool": ["sync"], "mirror": ["mirror"], "repair": ["verify", "--repair"]}[self._route]
+        return self.here.run(*command, env=env)
+
+
+@pytest.fixture
+def old(machine):
+    """An archived session that is no longer live."""
+    live = machine.session(f"word_old {SECRET}", days_ago=100)
+    live.side("tool-results/out.txt", "word_side")
+    machine.run("sync")
+    live.original = machine.live_files()
+    live.sweep()
+    return live
+
+
+@pytest.fixture(params=ROUTES)
+def pair(request, machine, old):
+    return Pair(machine, request.param)
+
+
+@pytest.fixture
+def mirrored(machine, old):
+    return Pair(machine, "mirror")
+
+
+def notice(machine):
+    file = machine.state / "notice.json"
+    return json.loads(file.read_bytes())["systemMessage"] if file.exists() else ""
+
+
+def restores_as_it_was(machine, old):
+    machine.run("restore", old.id)
+    return machine.live_files().items() >= old.original.items()
+
+
+def test_a_removal_made_long_ago_elsewhere_has_its_whole_week_here(machine, old, pair):
+    pair.other.run("prune", "--older-than", "30d", "--yes")
+    machine.days_ahead = 30
+    pair.receive()
+    assert machine.ids() == [] and "pruned 1 session" in notice(machine)
+    for machine.days_ahead, left in ((31.1, {"word_old", "word_side"}), (36.5, {"word_old", "word_side"}), (38, set())):
+        machine.run("sync")
+        assert in_trash(machine) == left
+    assert not notice(machine)
+    machine.run("status")
+
+
+def test_a_forget_from_elsewhere_can_be_undone_for_every_machine(machine, old, pair):
+    assert machine.run("search", "--json", "word_old").json
+    pair.other.run("forget", old.id, "--yes")
+    pair.receive()
+    assert "archive prune --undo" in machine.run("status").out
+    assert "forgotten on another machine" in machine.run("restore", old.id, status=1).err
+    machine.run("prune", "--undo")
+    assert restores_as_it_was(machine, old) and not notice(machine)
+    if pair.there != pair.other.archive:
+        pair.other.run("sync")
+        assert pair.other.ids() == [old.id]
+        pair.other.run("forget", old.id, "--yes")
+        assert not pair.other.stored() and not list(pair.there.rglob("*.age"))
+
+
+@needs_rclone
+def test_a_forget_from_elsewhere_leaves_nothing_in_the_index_and_can_be_made_final(machine, old, mirrored):
+    assert machine.run("search", "--json", "word_old").json
+    indexes = list(machine.state.glob("archives/*/index"))
+    mirrored.other.run("forget", old.id, "--yes")
+    mirrored.receive(env=LOCKED)
+    assert indexes and not any(each.exists() for each in indexes)
+    machine.run("forget", old.id, "--yes")
+    assert not machine.stored() and not notice(machine)
+
+
+FORGED = {
+    "an ancient prune": lambda live, real: [f"{live}.pruned.{real}.1.9.1"],
+    "a prune in the far future": lambda live, real: [f"{live}.pruned.{real}.1.{10**30}.{10**30}"],
+    "a huge round": lambda live, real: [f"{live}.pruned.{real}.{'9' * 130}.0.0", f"{live}.forgotten.{'9' * 150}"],
+    "a pruned successor": lambda live, real: [f"{live}.replaced.{real}.{NOWHERE}", f"{live}.pruned.{NOWHERE}.1.9.1"],
+    "an unpin and a prune": lambda live, real: [f"{live}.unpinned.7", f"{live}.pruned.{real}.0.9.1"],
+}
+
+
+@needs_rclone
+@pytest.mark.parametrize("forgery", FORGED)
+def test_forged_marks_only_fill_the_trash(machine, old, mirrored, forgery):
+    forge_marks(mirrored.there, *FORGED[forgery](old.id, hash_of(machine.snapshots()[0])))
+    assert "archive prune --undo" in mirrored.receive().err
+    machine.days_ahead = 2
+    machine.run("sync")
+    assert in_trash(machine) == words(held(machine, mirrored.there)) == {"word_old", "word_side"}
+    machine.run("prune", "--undo")
+    machine.days_ahead = 11
+    machine.run("sync")
+    assert restores_as_it_was(machine, old)
+
+
+def test_marks_that_name_the_wrong_session_or_nothing_that_exists_do_nothing(machine, old):
+    real = hash_of(machine.snapshots()[0])
+    junk = forge_file(machine.archive, old.id, b"not age at all")
+    names = [f"other.pruned.{real}.1.9.1", f"{old.id}.forgotten.{'9' * 200}", f"{old.id}.replaced.{real}.{real}"]
+    forge_marks(machine.archive, *names, *(f"{old.id}.replaced.{real}.{new}" for new in (NOWHERE, hash_of(junk))))
+    for machine.days_ahead in (0, 2, 10):
+        machine.run("sync")
+    junk.unlink()
+    assert words(held(machine)) == {"word_old", "word_side"}
+
+
+def test_a_prune_that_was_undone_gets_a_new_week_if_the_undo_is_deleted(machine, old):
+    machine.run("prune", "--older-than", "30d", "--yes")
+    machine.run("prune", "--undo")
+    machine.days_ahead = 20
+    next(machine.archive.glob("marks/*.unpruned.*")).unlink()
+    machine.run("sync")
+    assert in_trash(machine) == {"word_old", "word_side"} and notice(machine)
+
+
+def test_a_lost_manifest_starts_the_week_again(machine, old):
+    forge_marks(machine.archive, f"{old.id}.forgotten")
+    machine.run("sync")
+    machine.lose_manifest()
+    for machine.days_ahead in (6, 9):
+        machine.run("sync")
+    machine.run("prune", "--undo")
+    assert restores_as_it_was(machine, old)
+
+
+def test_rewriting_the_trash_keeps_its_week_and_its_undo(machine, old):
+    forge_marks(machine.archive, f"{old.id}.pruned.{hash_of(machine.snapshots()[0])}.1.9.1")
+    machine.run("sync")
+    machine.days_ahead = 5
+    redact(machine)
+    machine.run("sync")
+    assert in_trash(machine) == {"word_old", "word_side"} and SECRET.encode() not in machine.stored()
+    machine.days_ahead = 8
+    machine.run("sync")
+    assert not machine.stored()
+
+
+def test_the_user_is_told_at_the_next_start_and_then_has_time_to_undo(machine, old):
+    forge_marks(machine.archive, f"{old.id}.forgotten")
+    machine.days_ahead = -10  # it arrives just before a holiday
+    machine.lose_manifest()
+    machine.run("sync")
+    start = compact({"hook_event_name": "SessionStart", "source": "startup"}) + b"\n"
+    assert "forgot 1 session" in machine.hook("SessionStart", payload=start)
+    assert in_trash(machine) == {"word_old", "word_side"}
+    assert machine.hook("SessionStart", payload=start) == ""
+
+
+def test_a_start_that_nobody_sees_does_not_count_as_telling(machine, old):
+    forge_marks(machine.archive, f"{old.id}.forgotten")
+    machine.days_ahead = -1
+    machine.lose_manifest()
+    machine.run("sync")
+    start = compact({"hook_event_name": "SessionStart", "source": "startup"}) + b"\n"
+    machine.hook("SessionStart", payload=start, env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})
+    assert "forgot 1 session" in machine.hook("SessionStart", payload=start)
+
+
+def test_a_signed_replacement_that_holds_everything_deletes_the_old_snapshot_at_once(machine, old, pair):
+    redact(pair.other)
+    pair.receive(env=LOCKED)
+    assert SECRET.encode() in held(machine)
+    assert SECRET.encode() not in held(machine, pair.there), "a machine that cannot check must not send it back"
+    pair.receive()
+    assert SECRET.encode() not in machine.stored() and words(held(machine)) == {"word_old", "word_side"}
+    assert not notice(machine)
+
+
+def longer(live):
+    record = {"type": "user", "message": {"role": "user", "content": "forged"}, "sessionId": live.id}
+    return b"".join(compact(record | {"uuid": str(number)}) + b"\n" for number in range(9))
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+@pytest.mark.parametrize("content", [longer, lambda _: b"[REDACTED:x]\n" * 9], ids=["longer", "only markers"])
+def test_a_forged_replacement_is_undone(machine, old, content, forgotten):
+    real, forged = hash_of(machine.snapshots()[0]), forge_transcript(machine.archive, old, content(old))
+    forge_marks(machine.archive, f"{old.id}.replaced.{real}.{hash_of(forged)}", *[f"{old.id}.forgotten"] * forgotten)
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    assert in_trash(machine) == {"word_old", "word_side"} and notice(machine)
+    machine.run("prune", "--undo")
+    for machine.days_ahead in (4, 12):
+        machine.run("sync")
+    assert restores_as_it_was(machine, old)
+
+
+def test_a_forged_snapshot_of_markers_is_not_merged_over_the_real_one(machine, old):
+    (real,) = machine.snapshots()
+    forge_transcript(machine.archive, old, b"[REDACTED:x]\n" * 2 + f"{SECRET}\n".encode())
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    assert real.exists() and restores_as_it_was(machine, old)
+    old.sweep()
+    redact(machine)  # rewriting it must not sign it
+    for machine.days_ahead in (4, 6):
+        machine.run("sync")
+    assert words(held(machine)) == {"word_old", "word_side"}
+
+
+def test_a_signed_snapshot_does_not_replace_one_that_it_does_not_hold(machine, old):
+    other = machine.session()
+    machine.run("sync")
+    real, unrelated = (hash_of(machine.snapshots(each)[0]) for each in (old, other))
+    forge_marks(machine.archive, f"{old.id}.replaced.{real}.{unrelated}")
+    machine.run("sync")
+    assert in_trash(machine) == {"word_old", "word_side"}
+
+
+def test_a_key_in_a_large_output_may_be_replaced_by_one_marker(machine):
+    live = machine.session()
+    live.side("tool-results/out.txt", f"word_before\n{SECRET}\nsecond-{SECRET}\nword_after\n")
+    machine.run("sync")
+    tool = SyncTool(machine)
+    tool.second.configure(f"[rules]\nblock = '{SECRET}\\s+second-{SECRET}'")
+    tool.second.run("redact", "--yes")
+    tool.carry("marks", "snapshots")
+    machine.run("sync")
+    assert SECRET.encode() not in machine.stored()
+
+
+def test_what_arrives_is_put_through_the_values_named_here(machine, old, pair):
+    redact(machine)
+    pair.other.session(f"word_new {SECRET}")
+    pair.other.run("sync")
+    pair.receive(env=LOCKED)
+    assert "once the key is unlocked" in machine.run("status", env=LOCKED).out
+    pair.receive()
+    assert SECRET.encode() not in machine.stored() and "word_new" in words(held(machine))
+    if pair.there != pair.other.archive:
+        assert SECRET.encode() not in held(machine, pair.there)
+
+
+@needs_rclone
+def test_a_repair_does_not_bring_back_a_named_secret(machine, old, mirrored):
+    machine.configure("")
+    redact(machine)
+    machine.snapshots()[0].unlink()
+    machine.configure(f'mirror = "{mirrored.there}"')
+    machine.run("verify", "--repair", status=None)
+    assert "word_old" in words(held(machine))
+    assert SECRET.encode() not in machine.stored() + held(machine, mirrored.there)
+
+
+@pytest.mark.parametrize("setting", ['keep = "90d"', 'max_size = "20kB"'])
+def test_the_settings_take_sessions_of_another_machine_only_after_one_confirmation(machine, setting):
+    young = [machine.session(days_ago=days) for days in (1, 2, 3)]
+    machine.run("sync")
+    tool = SyncTool(machine)
+    machine.configure(setting)
+
+    def large_old_session():
+        live = tool.second.session(os.urandom(30_000).hex(), days_ago=100)
+        tool.second.run("sync")
+        tool.carry()
+        machine.days_ahead += 1.1
+        machine.run("sync")
+        return live
+
+    theirs = large_old_session()
+    assert set(machine.ids()) == {each.id for each in (*young, theirs)}
+    assert "another machine" in machine.run("status", status=1).out
+    assert "every machine" in machine.run("prune", "--yes").err
+    large_old_session()
+    assert set(machine.ids()) == {each.id for each in young}
+    machine.run("status")
+
+
+def test_after_a_lost_manifest_the_settings_ask_before_they_prune(machine, old):
+    machine.session(), machine.session()
+    machine.run("sync")
+    machine.lose_manifest()
+    machine.configure('keep = "90d"')
+    machine.run("sync")
+    assert old.id in machine.ids()
