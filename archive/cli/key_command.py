@@ -90,7 +90,7 @@ def add(key: str, again: bool) -> int:
 def remove(key: str, again: bool) -> int:
     """Stop encrypting to a public KEY."""
     recipient, context = age.Recipient.parse(key), options.open_context()
-    if again:
+    if again or context.ask:  # what that key has signed can be checked only before it is removed
         context.access.unlock()
     key_changes.remove_recipient(context, recipient)
     say("That key cannot open new snapshots. It can still open copies of the archive that were made before now.")

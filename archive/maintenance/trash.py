@@ -1,8 +1,10 @@
 """The trash: what was pruned here, or removed on another machine, stays there for a week and can be brought back."""
 
 from archive.context import Context
+from archive.memory_ids import Cutoff
 from archive.snapshots.check_replacements import check_replacements
 from archive.snapshots.deletion import apply_marks, delete_from_trash
+from archive.snapshots.memory_versions import by_series
 from archive.snapshots.trash_contents import Trashed, trash_contents
 from archive.snapshots.writer import Writer
 from archive.units import DAY
@@ -21,7 +23,9 @@ def undoable(context: Context) -> list[Trashed]:
 def undo_prune(writer: Writer) -> list[Trashed]:
     undone, marks = undoable(writer.context), writer.catalog.marks
     sessions = {each.snapshot.session for each in undone}
-    writer.mark([*marks.unprune(sessions), *marks.unforget(sessions)])
+    series = by_series(sessions & marks.forgotten)
+    cutoffs = [str(each) for each in map(Cutoff.parse, marks.forgotten) if each and each.series in series]
+    writer.mark([*marks.unprune(sessions), *marks.unforget(sessions), *marks.unforget(cutoffs)])
     apply_marks(writer)
     check_replacements(writer)  # now, or the next run would send some of what has returned back to the trash
     replaced = [each.snapshot for each in trash_contents(writer.context) if each.removal.verb == "replaced"]

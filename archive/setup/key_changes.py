@@ -1,16 +1,21 @@
 """Changes to who can read the archive."""
 
+from msgspec.structs import replace
+
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
 from archive.progress import Progress, no_progress
 from archive.recall.index import delete_index
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_obsolete_duplicates, delete_superseded, replace_in_trash
+from archive.snapshots.unpack import load
 from archive.snapshots.writer import Writer, writing
-from archive.store import age, marks
+from archive.store import age, container, marks
 from archive.store.folder import KEPT, TRASH
 from archive.store.folder_writer import Staged
+from archive.store.meta import FORMAT, sign
 from archive.store.names import Snapshot
+from archive.store.spool import Spool
 from archive.system.parallel import in_parallel
 
 
@@ -29,8 +34,18 @@ def remove_recipient(context: Context, recipient: age.Recipient) -> None:
             )
         if recipient not in recipients and str(recipient) not in context.label.keys:
             raise ArchiveError("That key is not one of the archive's.", "`archive key show --all` lists them.")
+        if context.access.can_read() and any(each.recipient == recipient for each in context.keys.identities):
+            _vouch_for_signed(context)
         keys = [key for key in context.label.keys if key != str(recipient)]
         _use(writer, [*keys, str(recipients[0])], [each for each in recipients if each != recipient])
+
+
+def _vouch_for_signed(context: Context) -> None:
+    """The MACs of a key that is being removed stop counting. Re-encrypting signs these snapshots with the new one."""
+    catalog = context.catalog
+    described, _ = catalog.describe_sessions(catalog.sessions)
+    signed = (snapshot.name for heads in described.values() for snapshot, meta in heads if meta.is_signed)
+    context.manifest.update({name: catalog.rows[name]._replace(vouched=True) for name in signed})
 
 
 def _use(writer: Writer, keys: list[str], recipients: list[age.Recipient]) -> None:
@@ -53,7 +68,13 @@ def reencrypt(context: Context, progress: Progress = no_progress) -> tuple[int, 
         described, unreadable = catalog.describe_sessions(catalog.sessions)
         metas = dict(head for heads in described.values() for head in heads)
 
+        signing_key = context.access.signing_key()
+
         def rewrite(snapshot: Snapshot) -> Staged:
+            if signing_key and snapshot in metas and catalog.rows[snapshot.name].vouched:
+                meta = sign(replace(metas[snapshot], format=FORMAT), signing_key)
+                files = load(context, snapshot, Spool(context.dirs.state))
+                return writer.stage(meta.id, snapshot.ended, container.write([(meta, files)], recipients, meta.size))
             with context.folder.path(snapshot, KEPT if snapshot in metas else TRASH).open("rb") as file:
                 try:
                     encrypted = age.encrypt(age.decrypt(file, identities), recipients)

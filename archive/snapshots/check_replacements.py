@@ -52,7 +52,10 @@ def check_replacements(writer: Writer) -> set[str]:
             if old not in confirmed or confirmed[old].meta.redacted != before.meta.redacted:
                 changed.add(old.session)
     writer.mark([marks.replaced(old, new.snapshot) for old, new in confirmed.items()])
-    delete_superseded(writer, [old for old, new in confirmed.items() if new.meta.is_signed])
+    signed = {old for old, new in confirmed.items() if new.meta.is_signed}
+    # Copies that were only waiting for their day hold the removed text too.
+    redacted = changed & {old.session for old in signed}
+    delete_superseded(writer, [each for each in present.values() if each in signed or each.session in redacted])
     writer.move(doubted, KEPT, TRASH)
     apply_marks(writer)
     return changed

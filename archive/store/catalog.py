@@ -116,11 +116,11 @@ class Catalog:
     def read_meta(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> Meta:
         """Its `rules` are the latest that the snapshot is known to satisfy, which `archive redact` records.
 
-        A snapshot that this machine already had under version 1.0 counts as signed.
+        It counts as signed if the manifest vouches for it.
         """
         row = self.rows.get(snapshot.name, SnapshotRow())
         with self.open(snapshot, shelf) as (meta, _):
-            return replace(meta, rules=row.rules or meta.rules, mac="known" if row.from_version_1 else meta.mac)
+            return replace(meta, rules=row.rules or meta.rules, mac="vouched" if row.vouched else meta.mac)
 
     def describe_sessions(self, sessions: Iterable[str]) -> Descriptions:
         """The same as `describe`, for the heads of these sessions."""

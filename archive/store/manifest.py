@@ -24,7 +24,7 @@ FILE = "manifest.sqlite"
 _VERSION = 2
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS snapshots (
-    name TEXT PRIMARY KEY, verified REAL, damaged INTEGER, records INTEGER, rules TEXT, from_version_1 INTEGER)
+    name TEXT PRIMARY KEY, verified REAL, damaged INTEGER, records INTEGER, rules TEXT, vouched INTEGER)
     WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS lists (list TEXT, name TEXT, PRIMARY KEY (list, name)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS trash (name TEXT PRIMARY KEY, mark TEXT, since REAL) WITHOUT ROWID;
@@ -48,7 +48,8 @@ class SnapshotRow(NamedTuple):
     # These two are unknown until its meta.json has been read.
     records: int | None = None
     rules: str | None = None  # the latest rules that it is known to satisfy
-    from_version_1: bool = False  # this machine already had it under version 1.0, which made no MACs
+    # It counts as signed: this machine had it under version 1.0, which made no MACs, or its key has been removed since.
+    vouched: bool = False
 
 
 class TrashRow(NamedTuple):
@@ -112,10 +113,10 @@ class Manifest:
         self.refused = NameList(self.database, "refused")  # files on the mirror that proved to be unusable
 
     def snapshots(self) -> dict[str, SnapshotRow]:
-        sql = "SELECT name, verified + 0, damaged, records + 0, rules || '', from_version_1 FROM snapshots"
+        sql = "SELECT name, verified + 0, damaged, records + 0, rules || '', vouched FROM snapshots"
         return {
-            name: SnapshotRow(verified or 0, bool(damaged), records, rules, bool(is_old))
-            for name, verified, damaged, records, rules, is_old in self.database.query(sql)
+            name: SnapshotRow(verified or 0, bool(damaged), records, rules, bool(vouched))
+            for name, verified, damaged, records, rules, vouched in self.database.query(sql)
         }
 
     def expect(self, snapshots: Collection[Snapshot], *, from_elsewhere: bool) -> None:

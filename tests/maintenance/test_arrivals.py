@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
+import shutil
 
 import pytest
 from kit import compact
 from proof.evidence import LOCKED, SECRET, SyncTool, held, in_trash, needs_rclone, partner, redact, words
-from proof.forging import forge_file, forge_marks, forge_transcript, hash_of
+from proof.forging import forge_file, forge_marks, forge_snapshot, forge_transcript, hash_of
 
-ROUTES = ["sync tool", *(pytest.param(route, marks=needs_rclone) for route in ("mirror", "repair"))]
+ROUTES = ["sync tool", pytest.param("mirror", marks=needs_rclone)]
 NOWHERE = "0" * 16
 
 
@@ -62,6 +64,7 @@ def restores_as_it_was(machine, old):
     return machine.live_files().items() >= old.original.items()
 
 
+@pytest.mark.parametrize("pair", [*ROUTES, pytest.param("repair", marks=needs_rclone)], indirect=True)
 def test_a_removal_made_long_ago_elsewhere_has_its_whole_week_here(machine, old, pair):
     pair.other.run("prune", "--older-than", "30d", "--yes")
     machine.days_ahead = 30
@@ -109,14 +112,12 @@ FORGED = {
 }
 
 
-@needs_rclone
 @pytest.mark.parametrize("forgery", FORGED)
-def test_forged_marks_only_fill_the_trash(machine, old, mirrored, forgery):
-    forge_marks(mirrored.there, *FORGED[forgery](old.id, hash_of(machine.snapshots()[0])))
-    assert "archive prune --undo" in mirrored.receive().err
-    machine.days_ahead = 2
-    machine.run("sync")
-    assert in_trash(machine) == words(held(machine, mirrored.there)) == {"word_old", "word_side"}
+def test_forged_marks_only_fill_the_trash(machine, old, forgery):
+    forge_marks(machine.archive, *FORGED[forgery](old.id, hash_of(machine.snapshots()[0])))
+    for machine.days_ahead in (0, 2):
+        machine.run("sync")
+    assert in_trash(machine) == {"word_old", "word_side"} and "archive prune --undo" in notice(machine)
     machine.run("prune", "--undo")
     machine.days_ahead = 11
     machine.run("sync")
@@ -194,6 +195,18 @@ def test_a_signed_replacement_that_holds_everything_deletes_the_old_snapshot_at_
     pair.receive()
     assert SECRET.encode() not in machine.stored() and words(held(machine)) == {"word_old", "word_side"}
     assert not notice(machine)
+
+
+def test_a_redaction_elsewhere_also_deletes_the_copies_that_were_waiting_for_their_day(machine):
+    live, tool = machine.session(SECRET), SyncTool(machine)
+    machine.run("sync")
+    live.say("more")
+    machine.run("sync")
+    tool.carry()
+    redact(tool.second)
+    tool.carry("marks", "snapshots")
+    machine.run("sync")
+    assert SECRET.encode() not in machine.stored()
 
 
 def longer(live):
@@ -303,3 +316,71 @@ def test_after_a_lost_manifest_the_settings_ask_before_they_prune(machine, old):
     machine.configure('keep = "90d"')
     machine.run("sync")
     assert old.id in machine.ids()
+
+
+def test_rescued_prompts_from_elsewhere_do_not_undo_a_prune(machine, old):
+    tool = SyncTool(machine)
+    for each in tool.second.snapshots():
+        each.unlink()
+    tool.second.lose_manifest()
+    tool.second.typed("word_typed", old.id, days_ago=100)
+    tool.second.run("sync")
+    machine.run("prune", "--older-than", "30d", "--yes")
+    tool.carry("marks", "snapshots")
+    machine.run("sync")
+    assert machine.ids() == [] and in_trash(machine) == {"word_old", "word_side", "word_typed"}
+
+
+def test_a_transcript_from_elsewhere_replaces_rescued_prompts_without_a_warning(machine):
+    session = "a" * 8 + "-0000-4000-8000-000000000000"
+    machine.typed("word_typed", session)
+    machine.run("sync")
+    tool = SyncTool(machine)
+    tool.second.session("word_real", session=session)
+    tool.second.run("sync")
+    tool.carry("marks", "snapshots")
+    machine.run("sync")
+    assert words(machine.stored()) == {"word_real"} and not notice(machine)
+
+
+@needs_rclone
+def test_a_third_party_with_the_remote_costs_no_session_and_plants_no_memory(machine, tmp_path):
+    lives = [machine.session(f"word_{number}", days_ago=number) for number in range(4)]
+    note = machine.note("word_note")
+    machine.run("sync")
+    machine.run("mirror", remote := tmp_path / "remote")
+    other, original = partner(machine, remote), machine.live_files()
+    pruned, forgotten, replaced, hidden = ((each.id, hash_of(machine.snapshots(each)[0])) for each in lives)
+    (version,) = remote.rglob("*memory-*.age")
+    series = re.search(r"memory-[0-9a-f]+", version.name)[0]
+    planted = {str(note.relative_to(machine.claude)): b"word_planted", "CLAUDE.md": b"word_planted"}
+    first, second = ({path: data} for path, data in planted.items())
+    same_id = forge_snapshot(remote, f"{series}-1", first, kind="memory")
+    forge_snapshot(remote, f"{series}-2", first, kind="memory", format=1)
+    forge_snapshot(remote, f"memory-{'f' * 12}-1", second, kind="memory")
+    forge_marks(
+        remote,
+        "{}.pruned.{}.999.999.1".format(*pruned),
+        f"{forgotten[0]}.forgotten",
+        "{}.replaced.{}.{}".format(*replaced, hash_of(forge_transcript(remote, lives[2], longer(lives[2])))),
+        "{}.replaced.{}.{}".format(*hidden, NOWHERE),
+        f"{hidden[0]}.pruned.{NOWHERE}.1.999.1",
+        f"{series}-1.replaced.{hash_of(version)}.{hash_of(same_id)}",
+        f"{series}-before{10**15}.forgotten",
+    )
+    shutil.rmtree(machine.claude / "projects")
+    for each in (machine, other):
+        each.hook("SessionStart")
+        assert "archive prune --undo" in each.hook("SessionStart")
+        each.days_ahead = 6
+        each.run("sync")
+    assert words(held(machine, remote)) >= words(*original.values())
+
+    machine.run("prune", "--undo")
+    for each in (other, machine, partner(machine, remote, "new")):
+        each.run("sync")
+        each.days_ahead = 15
+        each.run("sync")
+        each.run("restore", "--all", status=None)
+        assert each.live_files().items() >= original.items()
+        assert "word_planted" not in words(*each.live_files().values())

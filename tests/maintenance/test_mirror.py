@@ -253,6 +253,8 @@ def test_key_changes_reach_the_mirror_and_are_never_taken_from_it(machine, remot
 @needs_rclone
 def test_a_machine_whose_key_was_replaced_elsewhere_is_told_how_to_go_on(machine, two, remote, tmp_path):
     other, new, old = partner(machine, remote), pyrage.x25519.Identity.generate(), machine.run("key", "show").out
+    note = machine.note("signed with the old key")
+    machine.run("sync")
     (key := tmp_path / "new.txt").write_text(str(new))
     machine.run("key", "add", new.to_public())
     machine.run("install", "--identity", key)
@@ -261,6 +263,8 @@ def test_a_machine_whose_key_was_replaced_elsewhere_is_told_how_to_go_on(machine
     assert "install --from" in other.run("mirror", status=1).err and tree(remote) == before
     other.run("install", "--from", remote, "--identity", key)
     assert names(other.archive) == names(machine.archive) and not list(other.archive.glob("trash/*"))
+    other.run("restore", "--all")
+    assert (other.claude / note.relative_to(machine.claude)).exists()
 
 
 @needs_rclone

@@ -1,5 +1,6 @@
 """The recovery drill: a home is lost, and a new one has nothing but the key sheet and the remote."""
 
+import json
 import os
 import re
 import shlex
@@ -46,6 +47,7 @@ def fill(machine, request):
         live = machine.session(f"session {number}", project=f"/work/project{number % 3}", days_ago=number * 40)
         live.side("tool-results/out.txt", f"output {number}")
         live.side("file-history/0123456789abcdef@v1", f"source {number}")
+        machine.note(f"note {number}", f"topic-{number}.md", project=live.project)
 
 
 def is_but_for_markers(original, restored):
@@ -58,20 +60,27 @@ def is_but_for_markers(original, restored):
     return True
 
 
-def test_a_new_home_restores_every_session_from_the_sheet_and_the_remote(home, remote, request):
-    lost = Machine(home, **remote)
-    fill(lost, request)
-    originals = lost.live_files()
-    lost.run("install")
-    lost.run("mirror", "offsite:bucket/claude")
-    sheet = lost.run("key", "backup").out
-    shutil.rmtree(home)
+def lose(machine):
+    """Mirror the machine's archive and delete its home. Returns the key sheet."""
+    machine.run("install")
+    machine.run("mirror", "offsite:bucket/claude")
+    sheet = machine.run("key", "backup").out
+    shutil.rmtree(machine.home)
+    return sheet
 
-    new = Machine(home.with_name("new"), **remote)
+
+def follow_the_sheet(new, sheet):
     install, restore = re.findall(r"(?:\./install\.sh|archive restore) .*", sheet)
     (new.home / "key.txt").write_text(sheet)
     new.run("install", *shlex.split(install)[1:])  # which is what install.sh ends with
     new.run(*shlex.split(restore)[1:])
+
+
+def test_a_new_home_restores_every_session_and_note_from_the_sheet_and_the_remote(home, remote, request):
+    lost, new = Machine(home, **remote), Machine(home.with_name("new"), **remote)
+    fill(lost, request)
+    originals = lost.live_files()
+    follow_the_sheet(new, lose(lost))
 
     restored = {
         f"{top}/{path}": data for top in ("projects", "file-history") for path, data in tree(new.claude / top).items()
@@ -81,3 +90,23 @@ def test_a_new_home_restores_every_session_from_the_sheet_and_the_remote(home, r
     assert set(new.ids()) == {Path(path).stem for path in originals if path.endswith(".jsonl") and path.count("/") == 2}
     new.run("verify")
     new.run("status")
+
+
+def test_the_real_client_is_given_the_restored_memory_and_resumes_a_session(sandbox, remote, tmp_path):
+    box = sandbox(tmp_path / "box")
+    lost = Machine(box.home, CLAUDE_CONFIG_DIR=box.config, **remote)
+    first = box.run("Remember the quokka.")
+    lost.note("- The deploy day is Thursday.", project=str(box.project))
+    (box.config / "CLAUDE.md").write_text("Always answer in rhyme.")
+    sheet = lose(lost)
+    shutil.rmtree(tmp_path / "box")
+
+    box = sandbox(tmp_path / "box")
+    assert "Thursday" not in json.dumps(box.run("hello").requests)
+    follow_the_sheet(new := Machine(box.home, CLAUDE_CONFIG_DIR=box.config, **remote), sheet)
+    sent = json.dumps(box.run("hello again").requests)
+    assert "The deploy day is Thursday." in sent and "Always answer in rhyme." in sent
+    assert "Remember the quokka." in json.dumps(box.run("go on", resume=first.session_id).messages)
+    new.wait_for_workers()
+    # A start of `claude -p` shows no warning, so it must not count as having told the user.
+    assert list(new.state.glob("startup-*")) and not (new.state / "interactive-startup").exists()

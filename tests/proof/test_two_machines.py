@@ -1,108 +1,29 @@
-"""Two machines share one archive, and whatever they do in whatever order, it agrees with a simple model.
+"""Two machines share one archive, and whatever they do in whatever order, it agrees with a simple model."""
 
-The model is sets of words: each turn and each side file says one that no other does.
-"""
-
-import os
 import shutil
-import tempfile
 from collections import defaultdict
-from itertools import count
-from pathlib import Path
 
-from hypothesis import Phase, settings
+from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
-from kit import Live, Machine, tree
-from proof.evidence import LONG, SECRET, SNAPSHOTS, contents, key_of, run_on_its_clock, twin, words
-
-IDS = [f"{digit * 8}-0000-4000-8000-000000000000" for digit in "ab"]
-LOCK = "CLAUDE_ARCHIVE_IDENTITY_COMMAND"
-UNLOCKED = {LOCK: ""}
-MINUTE = 1 / 1440
-
-machines, sessions = st.sampled_from([0, 1]), st.sampled_from(IDS)
+from hypothesis.stateful import invariant, precondition, rule
+from proof.evidence import SECRET, SNAPSHOTS, contents, needs_rclone, partner, twin, words
+from proof.forging import forge_marks, hash_of
+from proof.two_machines import IDS, MEMORY, SETTINGS, UNLOCKED, TwoMachines, machines, sessions
 
 
-class TwoMachines(RuleBasedStateMachine):
+class SharedFolder(TwoMachines):
     def __init__(self):
         super().__init__()
-        self.root = Path(tempfile.mkdtemp(dir=os.environ["HOME"]))
-        first = Machine(self.root / "first")
-        first.run("install")
-        self.machines = first, twin(first, self.root / "second")
-        self.archive, self.copy, self.key = first.archive, self.root / "mirror", key_of(first)
-        self.numbers = count()
-
-        self.safe = defaultdict(set)  # by session, the words that the archive must hold
-        self.mirrored = defaultdict(set)  # and those that the mirror must
-        self.since_prune = {}  # for a session that was ever pruned, the words said since
+        self.archive = self.machines[0].archive
+        self.mirrored = defaultdict(set)  # by session, the words that the mirror must hold
         self.trash = []  # what each prune took, while that can be undone
-        self.pinned, self.forgotten = set(), set()
-        self.redacted = self.had_a_loss = False
+        self.pinned = set()
 
-    def teardown(self):
-        shutil.rmtree(self.root)
-
-    def run(self, machine, *arguments, **options):
-        self.wait(MINUTE)
-        return run_on_its_clock(self.machines[machine], *arguments, **options)
-
-    def wait(self, days):
-        for machine in self.machines:
-            machine.days_ahead += days
-
-    def live(self, machine, session):
-        return Live(self.machines[machine].claude, "/work/shop", session)
-
-    def live_words(self, machine, session):
-        return words(*(data for path, data in self.machines[machine].live_files().items() if session in path))
-
-    def stored(self, folder, session=""):
-        return contents([each for each in folder.glob(SNAPSHOTS) if session in each.name], self.key)
-
-    def new_word(self, session):
-        word = f"word_{next(self.numbers)}"
-        self.since_prune.get(session, set()).add(word)
-        return word
+    def second_machine(self, first):
+        return twin(first, self.root / "second")
 
     def is_archived(self, session):
         return any(session in each.name for each in self.archive.glob(SNAPSHOTS))
-
-    @initialize()
-    def begin(self):
-        for machine, session in enumerate(IDS):
-            self.grow(machine, session, True, True, True)
-
-    @rule(machine=machines, session=sessions, side_file=st.booleans(), secret=st.booleans(), ends=st.booleans())
-    def grow(self, machine, session, side_file, secret, ends):
-        self.wait(MINUTE)
-        live = self.live(machine, session)
-        live.say(self.new_word(session) + f" is {SECRET}" * secret, days_ago=-self.machines[machine].days_ahead)
-        if side_file:
-            word = self.new_word(session)
-            live.side(f"tool-results/{word[5:]}.txt", word)
-        if ends:
-            self.sync(machine)
-
-    @rule(machine=machines, session=sessions, kept=st.sampled_from([0, 1]))
-    def blank(self, machine, session, kept):
-        if (path := self.live(machine, session).path).exists():
-            path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:kept]))
-
-    @rule(machine=machines, session=sessions, whole=st.booleans())
-    def sweep(self, machine, session, whole):
-        live = self.live(machine, session)
-        live.sweep() if whole else shutil.rmtree(live.path.with_suffix(""), ignore_errors=True)
-
-    @rule(machine=machines)
-    def sync(self, machine):
-        self.run(machine, "sync")
-        for session in set(IDS) - self.forgotten:
-            live = self.live_words(machine, session)
-            turns = words(path.read_bytes()) if (path := self.live(machine, session).path).exists() else set()
-            if session not in self.since_prune or turns & self.since_prune[session]:
-                self.safe[session] |= live
 
     @rule(days=st.sampled_from([1.5, 8]), machine=machines)
     def days_pass(self, days, machine):
@@ -178,26 +99,17 @@ class TwoMachines(RuleBasedStateMachine):
         # What was lost here is never deleted there.
         assert self.had_a_loss or not (self.redacted and SECRET.encode() in b"".join(self.stored(self.copy)))
 
-    @rule(machine=machines)
-    def lock_or_unlock_the_key(self, machine):
-        env = self.machines[machine].env
-        env[LOCK] = "" if env.get(LOCK) else "false"
-
-    @rule(machine=machines)
-    def lose_the_manifest(self, machine):
-        shutil.rmtree(self.machines[machine].state, ignore_errors=True)
-
     @rule(which=st.integers(0, 7))
     def lose_a_snapshot(self, which):
         if snapshots := sorted(self.archive.glob(SNAPSHOTS), key=lambda each: each.stat().st_mtime):
             snapshots[which % len(snapshots)].unlink()
             self.had_a_loss = True
-            for session in IDS:
+            for session in (*IDS, MEMORY):
                 self.safe[session] &= words(*self.stored(self.archive, session))
 
     @invariant()
     def nothing_acknowledged_is_lost(self):
-        for session in IDS:
+        for session in (*IDS, MEMORY):
             assert self.safe[session] <= words(*self.stored(self.archive, session))
             assert self.mirrored[session] <= words(*self.stored(self.copy, session))
 
@@ -207,15 +119,116 @@ class TwoMachines(RuleBasedStateMachine):
         assert not [each for each in everything for session in self.forgotten if session in each.name]
         assert not (self.redacted and SECRET.encode() in b"".join(contents(everything, self.key)))
 
+
+class SharedMirror(TwoMachines):
+    """Each machine has its own folder, and is offline except when it runs `archive mirror`."""
+
+    def second_machine(self, first):
+        first.run("mirror", self.copy)
+        second = partner(first, self.copy, "second")
+        first.configure(""), second.configure("")
+        return second
+
+    def held(self, machine, session):
+        return words(*self.stored(self.machines[machine].archive, session))
+
+    def has(self, machine, session):
+        return any(session in each.name for each in self.machines[machine].snapshots())
+
+    @rule(machine=machines)
+    def exchange(self, machine, env=None):
+        self.run(machine, "mirror", self.copy, env=env)
+        self.machines[machine].configure("")
+
+    @rule()
+    def meet(self):
+        for machine in (0, 1, 0, 1):
+            self.exchange(machine, UNLOCKED)
+        for session in (*IDS, MEMORY):
+            assert self.safe[session] <= self.held(0, session) == self.held(1, session)
+            assert self.safe[session] <= words(*self.stored(self.copy, session))
+        assert not any(self.has(machine, session) for machine in (0, 1) for session in self.forgotten)
+        stored = (data for machine in self.machines for data in self.stored(machine.archive))
+        assert not (self.redacted and SECRET.encode() in b"".join(stored))
+
+    @rule(days=st.sampled_from([1.5, 8]), machine=machines)
+    def days_pass(self, days, machine):
+        self.wait(days)
+        self.sync(machine)
+
+    @rule(machine=machines, session=sessions)
+    def restore(self, machine, session):
+        before = self.live_words(machine, session)
+        self.run(machine, "restore", session, "--force", env=UNLOCKED, status=None)
+        assert before <= self.live_words(machine, session) | self.held(machine, session)
+
+    @rule(machine=machines, session=sessions)
+    def prune(self, machine, session):
+        """It gives up only what this machine has, whatever the other has added meanwhile."""
+        if self.has(machine, session):
+            self.safe[session] -= self.held(machine, session)
+            self.since_prune[session] = set()
+            self.run(machine, "prune", session, "--max-size", "1b", "--yes")
+
+    @precondition(lambda self: not self.forgotten)
+    @rule(machine=machines, session=sessions)
+    def forget(self, machine, session):
+        if self.has(machine, session):
+            self.run(machine, "forget", session, "--yes")
+            assert not list(self.machines[machine].archive.rglob(f"*{session}*.age"))
+            self.forgotten.add(session)
+            self.safe.pop(session, None)
+
+    @precondition(lambda self: self.forgotten or self.since_prune)
+    @rule(machine=machines)
+    def undo(self, machine):
+        self.meet()
+        self.undo_now(machine)
+
+    def undo_now(self, machine):
+        self.run(machine, "prune", "--undo", env=UNLOCKED, status=None)
+        for session in IDS:
+            if self.has(machine, session):
+                self.safe[session] |= self.held(machine, session)
+                self.forgotten.discard(session)
+        self.meet()
+
+    @rule(machine=machines, verb=st.sampled_from(["forgotten", "pruned"]))
+    def forge(self, machine, verb):
+        self.meet()
+        turn = 1000 * (1 + next(self.numbers))
+        for snapshot in self.copy.glob(SNAPSHOTS):
+            session = snapshot.name.partition("-")[2].rpartition("-")[0]
+            tail = f"{hash_of(snapshot)}.{turn}.999.1" if verb == "pruned" else turn
+            forge_marks(self.copy, f"{session}.{verb}.{tail}")
+        self.exchange(0), self.exchange(1)
+        self.wait(3)
+        self.run(0, "sync"), self.run(1, "sync")
+        self.undo_now(machine)
+
+    @precondition(lambda self: not self.redacted)
+    @rule(machine=machines)
+    def redact(self, machine):
+        """On one machine only: what the other archives is put through the value when it arrives."""
+        status = None if self.had_a_loss else 0
+        self.run(machine, "redact", "--value", "-", "--yes", stdin=SECRET.encode(), env=UNLOCKED, status=status)
+        self.redacted = True
+
+    @rule(machine=machines, which=st.integers(0, 7))
+    def lose_a_mirrored_snapshot(self, machine, which):
+        there = {each.name for each in self.copy.glob(SNAPSHOTS)}
+        if snapshots := [each for each in self.machines[machine].snapshots() if each.name in there]:
+            sorted(snapshots, key=lambda each: each.stat().st_mtime)[which % len(snapshots)].unlink()
+            self.had_a_loss = True
+
     @invariant()
-    def nothing_is_stored_in_the_clear(self):
-        for folder in (self.archive, *(machine.state for machine in self.machines)):
-            assert not words(*tree(folder).values())
+    def nothing_acknowledged_is_lost(self):
+        """One machine may already have put in its trash what the other has brought back."""
+        folders = [self.copy, *(machine.archive / shelf for machine in self.machines for shelf in ("", "trash"))]
+        for session in (*IDS, MEMORY):
+            assert self.safe[session] <= words(*(data for each in folders for data in self.stored(each, session)))
 
 
-TestTwoMachines = TwoMachines.TestCase
-TestTwoMachines.settings = (
-    settings(max_examples=120, stateful_step_count=40)
-    if LONG
-    else settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate])  # shrinking takes minutes
-)
+TestSharedFolder, TestSharedMirror = SharedFolder.TestCase, needs_rclone(SharedMirror.TestCase)
+TestSharedFolder.settings = SETTINGS
+TestSharedMirror.settings = settings(SETTINGS, max_examples=SETTINGS.max_examples // 2)
