@@ -1,5 +1,6 @@
 import os
 import tarfile
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,12 @@ def live(machine):
     live.side("plans/p.md", "# Plan")
     machine.run("sync")
     return live
+
+
+@pytest.fixture
+def sandbox(shared, monkeypatch):
+    """Makes scratch folders in which the real Claude Code runs against a mock API."""
+    if not (program := os.environ.get("ARCHIVE_TEST_CLIENT")):
+        pytest.skip("no Claude Code in ARCHIVE_TEST_CLIENT")
+    monkeypatch.syspath_prepend(shared / "real-client")
+    return lambda root: import_module("claude_harness").Sandbox(Path(program), root)

@@ -1,7 +1,6 @@
 """The real Claude Code, against a mock API. ARCHIVE_TEST_CLIENT names the program; .ci/run installs it."""
 
 import json
-import os
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -16,14 +15,11 @@ from archive.claude.config.schema import SETTINGS
 
 
 @pytest.fixture
-def client(shared, monkeypatch):
+def client(sandbox):
     """Makes a sandbox of the client, with the archive installed in it."""
-    if not (program := os.environ.get("ARCHIVE_TEST_CLIENT")):
-        pytest.skip("no Claude Code in ARCHIVE_TEST_CLIENT")
-    monkeypatch.syspath_prepend(shared / "real-client")
 
     def make(root):
-        box = import_module("claude_harness").Sandbox(Path(program), root)
+        box = sandbox(root)
         machine = Machine(box.home, CLAUDE_CONFIG_DIR=box.config)
         machine.run("install")
         return box, machine

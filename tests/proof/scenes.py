@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import pyrage
 import pytest
-from kit import Machine
+from kit import Live, Machine
 from leaky import holding, listed, password, stripe_key, type_into_history
-from proof.evidence import SECRET, flip, key_of, needs_rclone
+from proof.evidence import SECRET, flip, key_of, needs_rclone, partner
+from proof.forging import forge_marks, forge_transcript, hash_of
 
 PASSPHRASE = {"CLAUDE_ARCHIVE_PASSPHRASE": "correct horse"}
 SCENES = []
@@ -304,3 +305,65 @@ def forget_a_project_with_memory(machine):
         return not any(word in machine.stored() for word in (b"word_un", b"word_typed"))
 
     return Scene(("forget", "--project", "/work/acme", "--yes"), given_up={"word_unwanted"}, is_done=is_done)
+
+
+@scene_with_rclone
+def fetch_from_the_mirror(machine):
+    """Another machine has added to one session, forgotten another, and archived a secret that is named here."""
+    grown, unwanted = _installed(machine, "grown", "unwanted")
+    machine.run("redact", "--value", "-", "--yes", stdin=SECRET.encode())
+    machine.run("mirror", machine.home / "mirror")
+    other = partner(machine, machine.home / "mirror")
+    other.run("restore", grown.id)
+    Live(other.claude, grown.project, grown.id).say("word_more")
+    other.session(f"word_theirs {SECRET}")
+    other.run("sync")
+    other.run("forget", unwanted.id, "--yes")
+    return Scene(("mirror",), is_done=lambda: len(machine.snapshots()) == 2 and SECRET.encode() not in machine.stored())
+
+
+@scene_with_rclone
+def install_from_a_mirror(machine):
+    _installed(machine, "one")[0].sweep()
+    machine.run("mirror", machine.home / "mirror")
+    (machine.home / "key.txt").write_text(key := key_of(machine))
+    for folder in (machine.config, machine.state, machine.archive):
+        shutil.rmtree(folder)
+    _session(machine, "two")
+    return Scene(("install", "--from", "mirror", "--identity", "key.txt"), key=key)
+
+
+def _removed_elsewhere(machine):
+    pruned, forgotten, replaced, _ = _installed(machine, "pruned", "forgotten", "replaced", "kept")
+    old = [hash_of(machine.snapshots(each)[0]) for each in (pruned, replaced)]
+    new = hash_of(forge_transcript(machine.archive, replaced, b'{"type":"summary"}\n'))
+    forge_marks(machine.archive, f"{pruned.id}.pruned.{old[0]}.1.9.1", f"{forgotten.id}.forgotten")
+    forge_marks(machine.archive, f"{replaced.id}.replaced.{old[1]}.{new}")
+    for live in (pruned, forgotten, replaced):
+        live.sweep()
+
+
+@scene
+def sync_with_removals_from_elsewhere(machine):
+    _removed_elsewhere(machine)
+    return Scene(("sync",), is_done=lambda: len(list(machine.archive.glob("trash/**/*.age"))) == 3)
+
+
+@scene
+def undo_removals_from_elsewhere(machine):
+    _removed_elsewhere(machine)
+    machine.run("sync")
+    return Scene(("prune", "--undo"), is_done=lambda: len(machine.snapshots()) == 5)
+
+
+@scene
+def accept_removals_after_a_week(machine):
+    _removed_elsewhere(machine)
+    machine.run("sync")
+    machine.days_ahead = 8
+    _session(machine, "new")
+    return Scene(
+        ("sync",),
+        given_up={f"word_{name}{part}" for name in ("pruned", "forgotten", "replaced") for part in ("", "_side")},
+        is_done=lambda: len(list(machine.archive.rglob("*.age"))) == 3,
+    )

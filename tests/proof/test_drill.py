@@ -95,6 +95,7 @@ def test_a_new_home_restores_every_session_and_note_from_the_sheet_and_the_remot
 def test_the_real_client_is_given_the_restored_memory_and_resumes_a_session(sandbox, remote, tmp_path):
     box = sandbox(tmp_path / "box")
     lost = Machine(box.home, CLAUDE_CONFIG_DIR=box.config, **remote)
+    lost.claude = box.config
     first = box.run("Remember the quokka.")
     lost.note("- The deploy day is Thursday.", project=str(box.project))
     (box.config / "CLAUDE.md").write_text("Always answer in rhyme.")
