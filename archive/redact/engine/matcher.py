@@ -19,21 +19,15 @@ class Matcher:
     """For one thread at a time."""
 
     def __init__(self, triggers: Sequence[Trigger]) -> None:
-        # Together, literals and patterns take five times as long to compile as apart.
-        self._databases = []
-        for literal in (True, False):
-            if chosen := {n: t for n, t in enumerate(triggers) if bool(t.head or t.tail) != literal}:
-                database = hyperscan.Database()
-                database.compile(
-                    expressions=[
-                        as_bytes(t.literal if literal else t.head + re.escape(t.literal) + t.tail)
-                        for t in chosen.values()
-                    ],
-                    ids=list(chosen),
-                    flags=[hyperscan.HS_FLAG_CASELESS * t.caseless for t in chosen.values()],
-                    literal=literal,
-                )
-                self._databases.append(database)
+        self._database = hyperscan.Database() if triggers else None
+        if self._database:
+            literal = not any(trigger.head or trigger.tail for trigger in triggers)
+            self._database.compile(
+                expressions=[as_bytes(t.literal if literal else _pattern(t)) for t in triggers],
+                ids=list(range(len(triggers))),
+                flags=[hyperscan.HS_FLAG_CASELESS * trigger.caseless for trigger in triggers],
+                literal=literal,
+            )
 
     def in_window(self, window: Window) -> Iterator[tuple[int, int]]:
         """As `hits`, for the matches that end in the window's own part."""
@@ -50,10 +44,14 @@ class Matcher:
     def hits(self, data: bytes | memoryview, offset: int = 0) -> list[tuple[int, int]]:
         """The end of each match and the number of its trigger, in order."""
         hits: list[tuple[int, int]] = []
-        for database in self._databases:
+        if self._database:
             # It takes any buffer, though its type says bytes.
-            database.scan(
+            self._database.scan(
                 cast(bytes, data), lambda number, _start, end, _flags, _context: hits.append((offset + end, number))
             )
         hits.sort()
         return hits
+
+
+def _pattern(trigger: Trigger) -> str:
+    return trigger.head + re.escape(trigger.literal).replace("\0", r"\x00") + trigger.tail

@@ -13,7 +13,7 @@ from archive.redact.rules.spans import Span
 
 _OF_A_THING = r'(?:checksum/|:\d{12}:|(?:resource|data) "|"\w+::\w+::)\Z'  # what follows names a resource or its type
 _AFTER_USER = r"(?i)\b(?:user(?:name)?|login|id|account|email)[:= ]{1,3}[\w.@-]+(?:[^\w\0]|and|\d+\t){1,12}\Z"
-_OWNED = r"(?i)\b(?:my|the|your|our|db|root|admin|wi-?fi|ssh|sudo|new|temp) \Z"
+_OWNED = r"(?i)\b(?:my|the|your|our|db|root|admin|wi-?fi|ssh|sudo|new|temp|la|el|le|mi|mon|der|das|mein) \Z"
 _CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
 _HEADERS = ("authorization", "bearer")  # these have rules of their own
 _EVERYDAY_WORDS = ("key", "token", "pass", "secret", "passwd", "code", "codes", "auth", "authentication", "salt")
@@ -54,7 +54,7 @@ def _as_word(text: str, name: Span) -> tuple[Holds | None, Holds | None]:
     if word == "secret":
         return Holds.PASSWORD, Holds.PASSWORD if text.startswith(" is ", name[1]) else Holds.TOKEN
     if word == "key" and not previous:
-        return qualified, qualified if text.startswith(" ", name[1]) else None
+        return qualified, qualified if text.startswith(" ", name[1]) or not before[-4:].isascii() else None
     if word == "key" and previous and qualified is Holds.KEY and previous[0].lower().strip() not in SECRET_KEYS:
         return Holds.PERHAPS_KEY, Holds.PERHAPS_KEY  # any word may stand before it
     return qualified, None if word in ("auth", "authentication", "salt") else qualified
@@ -76,6 +76,7 @@ _ENDINGS = (
     ".\\n",
     "!=",
     "value",
+    "text",
     "string",
     "hex",
     "base",

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from archive.redact.engine.rule import COOKIE, Finding, Rule, Trigger, followed_by, found, match_around, regex
+from archive.redact.engine.rule import COOKIE, PASSWORD, Finding, Rule, Trigger, followed_by, found, match_around, regex
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.values import judged
-from archive.redact.rules.spans import GUTTER, LINE_END
+from archive.redact.rules.spans import GUTTER, LINE_END, NEXT_LINE
+from archive.redact.secrets import Confidence
 
 
 class Context(NamedTuple):
@@ -31,6 +32,7 @@ _STRING = r"(?:'([^'\n\0]{1,200})'|\"([^\"\n\0]{1,200})\")"
 _SAME_COMMAND = r"(?:(?! \| | && |; )[^\n\0]|(?:\n|\0,\0)(?=[^\n\0]{0,40} -)){0,240}?"
 _ECHO = rf"(?:echo|printf)(?: -[ne]| ['\"]%s\s?['\"])? {_ARGUMENT} ?\| ?"
 _CREDENTIAL = r"((?>[\w+/=.~|:%-]{8,8192}(?<![.:])))(?!\.\.|[({\[*\xe2])"  # whole, and neither cut short nor a call
+_USER_IN_URL = [Trigger("://", r'[^\s/":]*(?::[^\s"]*)?@')]
 _SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|clearance|li_at)"
 
 
@@ -42,11 +44,11 @@ def _option(option: str, *programs: str) -> Context:
 CONTEXTS = (
     # URLs and connection strings
     Context(
-        [Trigger("://", r'[^\s/":]*:[^\s"]*@')],
+        _USER_IN_URL,
         r"://([^\s/:\"'\0]{0,100}):(?!\d{1,5}(?:[?#][a-z]|/(?![\w+/]{12,}=*@))|\1@)([^\s\"\0]{1,300}?)@(?=[\w\[$<{/])(?![^\s/@\"'\0,]{0,60}@)",
     ),
     Context(
-        [Trigger("://", r"[\w-]+:?[\w-]*@")],
+        _USER_IN_URL,
         r"://([\w-]{20,200})(?::[\w-]*)?@(?![\w.-]*(?:sentry|ingest))",
         Holds.TOKEN,
     ),
@@ -197,6 +199,8 @@ CONTEXTS = (
         rf"\t\w+\t\d+\t[\w.-]*(?:{_SESSION_COOKIE})[\w.-]*\t({_WORD}+)",
         Holds.TOKEN,
     ),
+    Context(_at("Key Content "), rf"Key Content +: ({_WORD}+)"),  # of a wireless network
+    Context(_at(') "requirepass', ') \\"requirepass'), rf'\) "\w+"{NEXT_LINE}2\) {_STRING}'),
     # sentences
     Context(
         _at("log in ", "login ", "sign in ", "logged in ", caseless=True),
@@ -222,6 +226,14 @@ def _in_cookies(text: str, at: int) -> Iterator[Finding | None]:
                 yield judged(text, pair.span(2), Holds.TOKEN, Place.LITERAL, COOKIE)
 
 
+def _in_pin(text: str, at: int) -> Iterator[Finding]:
+    """A pin of a chip has a name in front, as in LED_PIN, or a number of one or two digits."""
+    if pin := regex(r"(?<!\w)PIN(?:[ _-]?(?i:code))?[\"']?(?: is| ?[:=]) ?[\"']?(?!1234|0000)(\d{4,8})\b").match(
+        text, at
+    ):
+        yield found(text, pin.span(1), PASSWORD, Confidence.DOUBTFUL)
+
+
 def _in_seed_phrase(text: str, at: int) -> Iterator[Finding]:
     phrase = regex(
         r"(?i:[a-z _]{4,16}?)(?: is|[\"'\0]? ?[:=])[:\s\"'`\0]{0,4}((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b"
@@ -236,5 +248,6 @@ RULES = (
         for c in CONTEXTS
     ),
     Rule([*_at("cookie", caseless=True), *_at(" -b ")], _in_cookies, after=2000),
+    Rule(_at("PIN"), _in_pin, gate=followed_by(r"[^\d\n]{1,16}\d{4}")),
     Rule(_at("mnemonic", "seed phrase", "seed_phrase", "recovery phrase", caseless=True), _in_seed_phrase, after=300),
 )

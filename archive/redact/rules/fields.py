@@ -78,7 +78,7 @@ def _is_hinted(raw: bytes, end: int) -> object:
     if not raw_regex(r"[\\\"':=>\s]*+(?:[^\s\"\\]{5}|[|>-])").match(raw, end - 1):
         return False
     near = raw[max(end - _REACH, 0) : end + _REACH].lower()
-    return any(hint in near for hint in _HINTS) or (b"key" in near and raw_regex(r"[\w -]key\b").search(near))
+    return any(hint in near for hint in _HINTS) or (b"key" in near and raw_regex(r"[\w -]key\b|key\d").search(near))
 
 
 RULE = Rule(

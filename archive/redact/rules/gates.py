@@ -65,7 +65,7 @@ def _token_near(raw: bytes, end: int) -> bool:
     if raw[end - 1] in b"-_" and raw[end - 2 : end].islower():  # only a name in capitals stands in a sentence
         return False
     shape = _shape(raw, end, end, len(raw))
-    return shape.count(b"0a") + shape.count(b"0A") + shape.count(b"aAA") + shape.count(b"0_0") > 1
+    return sum(map(shape.count, (b"0a", b"0A", b"aAA", b"AaA", b"0_0"))) > 1
 
 
 @lru_cache(4096)

@@ -84,7 +84,7 @@ def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Fi
         return None
     value = text[span[0] : span[1]]
     place = Place.LITERAL if in_query else _place(link, label, before, value, quoted=quoted is not None)
-    if how == "column" and place is Place.DOUBTFUL:
+    if how == "column" and place is Place.DOUBTFUL and "|" not in link[0]:
         if not spoken:
             return None
         held = spoken

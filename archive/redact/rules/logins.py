@@ -42,7 +42,10 @@ def _after_user(text: str, at: int) -> Iterator[Finding | None]:
 
 
 _MAYBE_PASSWORD = r"[\\`\"']*+[^\s\"\\/]*?(?:[0-9!@#$%^&*]|[a-z][A-Z]|-[a-z]+-)"
-_PAIR_FOLLOWS = rf"[^\n\"]{{0,40}}?(?<=[ :(,\x9a])[\\`\"']*[\w.-]{{2,30}}+(?:[\\`\"']* [/|] |[/:]){_MAYBE_PASSWORD}"
+_PAIR_FOLLOWS = (
+    r"[^\n\"]{0,40}?(?<=[ :(,\x9a])[\\`\"']*+[\w.-]{2,30}+"
+    rf"(?:[\\`\"']* [/|] |[/:]){_MAYBE_PASSWORD}"
+)
 _USERS = [
     name + sign for name in (*_ADMINISTRATORS, ".com", ".org", ".net", ".io", ".dev", ".test") for sign in (":", " | ")
 ]

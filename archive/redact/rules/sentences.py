@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from operator import attrgetter
 
-from archive.redact.engine.rule import Finding, Rule, Trigger, any_of, as_bytes, regex
+from archive.redact.engine.rule import PASSWORD, Finding, Rule, Trigger, any_of, as_bytes, as_text, regex
 from archive.redact.judging.languages import LANGUAGES, Language, spellings
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.randomness import is_clearly_random, looks_random, words
@@ -34,8 +34,9 @@ _ALONE_BELOW = (
     rf"\.?(?:{NEXT_LINE}(?:```\w*)?){{1,4}}+[`*]*(?!\w+=[^=\s])(?=[^\s\0]++[ \t]*(?![^\r\n\0\"])|[a-z]{{4}} )"
 )
 _NOT_PROSE = r"[\"'][,}\]]|[={}\[\]<|](?![\s>\"'`*]*\Z)|passw|token\W*\Z"  # or another name, which has its own turn
+_OPENING_QUOTES = tuple(as_text(quote.encode()) for quote in ("「", "『", "«", "« ", "„", '"', "`"))
 _TRIMMINGS = (
-    r"(?:[\s\"'`*(,>-]|\b(?:[a-z]+ly|just|still|also|set)\b|\xe3\x80[\x8c\x8e]|\xef\xbc\x88|\xc2\xab|\xe2\x80\xaf)*\Z"
+    rf"(?:[\s'*(,>-]|\b(?:[a-z]+ly|just|still|also|set)\b|{'|'.join(_OPENING_QUOTES)}|\xef\xbc\x88|\xe2\x80\xaf)*\Z"
 )
 
 # After "the password hash" or "the key id", the sentence is about something else.
@@ -97,44 +98,66 @@ def _word_at(text: str, start: int) -> Span | None:
 
 
 def _announced(text: str, noun: Span, gap: str, span: Span, held: Holds) -> Finding | None:
-    """Directly after a word such as "is", the value need only look like a secret. Elsewhere it must be unmistakable."""
-    value = text[span[0] : span[1]]
-    lead = regex(_TRIMMINGS).sub("", gap)
-    is_below = "\n" in text[noun[1] : span[0]] or "\0" in text[noun[1] : span[0]]
-    if lead.endswith((":", "=")):
-        label = regex(r"[\w\"-]*(?= ?.\Z)").search(lead)
-        if label and (regex(r'[_"]').search(label[0]) or not ABOUT.isdisjoint(words(label[0])[-1:])):
-            return None  # the next field, as in "request_id:"
-        is_linked = not regex(r"[a-z._]+").fullmatch(value)
-    else:
-        is_next = lead in ("", "'s", "s") and not is_below
-        if is_next and gap.startswith(","):  # an aside in a sentence, or the next argument of a call
-            is_next = bool(regex(r"[a-z] [a-z]+ \Z").search(text, max(noun[0] - 20, 0), noun[0]))
-        is_linked = (
-            is_next or _ends_with(pattern_of("links"), lead) or regex(r"(?<![a-z]) {3}\Z").search(gap) is not None
-        )
-        is_linked = is_linked or _says_it_changed(lead, text[max(noun[0] - 60, 0) : span[0]])
-    if is_linked:
-        if held is Holds.PERHAPS_KEY and lead:
-            held = Holds.KEY
-        if value.isdigit() and gap.count(" ") > 5:
-            return None
-        # Other languages have long words of their own, so a word alone is taken only in plain English.
-        if is_words(value) and (gap.count(" ") > 8 or (value.isalpha() and not gap.endswith(" is "))):
-            return None
-    elif not _is_unmistakable(value, held, lead) or text.startswith(":", span[1]):
+    """After a word such as "is", the value need only look like a secret. Elsewhere it must be unmistakable."""
+    value, lead = text[span[0] : span[1]], regex(_TRIMMINGS).sub("", gap)
+    # English is also the language of code and logs, which mention hashes and names next to any word.
+    is_english = text[max(noun[0] - 8, 0) : span[0]].isascii()
+    if _names_another_field(lead):
         return None
+    if _is_linked(text, noun, gap, lead, span[0]) or (not is_english and gap.endswith(_OPENING_QUOTES)):
+        words_between = gap.count(" ")
+        if value.isdigit() and words_between > 5:
+            return None
+        if is_words(value) and (words_between > 8 or not _is_stated(value, gap)):
+            return None
+    elif (
+        text.startswith(":", span[1])
+        or _ends_with(pattern_of("owners"), lead)
+        or not (
+            _is_unmistakable(value, held) if is_english else _is_unmistakable(value, Holds.PASSWORD) or is_hash(value)
+        )
+    ):
+        return None
+    if held is Holds.PERHAPS_KEY and (lead or not is_english):
+        held = Holds.KEY
     return judged(text, span, held, Place.DOUBTFUL)
 
 
-def _is_unmistakable(value: str, held: Holds, lead: str) -> bool:
-    if (held is Holds.PERHAPS_KEY and lead.isascii()) or not ABOUT.isdisjoint(words(lead[-20:])[-1:]):
+def _names_another_field(lead: str) -> bool:
+    """As "request_id:" and "in commit" do."""
+    last = regex(r"[\w\"-]*(?= ?[:=]?\Z)").search(lead, max(len(lead) - 40, 0))
+    if not last or _ends_with(pattern_of("links"), lead):
         return False
-    if _ends_with(pattern_of("owners"), lead):
+    is_field = lead.endswith((":", "=")) and regex(r'[_"]').search(last[0])
+    return bool(is_field) or not _OTHER_MATTERS.isdisjoint(words(last[0])[-1:])
+
+
+def _is_linked(text: str, noun: Span, gap: str, lead: str, start: int) -> bool:
+    if lead.endswith((":", "=")) or _ends_with(pattern_of("links"), lead):
+        return True
+    if lead not in ("", "'s", "s"):
+        is_dash = regex(r"[^ ] {3}\Z").search(gap)  # which decoding turns into a space
+        return bool(is_dash) or _says_it_changed(lead, text[max(noun[0] - 60, 0) : start])
+    if gap.startswith(","):  # an aside in a sentence, or the next argument of a call
+        return bool(regex(r"[a-z] [a-z]+ \Z").search(text, max(noun[0] - 20, 0), noun[0]))
+    return noun[1] + len(gap) == start
+
+
+def _is_stated(value: str, gap: str) -> bool:
+    """Whether mere words can be the password here. Other languages have long words, and code has chains of names."""
+    return (
+        gap.endswith(" is ")
+        or not regex(r"[A-Za-z]+|[a-z._]+").fullmatch(value)
+        or (not gap.isascii() and not value.isalpha())
+    )
+
+
+def _is_unmistakable(value: str, held: Holds) -> bool:
+    if held is Holds.PERHAPS_KEY:
         return False
-    if is_hash(value):  # but not one of a commit, nor a uuid
+    if is_hash(value):  # but not that of a commit, nor a uuid
         return len(value) in (32, 48, 64) and looks_random(value)
-    return can_only_be_password(value) if held.kind == "password" else is_clearly_random(value)
+    return can_only_be_password(value) if held.kind == PASSWORD else is_clearly_random(value)
 
 
 def _is_harmless_key(text: str, noun: Span) -> bool:
@@ -162,19 +185,25 @@ def said_before(text: str, noun: Span, held: Holds) -> Finding | None:
     is_variable = regex(r"[A-Z\d]+_\w+|[A-Z]{8,}").fullmatch(text, *noun)
     if held is Holds.PASSWORD and (is_direct or is_variable or not regex(r"[a-z\d_.-]+").fullmatch(value)):
         return judged(text, span, held, Place.DOUBTFUL)
-    is_likely = _is_unmistakable(value, Holds.TOKEN if held is Holds.PERHAPS_KEY and is_direct else held, "")
+    is_likely = _is_unmistakable(value, Holds.TOKEN if held is Holds.PERHAPS_KEY and is_direct else held)
     return judged(text, span, held, Place.DOUBTFUL) if is_likely else None
 
 
 def _beside_noun(held: Holds, text: str, at: int) -> Iterator[Finding | None]:
-    """A noun may have an ending, and a long one may end a compound."""
-    nouns = any_of(*map(pattern_of, _NOUNS)).replace(_EDGE, "")
-    noun = regex(rf"({nouns})(?:[a-z]|[\xd0\xd1].){{0,2}}(?![a-z\xd0\xd1])").match(text, at)
-    if noun and (
-        (len(noun[1]) >= 8 and noun[1][0].isascii()) or noun[1][0] >= _UNSPACED or regex(_EDGE).match(text, at)
-    ):
-        yield said_before(text, noun.span(), held)
-        yield said_after(text, noun.span(), held)
+    if not (noun := regex(_any_noun()).match(text, at)):
+        return
+    end = noun.end()
+    if noun[0][0] < _UNSPACED:  # it may have an ending, and a long one may be the end of a compound
+        ending = regex(r"(?:[a-z]|[\xd0\xd1].){0,2}(?![a-z\xd0\xd1])").match(text, end)
+        if not ending or not ((len(noun[0]) >= 8 and noun[0][0].isascii()) or regex(_EDGE).match(text, at)):
+            return
+        end = ending.end()
+    yield said_after(text, (at, end), held) or said_before(text, (at, end), held)
+
+
+@cache
+def _any_noun() -> str:
+    return any_of(*map(pattern_of, _NOUNS)).replace(_EDGE, "")
 
 
 def triggers_for(words: Iterable[str]) -> list[Trigger]:
