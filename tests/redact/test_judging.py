@@ -1,5 +1,8 @@
 """The principles by which a value is judged, and the tables that they use."""
 
+import re
+from itertools import chain
+
 import pytest
 from redact.samples import TRANSCRIPT, WRAPPINGS, fill, leaks, record, redacted
 
@@ -8,6 +11,7 @@ from archive.redact.judging.languages import LANGUAGES
 from archive.redact.judging.lookalikes import lookalike
 from archive.redact.judging.places import Place
 from archive.redact.judging.randomness import looks_random
+from archive.redact.rules.senses import OTHER_THINGS, SENSES, sense_of
 
 ROWS = [
     *((row, Place.LITERAL) for row in (*lookalikes.PLACEHOLDERS, *lookalikes.REFERENCES, *lookalikes.CODE)),
@@ -77,3 +81,9 @@ def test_text_in_a_field_for_binary_data_is_redacted(redactor, block, rng):
     secret = fill("<a32>", rng)
     data = record([block]).replace(b"{}", secret.encode()) + record(f"API_TOKEN={secret}")
     assert not leaks(secret, redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT])
+
+
+@pytest.mark.parametrize("sense", [*chain(*SENSES.values()), *OTHER_THINGS], ids=lambda sense: sense.name)
+def test_each_sense_of_a_word_is_the_first_to_fit_its_example(sense):
+    before, word, after = re.split("[‹›]", sense.example)
+    assert sense_of(before + word + after, (len(before), len(before + word))) is sense

@@ -82,7 +82,7 @@ class Finder:
         findings: list[Finding] = []
         leads: list[Rows | Question] = []
         done: dict[object, range] = {}
-        unwrapped = None
+        unwrapped: dict[tuple[type, int], int] = {}  # how far, by the encoding and its alignment
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
             at = plain.rfind(as_bytes(trigger.literal), 0, end) if trigger.tail else end - len(trigger.literal)
@@ -94,13 +94,16 @@ class Finder:
                     findings.append(result)
                 elif isinstance(result, Wrapped):
                     done[rule.find] = range(result.start, result.end)
-                    if depth < _DEEPEST and result[:2] != unwrapped:
+                    reading = type(result.opened), result.start % 4
+                    if depth < _DEEPEST and at >= unwrapped.get(reading, 0):
+                        unwrapped[reading] = result.end
                         findings += self._unwrap(result, depth + 1)
-                    unwrapped = result[:2]
-                elif isinstance(result, Rows) and depth:
-                    findings += rows_in(text, result)
                 elif isinstance(result, Rows):
-                    leads.append(Rows(opened.raw_span(result.start - 1, result.start)[1], result.read))
+                    done[rule.find] = range(at, result.start)
+                    if depth:
+                        findings += rows_in(text, result)
+                    else:
+                        leads.append(Rows(opened.raw_span(result.start - 1, result.start)[1], result.read))
                 elif result:
                     leads.append(result)
         return [*(f.moved(opened.raw_span(f.start, f.end), 0) for f in _outermost(findings)), *leads]

@@ -2,7 +2,7 @@
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from string import ascii_letters, digits
 
 from archive.redact.engine.decoding import Decoded
@@ -56,12 +56,19 @@ class _Base64:
     """A run of base64, which may be broken into lines."""
 
     def __init__(self, run: bytes) -> None:
-        self._joined = Decoded(run, raw_regex(r"(\s+)"), lambda _: b"")
-        self.data = from_base64(self._joined.data)
+        self._run = run
+
+    @cached_property
+    def data(self) -> bytes:
+        return from_base64(self._run.translate(None, b" \r\n"))
 
     def raw_span(self, start: int, end: int) -> tuple[int, int]:
         # Whole groups of four, so that what stays on each side still decodes.
         return self._joined.raw_span(start // 3 * 4, min(-(-end // 3) * 4, len(self._joined.data)))
+
+    @cached_property
+    def _joined(self) -> Decoded:
+        return Decoded(self._run, raw_regex(r"(\s+)"), lambda _: b"")
 
 
 def from_base64(run: bytes) -> bytes:
@@ -106,7 +113,7 @@ def _is_text_in_base64(sample: bytes) -> bool:
 
 
 def _base64_encoded(lead: int, text: str, at: int) -> Iterator[Wrapped]:
-    start = run_start(text, at, _BASE64, _REACH)
+    start = run_start(text, at, _BASE64, _REACH // 4)
     start += (at - lead - start) % 4
     for _ in range(5):  # the lines above, if the run is broken into lines
         if not (

@@ -28,7 +28,8 @@ class Finding(NamedTuple):
 class Opened(Protocol):
     """Bytes that were encoded, and the way back from a span of them to the encoded ones."""
 
-    data: bytes
+    @property
+    def data(self) -> bytes: ...
 
     def raw_span(self, start: int, end: int) -> tuple[int, int]: ...
 

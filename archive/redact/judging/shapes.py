@@ -82,7 +82,7 @@ def looks_like_password(value: str) -> bool:
 def can_only_be_password(value: str) -> bool:
     """Whether it is too unlike the name of a user, a machine or a variable to be one."""
     value = plain(value)
-    if regex(r"[\w.:/-]+").fullmatch(value):
+    if regex(r"[\w.:/-]+=*").fullmatch(value):
         is_capitalised = regex(r"[A-Z][a-z]{3,}[\w.-]*\d\d").fullmatch(value) and is_chosen(value)
         is_mixed = len(value) >= 8 and not (value.islower() or value.isupper()) and looks_random(value)
         return bool(is_capitalised or is_mixed or is_clearly_random(value)) and not is_hash(value)

@@ -6,12 +6,13 @@ is doubtful, the value must also look like a secret.
 
 from functools import lru_cache
 
-from archive.redact.engine.rule import Finding, regex
+from archive.redact.engine.rule import Finding, any_of, regex
 from archive.redact.judging.lookalikes import is_masked, lookalike
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.randomness import is_clearly_random, looks_random, randomness, repeats
 from archive.redact.judging.shapes import (
     can_only_be_password,
+    is_chosen,
     is_hash,
     is_passphrase,
     is_words,
@@ -22,10 +23,12 @@ from archive.redact.secrets import Confidence
 
 _SHORTEST = 5
 _TELLING = 200  # a value is judged by this many characters
-_TOKEN = r"[\w+/=.~|%!@#$^&*-]+"
-# As the keys of caches and buckets are.
-_COMPOSED = (
-    r"[:#]|\.[a-z]{2,4}\Z|\A[a-z]{3,}/|[_-].*[a-z\d]{3}[_-][0-9a-f]{16}|\A[A-Za-z]*[g-z][a-z]{2,}[_-][0-9a-f]{12}"
+
+# As the keys of caches and buckets are: several parts, of which one is a hash.
+_COMPOSED = any_of(
+    r"[:#]|\.[a-z]{2,4}\Z|\A[a-z]{3,}/",
+    r"[_-].*[a-z\d]{3}[_-][0-9a-f]{16}",
+    r"\A[A-Za-z]*[g-z][a-z]{2,}[_-][0-9a-f]{12}",
 )
 
 
@@ -51,24 +54,29 @@ def judge(value: str, held: Holds, place: Place) -> Confidence | None:
 
 def _fits(value: str, held: Holds, place: Place) -> bool:
     """Whether it can be what the name says. "Token" and "key" have other meanings, so they never take mere words."""
-    if held is Holds.PASSWORD or held is Holds.PERHAPS_PASSWORD:
-        return (place is Place.LITERAL and not value.isdigit()) or looks_like_password(value)
-    if held is Holds.RARELY_PASSWORD:
-        return can_only_be_password(value) and (is_clearly_random(value) or bool(regex(r"[!@#$%^&*]").search(value)))
-    if held is Holds.PERHAPS_KEY:
-        return looks_like_token(value, shortest=24) and not (is_hash(value) or regex(_COMPOSED).search(value))
-    if held is Holds.KEY and regex(_COMPOSED if place is Place.DOUBTFUL else r"\A[a-z]+:.*:").search(value):
-        return False
-    if looks_like_token(value, shortest=14 if place is Place.DOUBTFUL else 8 if held is Holds.TOKEN else 12):
-        return len(value) >= (12 if place is Place.LITERAL else 20) or bool(regex(_TOKEN).fullmatch(value))
-    if (
-        place is Place.LITERAL
-        and regex(r"(?=.*\d)(?=.*[a-z])[A-Za-z\d]{12,}").fullmatch(value)
-        and randomness(value) > -8
-    ):
-        return True  # chance has made it look like words
-    is_made_up = held is Holds.TOKEN and place is Place.LITERAL and regex(r"(?=.*\d.*\d)[^:\s]{10,}").fullmatch(value)
-    return bool(is_made_up) and looks_like_password(value) and not lookalike(value, Place.DOUBTFUL)
+    match held:
+        case Holds.TOKEN | Holds.KEY if place is Place.LITERAL:
+            is_path = held is Holds.KEY and regex(r"[a-z]+:.*:").match(value)  # in a key-value store
+            shortest = 8 if held is Holds.TOKEN else 12
+            return not is_path and (looks_like_token(value, shortest=shortest) or _is_made_up(value, held))
+        case Holds.TOKEN:
+            return looks_like_token(value, shortest=14 if place is Place.DOUBTFUL else 10)
+        case Holds.KEY:
+            return looks_like_token(value, shortest=14) and not regex(_COMPOSED).search(value)
+        case Holds.PERHAPS_KEY:
+            return looks_like_token(value, shortest=24) and not (is_hash(value) or regex(_COMPOSED).search(value))
+        case Holds.RARELY_PASSWORD:
+            return can_only_be_password(value) and (is_clearly_random(value) or bool(regex("[!@#$%^&*]").search(value)))
+        case _:
+            return (place is Place.LITERAL and not value.isdigit()) or looks_like_password(value)
+
+
+def _is_made_up(value: str, held: Holds) -> bool:
+    """Whether it is a token that chance has made look like words, or one that a person invented."""
+    if regex(r"(?=.*\d)(?=.*[a-z])[A-Za-z\d]{12,}").fullmatch(value) and randomness(value) > -8:
+        return True
+    has_digits = held is Holds.TOKEN and regex(r"(?=.*\d.*\d)[^:\s]{10,}").fullmatch(value)
+    return bool(has_digits) and looks_like_password(value) and not lookalike(value, Place.DOUBTFUL)
 
 
 def spreads(value: str, confidence: Confidence = Confidence.CERTAIN) -> bool:
@@ -81,6 +89,7 @@ def spreads(value: str, confidence: Confidence = Confidence.CERTAIN) -> bool:
         return False
     if is_words(value):
         # Only several words together, which no sentence would hold by chance.
-        several = is_passphrase(value) or regex(r"[a-z]{3,}(?:[-_. A-Z][a-z]{3,}){2}").search(value)
+        parts = len(regex(r"[A-Za-z][a-z]{2,}").findall(value))
+        several = is_passphrase(value) or parts > 2 or (parts == 2 and " " not in value and is_chosen(value))
         return len(value) >= 12 and value.isascii() and bool(several) and confidence is not Confidence.DOUBTFUL
     return confidence is not Confidence.DOUBTFUL or looks_random(value) or can_only_be_password(value)

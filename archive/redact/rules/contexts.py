@@ -67,6 +67,7 @@ CONTEXTS = (
         r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
         rf"(?!aws4|digest)[a-z][\w-]{{1,20}} (?:\w+=\"?(?=\w))?{_CREDENTIAL}",
         Holds.TOKEN,
+        gate=r"(?! [a-z]+[,.:;])(?! [a-z]+ [a-z]+\b)",
     ),
     # commands
     Context(
@@ -200,7 +201,7 @@ CONTEXTS = (
         Holds.TOKEN,
     ),
     Context(_at("Key Content "), rf"Key Content +: ({_WORD}+)"),  # of a wireless network
-    Context(_at(') "requirepass', ') \\"requirepass'), rf'\) "\w+"{NEXT_LINE}2\) {_STRING}'),
+    Context(_at("requirepass"), rf'\w+"{NEXT_LINE}2\) {_STRING}'),
     # sentences
     Context(
         _at("log in ", "login ", "sign in ", "logged in ", caseless=True),

@@ -2,11 +2,10 @@
 
 import re
 
-from archive.redact.engine.rule import Finding, Rows, any_of, regex
+from archive.redact.engine.rule import PASSWORD, Finding, any_of, regex
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.shapes import is_passphrase, is_words
 from archive.redact.judging.values import judged
-from archive.redact.rules.lists import listed_under
 from archive.redact.rules.names import names_an_action
 from archive.redact.rules.spans import (
     LINE_END,
@@ -63,60 +62,48 @@ _SETS = any_of(
     r"(?:(?<![^\s\"'\0])--?|\b(?:ENV|ARG|SET|SetEnv|define|setx?|setenv|set -[gxU]+|config(?:ure)? set) [\w./:@-]*)\Z",
     r"login \S+\s+(?:\d+\t\s*|[+-] *)?\Z",  # .netrc
 )
-_LOOKS_UP = r"(?i)_?(?:access|delete|fetch|find|get|load|lookup|read|require|resolve)"  # by a name
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+"
 _PAIRS = r"(?i)(?:auth|creds|credentials|userpwd)\Z"  # names of a user and a password together
 
 
-def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Finding | Rows | None:
-    """`spoken` is what the name means where it is a word of a sentence."""
-    label = text[name[0] : name[1]]
-    if rows := listed_under(text, name, held):
-        return rows
+def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Finding | None:
+    """`spoken` is what the name means if only space stands between it and the value, as in a sentence."""
     if not (link := regex(_LINK).match(text, name[1])):
         return None
-    how, before = link.lastgroup, text[max(name[0] - 60, 0) : name[0]]
-    if _is_no_link(link, label, before) or closes_string(text, link.end()):
+    how, label, before = link.lastgroup, text[name[0] : name[1]], text[max(name[0] - 60, 0) : name[0]]
+    if (how == "argument" and _is_list_of_names(link, label, before)) or closes_string(text, link.end()):
         return None
     in_query = link[0] == "=" and before.endswith(("?", "&"))
     quoted = (element_value if how == "element" else quoted_value)(text, link.end())
     if not (span := quoted or grouped_value(text, link.end()) or bare_value(text, link.end(), in_query=in_query)):
         return None
     value = text[span[0] : span[1]]
+    if label == "PWD" and value[0] == "/":  # the shell's working directory
+        return None
     place = Place.LITERAL if in_query else _place(link, label, before, value, quoted=quoted is not None)
     if how == "column" and place is Place.DOUBTFUL and "|" not in link[0]:
-        if not spoken:
-            return None
-        held = spoken
-        if is_words(value) and not regex(r"[-._ ]").search(value) and link[0] == " ":  # any long word may follow
-            return None
-    elif held is Holds.PERHAPS_KEY and _is_a_credential(link, label, in_query=in_query, quoted=quoted is not None):
+        # Any long word may be the next one in a sentence.
+        return judged(text, span, spoken, place) if spoken and not (value.isalpha() and is_words(value)) else None
+    if held is Holds.PERHAPS_KEY and _is_a_credential(link, label, in_query=in_query, quoted=quoted is not None):
         held = Holds.KEY
-    elif label == "PWD" and value[:1] == "/":  # the shell's working directory
-        return None
-    if held is Holds.PERHAPS_PASSWORD and is_words(value) and not (quoted and is_passphrase(value)):
-        return None
-    if held is Holds.PASSWORD and how not in ("column", "option") and is_words(value):
-        if not (settled := place_of_words(text, name, span, place)):
-            return None
-        place = settled
-    if finding := judged(text, span, held, place):
-        return finding
-    user = regex(r"[\w.@-]{2,60}[:/]").match(text, *span) if how != "column" and regex(_PAIRS).search(label) else None
+    if held.kind == PASSWORD and how not in ("column", "option") and is_words(value):
+        is_likely = held is Holds.PASSWORD or (quoted and is_passphrase(value))
+        settled = place_of_words(text, name, span, place) if is_likely else None
+        return judged(text, span, held, settled) if settled else None
+    return judged(text, span, held, place) or _after_user(text, label, span)
+
+
+def _after_user(text: str, label: str, span: Span) -> Finding | None:
+    """The password in a value such as that of BASIC_AUTH=jo:X."""
+    user = regex(_PAIRS).search(label) and regex(r"[\w.@-]{2,60}[:/]").match(text, *span)
     return judged(text, (user.end(), span[1]), Holds.PASSWORD, Place.DOUBTFUL) if user else None
 
 
-def _is_no_link(link: re.Match[str], label: str, before: str) -> bool:
-    if link.lastgroup == "argument" and "," in link[0]:  # it may be the next in a list of names
-        is_pair = regex(rf"\[{QUOTE}\Z").search(before) and regex(r"[^\s,]+\]").match(link.string, link.end())
-        is_first = regex(rf'(?:\(\s*{QUOTE}[\w.#\[=]*|--|"String", "|[(,] ?)\Z').search(before)
-        return not (is_first or (is_pair and (label.isupper() or label.islower())))
-    if link[0] == "(":
-        return bool(regex(_LOOKS_UP).match(label))
-    if before.endswith("::") and before[-3:-2].isalpha():  # a type
-        return True
-    is_file = before.endswith("/") and link.string[link.end() : link.end() + 1].isdigit()
-    return link[0] == ":" and is_file
+def _is_list_of_names(link: re.Match[str], label: str, before: str) -> bool:
+    """After a comma, the value follows only a first argument, an option, or the first of a pair."""
+    is_pair = regex(rf"\[{QUOTE}\Z").search(before) and regex(r"[^\s,]+\]").match(link.string, link.end())
+    is_first = regex(rf'(?:\(\s*{QUOTE}[\w.#\[=]*|--|"String", "|[(,] ?)\Z').search(before)
+    return "," in link[0] and not (is_first or (is_pair and (label.isupper() or label.islower())))
 
 
 def _is_a_credential(link: re.Match[str], label: str, *, in_query: bool, quoted: bool) -> bool:

@@ -1,19 +1,16 @@
-"""Secrets listed under one heading, however many: under `api_keys:`, in a Kubernetes Secret, or as recovery codes."""
+"""Secrets listed under one heading, however many: under a name such as `api_keys`, or in a Kubernetes Secret."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archive.redact.engine.rule import SECRET, Row, Rows, Rule, Trigger, followed_by, found, regex
+from archive.redact.engine.rule import Row, Rows, Rule, Trigger, followed_by, regex
 from archive.redact.judging import vocabulary
-from archive.redact.judging.lookalikes import lookalike
 from archive.redact.judging.places import Holds, Place
-from archive.redact.judging.randomness import randomness, words
+from archive.redact.judging.randomness import words
 from archive.redact.judging.shapes import is_words
 from archive.redact.judging.values import judged
 from archive.redact.rules.spans import (
     BREAK,
-    GUTTER,
-    LINE_END,
     LINE_NUMBER,
     NEXT_LINE,
     QUOTE,
@@ -25,7 +22,8 @@ from archive.redact.rules.spans import (
 _INDENT = rf"{LINE_NUMBER}?([+-]?[ \t]*(?:[-*] +|\d{{1,4}}\. )?)"
 _LINE = rf"[ \t]*{BREAK}{_INDENT}({REST_OF_LINE})"
 _ENTRY = r"(?:[\"']?([\w./@-]+)[\"']? ?[:=] +)?([\"'`]?)([^\s\"'`]+?)\2,?(?:[ \t]+(?:#|//).*)?[ \t]*"
-_ITEM = rf"[ ,;]*(?:{NEXT_LINE})?(?:{QUOTE}[\w.@-]+{QUOTE} ?: ?)?({QUOTE}?)([^\s,;\"'`\0\]}})]++)\1"
+_BASE64_ENTRY = rf'{NEXT_LINE}"?[\w.-]+"?: "?[A-Za-z\d+/]{{8,}}+[="\r\n\0]'
+_ITEM = rf"[ ,;]*(?:{NEXT_LINE})?(?:{QUOTE}([\w.@-]+){QUOTE} ?: ?)?({QUOTE}?)([^\s,;\"'`\0\]}})]++)\2"
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,16 @@ class _Inline:
     """Reads items with commas between them."""
 
     held: Holds
+    all_secret: bool = False
 
     def __call__(self, text: str, at: int) -> Row | None:
         item = regex(_ITEM).match(text, at)
-        if not item or not (item[1] or regex(r"\S").match(text, at)):
+        if not item or not (item[2] or regex(r"\S").match(text, at)):
             return None
-        finding = judged(text, item.span(2), self.held, Place.DOUBTFUL if is_words(item[2]) else Place.LITERAL)
-        return (item.end(), [finding] if finding else []) if finding or item[1] else None
+        if item[1] and not self.all_secret and not _may_name_secret(item[1], self.held):
+            return item.end(), []
+        finding = judged(text, item.span(3), self.held, Place.DOUBTFUL if is_words(item[3]) else Place.LITERAL)
+        return item.end(), [finding] if finding else []
 
 
 def _may_name_secret(key: str, held: Holds) -> bool:
@@ -75,20 +76,13 @@ def _indent(text: str, at: int) -> int:
 
 def listed_under(text: str, name: Span, held: Holds) -> Rows | None:
     """The list that a name is given. Only a name in the plural is taken to head entries with names of their own."""
-    if not regex(r"(?:key|token|secret|password|KEY|TOKEN|SECRET|PASSWORD|Key|Token|Secret|Password)[sS]").fullmatch(
-        text, *_last_word(text, name)
-    ):
+    if text[name[1] - 1] not in "sS" or not regex(r"(?i)(?:key|token|secret|password)s\Z").search(text, *name):
         dashes = regex(rf":(?={NEXT_LINE}(?:- |(?<=- )))").match(text, name[1])
         return Rows(dashes.end(), _Indented(_indent(text, name[0]), held)) if dashes else None
     if below := regex(rf"{QUOTE}? ?[:=] ?[\[{{(]?(?=[ \t]*{BREAK})").match(text, name[1]):
         return Rows(below.end(), _Indented(_indent(text, name[0]), held))
     inline = regex(rf"{QUOTE}? ?[:=] ?(?:[\[{{(]|{QUOTE}?(?=[^\s,;\"'\0]{{8,}}[,;]))").match(text, name[1])
     return Rows(inline.end(), _Inline(held)) if inline else None
-
-
-def _last_word(text: str, name: Span) -> Span:
-    word = text[name[1] - 1] in "sS" and regex(r"(?:[A-Z]?[a-z]+|[A-Z]+)\Z").search(text, *name)
-    return word.span() if word else (0, 0)
 
 
 def _in_kubernetes_secret(text: str, at: int) -> Iterator[Rows]:
@@ -99,55 +93,16 @@ def _in_kubernetes_secret(text: str, at: int) -> Iterator[Rows]:
     kind = regex(rf"kind{QUOTE}?: ?{QUOTE}?(\w+)").search(text, first, last)
     if kind and kind[1].lower() != "secret":
         return
-    for data in regex(rf"(?<!\w)(data|stringData){QUOTE}?:[ \t]*\{{?").finditer(text, first, last):
-        if not kind and not regex(rf"{NEXT_LINE}\"?[\w.-]+\"?: \"?[A-Za-z\d+/]{{8,}}+[=\"\r\n\0]").match(
-            text, data.end()
-        ):
+    for data in regex(rf"(?<!\w)(data|stringData){QUOTE}?:[ \t]*(\{{?)").finditer(text, first, last):
+        if not kind and not regex(_BASE64_ENTRY).match(text, data.end()):
             continue
-        if (regex(BREAK).match(text, data.end()) and data[0][-1] != "{") or text.startswith(("\n", "\r"), data.end()):
+        if regex(BREAK).match(text, data.end()):
             yield Rows(data.end(), _Indented(_indent(text, data.start()), Holds.PASSWORD, data[1] == "data"))
-        elif data[0].endswith("{"):
-            yield Rows(data.end(), _Inline(Holds.PASSWORD))
-
-
-_CODE = r"(?:[A-Za-z\d]{3,8}(?:-[A-Za-z\d]{3,8}){1,7}|[A-Za-z\d]{6,32}|\d{4} \d{4}(?: \d{4})?)"
-_CODES = rf"(?:[ \t,;|\"'`*\[\]]*+(?:\d{{1,2}}[.)] +)?{_CODE}(?![\w-]))++[ \t,.|\"'`\]]*{LINE_END}"
-_EMPTY_LINES = rf"(?:[ \t]*{BREAK}(?:{GUTTER}(?:```\w*)?(?=[\r\n\0]))?)++"
-
-
-def _row_of_codes(text: str, at: int) -> Row | None:
-    """The next line that is nothing but codes. A sentence or two may come before it."""
-    for _ in range(4):
-        line = regex(rf"(?:{GUTTER})??(?:- )?({_CODES})").match(text, at)
-        codes = list(regex(rf"{_CODE}(?![\w-])").finditer(text, *line.span(1))) if line else []
-        if line and 2 * sum(_is_code(code[0]) for code in codes) > len(codes):
-            return line.end(), [found(text, code.span(), SECRET) for code in codes]
-        if not (skipped := regex(rf"[^\r\n\0]*+{_EMPTY_LINES}").match(text, at)):
-            break
-        at = skipped.end()
-    return None
-
-
-def _is_code(word: str) -> bool:
-    return (not is_words(word) or randomness(word) > 4) and not lookalike(word, Place.LITERAL)
-
-
-def _recovery_codes(text: str, at: int) -> Iterator[Rows]:
-    if heading := regex(r"(?i)[a-z]+[ _-]?codes?(?:[^\r\n\0:=]{0,80}[:=])?").match(text, at):
-        yield Rows(heading.end(), _row_of_codes)
+        elif data[2]:
+            yield Rows(data.end(), _Inline(Holds.PASSWORD, all_secret=True))
 
 
 _FIELDS = ("kind:", 'kind":', "kind\\", "apiVersion")
 _SAYS_SECRET = r"[\\\"]*:? ?[\\\"']*(?:[Ss]ecret|v1(?:[^a-z]|\\[nrt]|\w+/\S+:)+data)"
 
-RULES = (
-    Rule([Trigger(field) for field in _FIELDS], _in_kubernetes_secret, 8000, 8000, followed_by(_SAYS_SECRET)),
-    Rule(
-        [
-            Trigger(f"{word}{space}code", caseless=True)
-            for word in ("recovery", "backup", "scratch")
-            for space in ("", " ", "_", "-")
-        ],
-        _recovery_codes,
-    ),
-)
+RULE = Rule(map(Trigger, _FIELDS), _in_kubernetes_secret, 8000, 8000, followed_by(_SAYS_SECRET))

@@ -13,6 +13,7 @@ from archive.redact.rules.spans import line_start
 _MAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 _USER = rf"(?<![\w./@-])(?<![a-z]://)[`\"']?({_MAIL}|[A-Za-z][\w.-]{{1,30}})[`\"']?"
 _PASSWORD = r"[`\"']?((?:[!#-&(-_a-~]|\xc3.){6,100}(?<![,.;:)]))"
+_PAIR = rf"(?={_USER}( [/|] |(?<![\"'])[/:]){_PASSWORD})"
 _ADMINISTRATORS = ("admin", "administrator", "root")
 _IN_ENGLISH = ("creds", "credentials", "login", "log in", "sign in", "logged in", "account:", "user:", "/pass", "/pw")
 _INTRODUCTIONS = [
@@ -26,19 +27,22 @@ _INTRODUCTIONS = [
 
 
 def _after_user(text: str, at: int) -> Iterator[Finding | None]:
-    """Only a mail address, an administrator, or words such as "login" before it, make a pair of words a login."""
-    start, line = max(line_start(text, at), at - 100), regex(r"[^\r\n\0]{0,180}").match(text, at)
-    for pair in regex(rf"(?={_USER}( [/|] |(?<![\"'])[/:]){_PASSWORD})").finditer(
-        text, start, line.end() if line else at
-    ):
-        lead, is_spaced = text[start : pair.start()], len(pair[2]) > 1
-        introduced = any_of(pattern_of("accounts") + r"(?![a-z])", r"(?:\d{1,3}\.){3}\d{1,3}")
-        is_introduced = regex(rf"{introduced}(?:(?! fail| error| denied)[^.;=]){{0,40}}\Z").search(lead)
-        is_user = "@" in pair[1] or pair[1] in _ADMINISTRATORS
-        is_likely = is_spaced and (is_user or is_introduced) and (pair[2] == " / " or (is_user and is_introduced))
-        is_likely = is_likely or regex(r"(?i)/p(?:ass\w*|wd?)\W{1,5}(?:is )?\Z").search(lead)
-        if is_likely or (is_user and is_introduced) or ((is_user or is_introduced) and can_only_be_password(pair[3])):
+    start, rest = max(line_start(text, at), at - 100), regex(r"[^\r\n\0]{0,180}").match(text, at)
+    for pair in regex(_PAIR).finditer(text, start, rest.end() if rest else at):
+        if _is_login(text[start : pair.start()], *pair.groups()):
             yield judged(text, pair.span(3), Holds.PASSWORD, Place.DOUBTFUL)
+
+
+def _is_login(lead: str, user: str, sign: str, password: str) -> bool:
+    """It takes two hints: a typical user, a word such as "login" before it, a slash with spaces, a typical password."""
+    if regex(r"(?i)/p(?:ass\w*|wd?)\W{1,5}(?:is )?\Z").search(lead):  # as in "user/pass: jo/X"
+        return True
+    introduction = any_of(pattern_of("accounts") + r"(?![a-z])", r"(?:\d{1,3}\.){3}\d{1,3}")
+    is_introduced = bool(regex(rf"{introduction}(?:(?! fail| error| denied)[^.;=]){{0,40}}\Z").search(lead))
+    is_user = "@" in user or user in _ADMINISTRATORS
+    return (is_user and is_introduced) or (
+        (is_user or is_introduced) and (sign == " / " or can_only_be_password(password))
+    )
 
 
 _MAYBE_PASSWORD = r"[\\`\"']*+[^\s\"\\/]*?(?:[0-9!@#$%^&*]|[a-z][A-Z]|-[a-z]+-)"
@@ -46,6 +50,7 @@ _PAIR_FOLLOWS = (
     r"[^\n\"]{0,40}?(?<=[ :(,\x9a])[\\`\"']*+[\w.-]{2,30}+"
     rf"(?:[\\`\"']* [/|] |[/:]){_MAYBE_PASSWORD}"
 )
+_NAME_OR_NUMBER = r"[\\`\"']*+[A-Za-z][a-z]++(?:(?:\.?[A-Z][a-z]{2,}+)++[`\\\s]|\w*\()|\d{1,5}[\s\\)]"
 _USERS = [
     name + sign for name in (*_ADMINISTRATORS, ".com", ".org", ".net", ".io", ".dev", ".test") for sign in (":", " | ")
 ]
@@ -53,10 +58,7 @@ _USERS = [
 
 def _between_words(raw: bytes, end: int) -> object:
     """Code and prose have many a slash between two names, which have no digits."""
-    unusual = raw_regex(_MAYBE_PASSWORD).match(raw, end, end + 100)
-    return unusual and not raw_regex(
-        r"[\\`\"']*+[A-Za-z][a-z]++(?:(?:\.?[A-Z][a-z]{2,}+)++[`\\\s]|\w*\()|\d{1,5}[\s\\)]"
-    ).match(raw, end)
+    return raw_regex(_MAYBE_PASSWORD).match(raw, end, end + 100) and not raw_regex(_NAME_OR_NUMBER).match(raw, end)
 
 
 RULES = (

@@ -6,7 +6,6 @@ The words cannot tell, in any language. The name and the entries around it often
 from archive.redact.engine.rule import any_of, regex
 from archive.redact.judging.places import Place
 from archive.redact.judging.randomness import randomness
-from archive.redact.judging.shapes import is_passphrase
 from archive.redact.rules.names import names_an_action
 from archive.redact.rules.spans import GUTTER, LINE_END, Span, line_start
 
@@ -24,21 +23,26 @@ def place_of_words(text: str, name: Span, value: Span, place: Place) -> Place | 
     label, words = text[name[0] : name[1]], text[value[0] : value[1]]
     link, lead = text[name[1] : value[0]], text[line_start(text, name[0]) : name[0]]
     around = f"{text[max(name[0] - _REACH, 0) : name[0]]}\n{text[value[1] : value[1] + _REACH]}"
-    if names_an_action(label) or len(regex(_MESSAGE).findall(around)) > 1 + 2 * (link == "=" and label.isupper()):
+    is_variable = (
+        place is Place.LITERAL and link in ("=", '="', "='") and (label.isupper() or lead.endswith(("--", ";")))
+    )
+    if is_variable and words.isascii() and words.islower():
+        return place
+    if names_an_action(label) or len(regex(_MESSAGE).findall(around)) > 1:
         return None
-    if place is Place.LITERAL and regex(r"=[\"']?").fullmatch(link) and (label.isupper() or lead.endswith(("--", ";"))):
-        is_sentence = " " in words and not words.islower() and not is_passphrase(words)
-        return Place.DOUBTFUL if is_sentence or not (words.isascii() or link == "=") else place
-    is_property = False
-    if place is Place.CODE:
-        is_yaml = link.startswith(": ")
-        is_property = link == "=" and bool(regex(rf"{GUTTER}(?<![ \t]{{2}})[\w.]*").fullmatch(lead))
-        if not ((is_yaml or is_property) and regex(LINE_END).match(text, value[1])):
-            return None if regex(r"[\w.]+").fullmatch(words) else Place.DOUBTFUL
+    if is_variable:  # or an entry of an INI file of translations, whose values have quotes
+        return place if link == "=" or (words.isascii() and " " not in words) else Place.DOUBTFUL
+    is_property = link == "=" and regex(rf"{GUTTER}(?<![ \t]{{2}})[\w.]*").fullmatch(lead)
+    is_setting = (is_property or link.startswith(": ")) and regex(LINE_END).match(text, value[1])
+    if place is Place.CODE and not is_setting:
+        return None if regex(r"[\w.]+").fullmatch(words) else Place.DOUBTFUL
     if label.lower().endswith("secret") or not words.isascii() or " " in words:
         return Place.DOUBTFUL
-    # Labels begin with a capital, and variables have no quotes.
-    is_plain = words.islower() and (place is Place.LITERAL or label.isupper() or is_property or randomness(words) > 4)
-    is_joined = place is Place.LITERAL and words.isalpha() and not words.istitle() and not words.isupper()
-    is_setting = is_plain or is_joined or (regex(_CONNECTION).search(around) and not regex(r"[._]").search(words))
-    return Place.LITERAL if is_setting else Place.DOUBTFUL
+    if regex(_CONNECTION).search(around) and not regex(r"[._]").search(words):
+        return Place.LITERAL
+    # A label has one capital at its start, and a variable has no quotes.
+    if words.islower():
+        is_literal = place is Place.LITERAL or label.isupper() or is_property or randomness(words) > 4
+    else:
+        is_literal = place is Place.LITERAL and words.isalpha() and not (words.istitle() or words.isupper())
+    return Place.LITERAL if is_literal else Place.DOUBTFUL

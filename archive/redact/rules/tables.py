@@ -17,7 +17,7 @@ _HEADING = r"[ \"'`*]*(?:[\w#@./%?\x80-\xff-]+(?: [\w./#\x80-\xff-]+){0,4}(?: \(
 _ACCOUNTS = r"(?i)user|login|mail|account|name|host|url|\bid\b"
 _LEAD = rf"(?:{LINE_NUMBER}(?<!\|))?[+-]?"
 _LINE = rf"{BREAK}({REST_OF_LINE})"
-_RULER = rf"{LINE_NUMBER}?[^A-Za-z\d]*(?:--|==|\xe2\x94[\x80\x81]|\xe2\x95\x90)[^A-Za-z\d]*"
+_RULER = rf"{LINE_NUMBER}?(?=[^A-Za-z\d]*+\Z).*?(?:--|==|\xe2\x94[\x80\x81]|\xe2\x95\x90).*"
 _PATIENCE = 6  # lines in a row that may have another number of cells, as rulers and wrapped cells do
 
 
@@ -96,12 +96,12 @@ def _in_cell(text: str, cell: Span, held: Holds, words: Place) -> list[Finding]:
     return [finding] if finding else []
 
 
-def _under_heading(text: str, at: int) -> Iterator[Rows | None]:
+def _under_heading(text: str, at: int) -> Iterator[Rows]:
     at += not text[at].isalpha()
     if not (name := name_at(text, at)) or not (line := regex(r"[^\r\n\0]*").match(text, name[1])):
         return
     if statement := regex(r"(?i)(?:insert into|(copy)) \S+\s*\(([^()]*)\Z").search(text, max(at - 2000, 0), name[0]):
-        yield _under_statement(text, name, statement[2].count(","), is_copy=bool(statement[1]))
+        yield from _under_statement(text, statement.start(2), is_copy=bool(statement[1]))
         return
     start, end = line_start(text, name[0]), line.end()
     if nested := regex(r'.*": ?"').match(text, start, name[0]):  # the first line of a string in JSON
@@ -121,7 +121,7 @@ def _under_heading(text: str, at: int) -> Iterator[Rows | None]:
     is_markdown = "|" in ruler and "+" not in ruler[2:]
     is_data = regex(_ACCOUNTS).search(heading) and ", " not in heading and not is_markdown
     for number, cell in enumerate(cells):
-        if cell[0] <= at < cell[1] and (held := holds(text[cell[0] : cell[1]])):
+        if cell[1] > at and (held := holds(text[cell[0] : cell[1]])):
             words = Place.LITERAL if is_data and number else Place.DOUBTFUL
             yield Rows(end, _Column(separator, len(cells), number, cell[0] - first, first > start, held, words))
 
@@ -137,14 +137,16 @@ def _is_plain_heading(heading: str, separator: str, above: str, below: str) -> b
     return not (is_code or is_row)
 
 
-def _under_statement(text: str, name: Span, number: int, *, is_copy: bool) -> Rows | None:
-    rest = regex(r"(?i)([^()]*)\)\s*(?:values|from stdin;)").match(text, name[1])
-    if not rest or not (held := holds(text[name[0] : name[1]])):
-        return None
-    if not is_copy:
-        return Rows(rest.end(), _Inserted(number, held))
-    lead = regex(rf"{LINE_NUMBER}|[+-]").match(text, line_start(text, name[0])) is not None
-    return Rows(rest.end(), _Column("\t", number + 1 + rest[1].count(","), number, 0, lead, held, Place.LITERAL))
+def _under_statement(text: str, at: int, *, is_copy: bool) -> Iterator[Rows]:
+    if not (rest := regex(r"(?i)([^()]*)\)\s*(?:values|from stdin;)").match(text, at)):
+        return
+    names = rest[1].split(",")
+    lead = regex(rf"{LINE_NUMBER}|[+-]").match(text, line_start(text, at)) is not None
+    for number, held in enumerate(map(holds, names)):
+        if held and is_copy:
+            yield Rows(rest.end(), _Column("\t", len(names), number, 0, lead, held, Place.LITERAL))
+        elif held:
+            yield Rows(rest.end(), _Inserted(number, held))
 
 
 # The gate: a heading ends here, and the next line has the same separator or is a ruler. Or a statement's columns go on.
@@ -165,7 +167,8 @@ def _may_be_heading(raw: bytes, end: int) -> object:
     """Triggers end a little past the word, so this steps back into it."""
     end -= 3
     begins = end < 60 or raw_regex(_BACKWARDS).match(raw[end : end - 60 : -1])
-    return begins and raw_regex(_REST).match(raw, end, end + 4000)
+    ends = begins and any(raw.find(sign, end, end + 4000) >= 0 for sign in (b"\\n", b"\n", b'",', b")"))
+    return ends and raw_regex(_REST).match(raw, end, end + 4000)
 
 
 _AFTER = (",", ";", "|", " |", "\t", "  ", " \xe2", "\r", "\n", "\\", '",', "`", ")")
