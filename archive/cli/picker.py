@@ -128,7 +128,7 @@ def _row(marker: str, session: Session, room: int) -> str:
 def _preview(session: Session, hits: Sequence[Hit], room: int) -> list[list[Fragment]]:
     """The best passages, or the first prompt if nothing in the text was matched."""
     summary, room = session.summary, max(room - 2, 10)
-    facts = one_line("  ".join([count(summary.prompts, "prompt"), *summary.git_branches[-1:]]))
+    facts = one_line(", ".join([count(summary.prompts, "prompt"), *summary.git_branches[-1:]]))
     project = fit(one_line(pretty(summary.project)), room // 2, keep_end=True)
     lines = [[(fit(f"{project}  {facts}", room), False)]]
     for excerpt in [hit.excerpt for hit in hits] or [Excerpt(summary.first_prompt, ())]:

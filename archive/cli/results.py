@@ -18,6 +18,8 @@ from archive.units import local_time
 
 _LABEL_WIDTH = 18
 _LONGEST_PROJECT, _LONGEST_TITLE = 36, 80
+_BASIS_NOTES = {"prompts": "(prompts only, not resumable) ", "side files": "(no transcript, not resumable) "}
+_CUT_WORD_AT_START, _CUT_WORD_AT_END = re.compile(r"^…\S{0,15} "), re.compile(r" \S{0,15}…$")
 _SPACES = re.compile(r"\s+")
 
 Fragment = tuple[str, bool]  # text, and whether it is a match
@@ -38,9 +40,7 @@ def project_name(session: Session) -> str:
 
 
 def title_of(session: Session) -> str:
-    if session.is_resumable or session.meta.kind == "memory":
-        return one_line(session.summary.title)
-    return f"({'prompts only, ' * bool(session.summary.prompts)}not resumable) {one_line(session.summary.title)}"
+    return _BASIS_NOTES.get(session.summary.basis, "") + one_line(session.summary.title)
 
 
 def heading(session: Session, short_id: str, room: int | None) -> str:
@@ -85,7 +85,8 @@ def wrapped(parts: list[Fragment], room: int, most_lines: int) -> list[list[Frag
     if first := next((number for number, (_, is_match) in enumerate(parts) if is_match), 0):
         before, rest = "".join(text for text, _ in parts[:first]), parts[first:]
         spare = most_lines * (room - 4) - sum(width(text) for text, _ in rest)
-        parts = [(fit(before, max(spare, room // 3), keep_end=True), False), *rest]
+        shortened = fit(before, max(spare, room // 3), keep_end=True)
+        parts = [(before if shortened == before else _CUT_WORD_AT_START.sub("…", shortened), False), *rest]
     text = "".join(text for text, _ in parts)
     marked = [is_match for part, is_match in parts for _ in part]
     lines, start = list[list[Fragment]](), 0
@@ -93,6 +94,8 @@ def wrapped(parts: list[Fragment], room: int, most_lines: int) -> list[list[Frag
         line = fit(text[start:], room)
         if len(line) < len(text) - start and len(lines) + 1 < most_lines:
             line = line[: line.rfind(" ", len(line) // 2) + 1 or -1]
+        elif len(line) < len(text) - start and not any(marked[start + line.rfind(" ") : start + len(line)]):
+            line = _CUT_WORD_AT_END.sub("…", line)
         lines.append(_regrouped(line, marked[start:]))
         start += len(line)
     return lines

@@ -28,6 +28,8 @@ _HITS = (3, 3, 3, 2)  # for the first session, the second, and so on; the last n
 _HITS_IN_ONE_SESSION = 20
 _EXACT_HITS_ON_A_TERMINAL = 5
 
+_DASH_HINT = "To search for text that starts with a dash, put -- before it:"
+
 
 class _Found(NamedTuple):
     session: Session
@@ -44,8 +46,8 @@ class _SearchCommand(click.Command):
             from shlex import quote
 
             text = next((each for each in typed if each.startswith(error.option_name)), error.option_name)
-            remedy = f"To search for text that starts with a dash, put -- before it: archive search -- {quote(text)}"
-            raise UsageError(error.format_message(), remedy) from None
+            example = f"archive search -- {quote(text)}"
+            raise UsageError(error.format_message(), f"{_DASH_HINT}\n         {example}") from None
 
 
 @click.command(

@@ -2,7 +2,8 @@ import click
 
 from archive.cli import options
 from archive.cli.output import print_json, report
-from archive.cli.tables import print_table
+from archive.cli.pager import page
+from archive.cli.tables import table_lines
 from archive.recall.selectors import Selection
 from archive.recall.stats import GROUPINGS, Total, totals
 from archive.system.dirs import pretty
@@ -31,7 +32,8 @@ def command(selection: Selection, by: str, as_json: bool) -> int:
             everything.add(total)
         rows = [*((pretty(key) or "unknown", total) for key, total in groups.items()), ("Total", everything)]
         head = [by.upper(), "SESSIONS", *(name.upper().replace("_", " ") for name in _COUNTS)]
-        print_table(head, ([key, *map(_rounded, _numbers(total).values())] for key, total in rows), right=head[1:])
+        cells = ([key, *map(_rounded, _numbers(total).values())] for key, total in rows)
+        page(table_lines(head, cells, right=head[1:]))
     if not groups:
         options.say_why_none(context, selection)
     return report(matches.index.failures)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from archive.claude.files.repository import find_repository
 from archive.system.dirs import comparable
 
-# Folders in which people keep worktrees. The second kind counts only beside or inside a known project.
+# Folders in which people keep worktrees. The second kind counts only if the repository that it suggests is a known
+# project, or if the worktree is named after it, as in shop-worktrees/shop-42.
 _INSIDE = re.compile(r"(.+?)/(?:\.claude/worktrees/[^/]+|\.worktrees/.+)")
-_NAMED_AFTER = re.compile(r"(.+?)[/._-]worktrees/.+")
+_NAMED_AFTER = re.compile(r"(.*?/([^/]+))[/._-]worktrees/(.+)")
 _HOME = re.compile(r"/(?:root|(?:Users|home)/[^/]+)")
 
 
@@ -59,7 +60,8 @@ class Repositories:
             return place
         known = next(filter(None, (self._checkouts.get(comparable(each)) for each in _upward(place.project))), None)
         inside, named_after = _INSIDE.match(place.project), _NAMED_AFTER.match(place.project)
-        match = inside or (named_after if named_after and named_after[1] in self._projects else None)
+        is_plausible = named_after and (named_after[1] in self._projects or named_after[3].startswith(named_after[2]))
+        match = inside or (named_after if is_plausible else None)
         if match and not _HOME.fullmatch(match[1]) and not (known and known.checkout != known.repository):
             known = Place(place.project, match[0], match[1])
         is_closer = known and len(known.checkout) > len(place.checkout)

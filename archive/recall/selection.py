@@ -99,7 +99,7 @@ class Matches:
         if selection.needs_summary:
             kept = {each.id for each in self.load(found) if selection.admits(each.summary, each.ended, each.place)}
             found = [each for each in found if each.id in kept]
-        self.listings = sorted(found, key=lambda each: (each.ended, each.id), reverse=True)
+        self.listings = sorted(found, key=lambda each: each.recency, reverse=True)
 
     @cached_property
     def repositories(self) -> Repositories:

@@ -133,6 +133,24 @@ def test_the_picker_narrows_as_you_type(machine):
     assert wanted.path.exists() and not other.path.exists()
 
 
+def test_the_picker_of_show_searches_the_text_and_previews_it(machine):
+    wanted = machine.session("feed them", project="/work/zoo/.claude/worktrees/7", days_ago=3).reply("The quokkas ate.")
+    machine.session("wash the wombat")
+    machine.run("sync")
+    status, screen = on_a_terminal(machine, "show", answers=[("wombat", "quok"), ("ate.", "\r")], PAGER="cat")
+    assert status == 0 and wanted.id in screen and "zoo " in screen
+
+
+def test_list_and_search_use_the_pager_and_give_titles_most_of_the_room(machine):
+    for number in range(30):
+        machine.session(f"quokka {chr(97 + number % 26) * 9} " + "long " * 20, project="/a/deep/folder/for/the/shop")
+    machine.run("sync")
+    for command in (["search", "quokka"], ["list"]):
+        screen = ESCAPE.sub("", on_a_terminal(machine, *command, PAGER="sed s/^/paged:/")[1])
+        assert screen.count("paged:") > 24
+    assert len(screen.splitlines()[-1].partition("shop")[2]) > 40
+
+
 @pytest.mark.parametrize(("answer", "left"), [("\n", 1), ("y\n", 0)])
 def test_prune_asks_on_a_terminal_and_the_default_is_no(machine, answer, left):
     machine.session(days_ago=99)

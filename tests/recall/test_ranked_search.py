@@ -169,3 +169,16 @@ def test_json_escapes_what_a_terminal_would_act_on(machine):
     for command in (["list"], ["search", "walrus"]):
         printed = machine.run(*command, "--json").out
         assert "\\u202e" in printed and "\u202e" not in printed and "\x9b" not in printed
+
+
+@pytest.mark.parametrize("mode", [[], ["--exact"]])
+def test_a_memory_note_is_found_once_in_its_newest_version_even_if_it_was_deleted(machine, mode):
+    live = machine.session()
+    machine.note("the walrus stays", "a.md")
+    for text in ("a giraffe", "two", "three"):
+        machine.note(text, "b.md")
+        machine.run("sync")
+    (kept,), (deleted,) = ranked(machine, "walrus", *mode), ranked(machine, "giraffe", *mode)
+    assert kept.endswith("-3") and deleted.endswith("-1") and machine.ids() == [live.id]
+    command = machine.run("search", "giraffe").out.rpartition(": archive ")[2]
+    assert "a giraffe" in machine.run(*command.split()).out

@@ -16,6 +16,7 @@ from archive.recall.index.terms import distinct_terms
 BLOCK_SIZE = 32 << 10  # of text: large enough to compress well, small enough to unpack for one excerpt
 PIECE_SIZE = 2500  # at most, without the overlap
 _OVERLAP = 100  # so that no word, and no phrase of a few words, is lost at a cut
+_LINE_NUMBER = re.compile("\n *[0-9]{1,6}(?:→|\t)".encode())
 _SPACE = re.compile(rb"\s")
 
 TITLE = "title"  # the role of a passage that holds the session's title
@@ -40,10 +41,12 @@ class StoredPassage(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return len(self.text) // PIECE_SIZE + 1
 
     def piece(self, number: int) -> bytes:
-        if (pieces := self.pieces) == 1:
-            return self.text
-        start, end = (len(self.text) * each // pieces for each in (number, number + 1))
-        return self.text[self._next_space(start) if number else 0 : self._next_space(end + _OVERLAP)]
+        """Without the line numbers of a file that Claude read, which would match any number in a query."""
+        text = self.text
+        if (pieces := self.pieces) > 1:
+            start, end = (len(text) * each // pieces for each in (number, number + 1))
+            text = text[self._next_space(start) if number else 0 : self._next_space(end + _OVERLAP)]
+        return _LINE_NUMBER.sub(b"\n", b"\n" + text)[1:] if self.role == "output" else text
 
     def _next_space(self, position: int) -> int:
         space = _SPACE.search(self.text, position, position + _OVERLAP // 2)

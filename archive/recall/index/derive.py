@@ -62,4 +62,5 @@ def summarize(context: Context, heads: Sequence[Described]) -> tuple[Summary, Pl
 def place_of(meta: Meta, summary: Summary) -> Place:
     """Format 1 did not record the repository, but the project's folder may still be there to tell."""
     project = summary.project or meta.project
-    return Place(project, *((meta.checkout, meta.repository) if meta.repository else find_repository(project)))
+    checkout, repository = (meta.checkout, meta.repository) if meta.repository else find_repository(project)
+    return Place(project, checkout, repository) if repository.isprintable() else Place(project)

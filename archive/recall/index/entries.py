@@ -24,6 +24,11 @@ class Listing(NamedTuple):
     repository: str
 
     @property
+    def recency(self) -> tuple[int, int, str]:
+        """Within one second, the id decides, so that the later version of a memory is the newer."""
+        return self.ended, len(self.id), self.id
+
+    @property
     def place(self) -> Place:
         return Place(self.project, self.checkout, self.repository)
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 # A run of ASCII letters and digits and of anything outside ASCII. `split_word` looks at such a run more closely.
 WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _SPACES_BETWEEN_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_LINE_NUMBER = re.compile("\n *[0-9]+(?:→|\t)".encode())  # on every line of a file that Claude read
 
 _NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z0-9]+(?![a-z])|[A-Za-z0-9][a-z0-9]+")
 _LONGEST_NAME = 80  # anything longer is encoded data
@@ -64,7 +63,7 @@ def fold(text: str) -> str:
 
 def distinct_terms(text: bytes) -> bytes:
     """All terms of a UTF-8 text, with spaces between them. Indexing spends much of its time here."""
-    words = set(_LINE_NUMBER.sub(b" ", text).translate(_SPACES_BETWEEN_WORDS).split())
+    words = set(text.translate(_SPACES_BETWEEN_WORDS).split())
     return b" ".join(map(_TERMS_BY_WORD.__getitem__, words))
 
 

@@ -76,7 +76,9 @@ class Index:
         context.access.unlock()  # before the lock is taken, because it may wait for the user
         context.open_own_rules()
         with self._disk_errors(), files.index_lock(context):
-            if self._tables:  # another process may have replaced the index meanwhile
+            # Another process may have changed the archive, or replaced the index, while this one waited.
+            context.close_catalog()
+            if self._tables:
                 self._tables.database.close()
                 self._tables = None
             self._tables = tables = (None if start_again else files.open_existing(context)) or files.create(context)

@@ -61,8 +61,8 @@ def rank(
         shared[origin] = max(shared.get(origin, 0), found.session_scores[number])
     bonus = {number: shared[sessions[number].origin] + dates.get(number, 0) for number in found.rows}
 
-    def rough_score(number: int) -> tuple[float, int]:
-        return found.scores[found.rows[number][0]] + bonus[number], sessions[number].ended
+    def rough_score(number: int) -> tuple[float, object]:
+        return found.scores[found.rows[number][0]] + bonus[number], sessions[number].recency
 
     best: list[tuple[Result, list[_Piece]]] = []
     originals: dict[tuple[str, str], Result] = {}
