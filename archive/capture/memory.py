@@ -15,6 +15,7 @@ import msgspec
 
 from archive.capture.changes import ChangeDetector
 from archive.capture.exclusion import excludes_memory
+from archive.claude.files import layout
 from archive.claude.files.live import LiveSession
 from archive.claude.files.live_memory import LiveMemory, find_memory
 from archive.claude.files.projects import Projects, started_in
@@ -29,6 +30,7 @@ from archive.snapshots.redacting import Redacted
 from archive.snapshots.writer import Writer
 from archive.store import marks
 from archive.store.folder import TRASH
+from archive.store.meta import RemovedSecret
 from archive.system.limits import processor_time_limit
 from archive.system.parallel import in_parallel
 
@@ -193,13 +195,21 @@ class _Capturer:
             project=project,
             repository=find_repository(project),
             kind="memory",
-            secrets=previous.secrets if previous else (),
+            secrets=self._earlier_secrets(redacted),
             host=os.uname().nodename,
             from_sources=changes.is_source,
         )
         return _Outcome(
             _Seen(stamp, version, content, date), live.skipped, self._packer.pack(version, redacted, origin)
         )
+
+    def _earlier_secrets(self, redacted: Redacted) -> list[RemovedSecret]:
+        """A note that was restored has markers, and the version that it came from lists what they stand for."""
+        marked = {layout.file_key(path) for path, file in redacted.files.items() if file.earlier_kinds}
+        ids = (str(each) for series in self._present.values() for each in series) if marked else ()
+        metas = (head.meta for each in ids for head in self._packer.readable_heads(each) if head.meta.is_signed)
+        listed = (secret for meta in metas for secret in meta.secrets if not marked.isdisjoint(secret.lines))
+        return list({secret.fingerprint: secret for secret in listed}.values())
 
     def _next_id(self, series: str) -> str:
         used = {each.number for each in self._used.get(series, ())}

@@ -1,7 +1,7 @@
 import click
 
 from archive.cli import options, prompts
-from archive.cli.list_command import print_sessions
+from archive.cli.list_command import print_sessions, short_ids
 from archive.cli.mirroring import follow
 from archive.cli.output import report, say
 from archive.errors import ArchiveError, UsageError
@@ -50,7 +50,7 @@ def command(selection: Selection, yes: bool) -> int:
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
-        say(f"That includes pinned sessions: {', '.join(sorted(each[:8] for each in pinned))}.")
+        say(f"That includes pinned sessions: {', '.join(sorted(map(short_ids(context).get, pinned, pinned)))}.")
     if not prompts.confirmed("Forget?", yes):
         return 1
     with writing(context) as writer:

@@ -75,7 +75,7 @@ def target_of(context: Context, version: Version, to: Path | None) -> Path:
         root = folder_for(project)
     else:
         root = claude / (MemoryPlace.of_project(place.folder) if place.folder else place).path
-    if holds_configuration(root, claude):
+    if place.path != INSTRUCTIONS and holds_configuration(root, claude):
         raise ArchiveError(
             f"{pretty(root)} holds more than memory, so nothing is restored into it.",
             "Give memory a folder of its own.",

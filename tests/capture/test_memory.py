@@ -43,7 +43,7 @@ def test_each_changed_state_is_a_version_and_a_deleted_note_is_still_found(machi
     assert changes(second) == ([], ["MEMORY.md"], ["topics/zoo.md"])
     assert "changed MEMORY.md; deleted topics/zoo.md" in machine.run("memory").out
     (hit,) = machine.run("search", "quokka", "--project", "/work/shop", "--json").json
-    assert (hit["id"], hit["role"]) == (first["id"], "memory")
+    assert (hit["id"], hit["role"], hit["project"]) == (first["id"], "memory", "/work/shop")
     assert "the quokka is shy" in machine.run("show", first["id"]).out
     assert machine.ids() == [live.id]
     status = machine.run("status", "--json").json
@@ -176,3 +176,28 @@ def test_pruning_keeps_the_newest_notes_of_each_machine(machine, is_automatic):
     assert [machine.opened(each).popitem()[1] for each in machine.snapshots()] == [b"second", b"third"]
     machine.run("restore", "--all")
     assert index.read_text() == "third"
+
+
+def test_a_cloned_repository_cannot_have_credentials_archived(machine):
+    machine.session(project=machine.home / "clone")
+    write(machine.home / ".aws/credentials", "word_credentials")
+    set_directory(machine.home / "clone/.claude/settings.json", "~/.aws")
+    machine.run("sync")
+    assert not machine.versions()
+
+
+def test_capture_needs_no_private_key(machine):
+    passphrase = {"CLAUDE_ARCHIVE_PASSPHRASE": "correct horse"}
+    machine.run("key", "passphrase", env=passphrase)
+    machine.typed("word_typed", "lost")
+    for text in ("first", "second", "second"):
+        index = machine.note(text)
+        machine.run("sync")
+    live = machine.session("word_typed", session="lost")
+    machine.run("sync")
+    index.unlink(), live.sweep()
+    machine.env |= passphrase
+    assert [each["signed"] for each in machine.versions()] == [True, True]
+    assert len(machine.run("search", "--exact", "word_typed", "--json").json) == 1
+    machine.run("restore", "--all")
+    assert index.read_text() == "second" and sorted(os.listdir(live.path.parent)) == ["lost.jsonl", "memory"]

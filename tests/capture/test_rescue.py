@@ -5,7 +5,7 @@ import time
 
 import pytest
 from kit import DAY, Machine, made_up_key, tree
-from proof.evidence import twin
+from proof.evidence import SyncTool, twin
 
 ONE, TWO = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12")
 
@@ -154,3 +154,20 @@ def test_an_unchanged_history_is_not_read(machine):
     machine.note("a note"), machine.session()
     machine.run("sync")
     machine.run("sync", before=forbid)
+
+
+def test_prompts_from_another_machine_do_not_undo_a_prune(machine):
+    live = machine.session(days_ago=99)
+    machine.run("sync")
+    tool = SyncTool(machine)
+    machine.run("prune", "--older-than", "90d", "--yes")
+    live.sweep()
+    for each in tool.second.snapshots():  # it has not received the transcript yet
+        each.unlink()
+    tool.second.lose_manifest()
+    tool.second.typed("hello there", live.id, days_ago=99)
+    assert tool.second.run("sync", "--json").json["rescued"] == [live.id]
+    tool.carry("marks", "snapshots")
+    for each in (machine, tool.second):
+        each.run("sync")
+        assert not each.ids()

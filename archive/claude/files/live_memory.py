@@ -82,12 +82,13 @@ def _project_places(claude_dir: Path, is_source: bool) -> Iterable[MemoryPlace]:
 
 def holds_configuration(folder: Path, claude_dir: Path) -> bool:
     """Whether a folder that a link or a setting names has Claude Code's settings, credentials or code in it."""
-    real, claude = os.path.realpath(folder), os.path.realpath(claude_dir)
-    executed = (os.path.realpath(claude_dir / name) for name in layout.EXECUTED - {AGENTS, layout.MEMORY})
+    real = os.path.realpath(folder)
+    executed = [os.path.realpath(claude_dir / name) for name in layout.EXECUTED - {AGENTS, layout.MEMORY}]
+    others = map(os.path.realpath, (claude_dir, claude_dir / "settings.json", Path.home()))
     return (
-        any(is_within(each, real) for each in (claude, os.path.realpath(Path.home())))
-        or os.path.basename(real) == ".claude"
+        any(is_within(each, real) for each in (*others, *executed))
         or any(is_within(real, each) for each in executed)
+        or os.path.basename(real) == ".claude"
     )
 
 
@@ -96,15 +97,17 @@ def look_at(place: MemoryPlace, root: Path, claude_dir: Path, *, follow_link: bo
     live, is_link = LiveMemory(place, root), os.path.islink(root)
     if is_link and not follow_link:
         live.skipped[str(root)] = LINK
-    elif (is_link or place.is_custom) and holds_configuration(root, claude_dir):
+    elif (is_link or place.is_custom) and place.path != INSTRUCTIONS and holds_configuration(root, claude_dir):
         live.skipped[str(root)] = "it holds more than memory"
     elif os.path.isdir(root) != (place.path == INSTRUCTIONS):
         size = 0
         for path, file in _walk(live, os.path.realpath(root) if is_link else str(root), place.path):
             live.files[path], size = file, size + file.stat.st_size
             if len(live.files) > MOST_FILES or size > MOST_BYTES:
-                reason = f"it holds more than {MOST_FILES:,} files or {show_size(MOST_BYTES)}"
-                return LiveMemory(place, root, skipped={str(root): reason})
+                break
+        if max(len(live.files), len(live.skipped)) > MOST_FILES or size > MOST_BYTES:
+            reason = f"it holds more than {MOST_FILES:,} files or {show_size(MOST_BYTES)}"
+            return LiveMemory(place, root, skipped={str(root): reason})
     return live
 
 
@@ -113,12 +116,16 @@ def _walk(live: LiveMemory, path: str, stored: str) -> Iterator[tuple[str, LiveF
         found = os.lstat(path)
         if stat.S_ISDIR(found.st_mode) and stored.count("/") < _DEEPEST:
             for name in sorted(os.listdir(path)):
+                if len(live.skipped) > MOST_FILES:
+                    return
                 if is_note_name(name) and len(name.encode()) <= 255:
                     yield from _walk(live, f"{path}/{name}", f"{stored}/{name}")
                 elif not name.startswith("."):
                     live.skipped[f"{path}/{name}"] = "its name cannot be stored"
         elif not stat.S_ISREG(found.st_mode):
             live.skipped[path] = LINK if stat.S_ISLNK(found.st_mode) else "it is not a regular file"
+        elif not live.place.admits(stored):
+            live.skipped[path] = "it is not Markdown"
         elif found.st_size > LARGEST_FILE:
             live.skipped[path] = f"it is larger than {show_size(LARGEST_FILE)}"
         else:

@@ -42,6 +42,10 @@ class MemoryPlace(NamedTuple):
     def is_custom(self) -> bool:
         return self.path.rpartition("/")[2] == CUSTOM
 
+    def admits(self, path: str) -> bool:
+        """A cloned repository's settings can name any folder, such as ~/.ssh, so only Markdown is taken from there."""
+        return path.endswith(".md") or not (self.is_custom and self.folder)
+
     def name_of(self, path: str) -> str:
         """A file's path inside this place."""
         return path.removeprefix(f"{self.path}/")
@@ -57,7 +61,7 @@ def is_memory_version(paths: Sequence[str]) -> bool:
     places = set(map(MemoryPlace.of_file, paths))
     return (
         len(places) == 1
-        and None not in places
+        and all(place and place.admits(path) for place in places for path in paths)
         and len(paths) <= MOST_FILES
         and all(is_note_name(name) for path in paths for name in path.split("/"))
         and layout.are_plain(paths)
