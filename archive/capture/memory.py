@@ -208,7 +208,8 @@ class _Capturer:
         marked = {layout.file_key(path) for path, file in redacted.files.items() if file.earlier_kinds}
         ids = (str(each) for series in self._present.values() for each in series) if marked else ()
         metas = (head.meta for each in ids for head in self._packer.readable_heads(each) if head.meta.is_signed)
-        listed = (secret for meta in metas for secret in meta.secrets if not marked.isdisjoint(secret.lines))
+        related = (meta for meta in metas if any(entry.path in redacted.files for entry in meta.files))
+        listed = (secret for meta in related for secret in meta.secrets if not marked.isdisjoint(secret.lines))
         return list({secret.fingerprint: secret for secret in listed}.values())
 
     def _next_id(self, series: str) -> str:

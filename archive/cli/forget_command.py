@@ -1,9 +1,10 @@
 import click
 
 from archive.cli import options, prompts
-from archive.cli.list_command import print_sessions, short_ids
+from archive.cli.list_command import print_sessions
 from archive.cli.mirroring import follow
 from archive.cli.output import report, say
+from archive.cli.results import short_ids
 from archive.errors import ArchiveError, UsageError
 from archive.maintenance.forget import forget
 from archive.maintenance.select_everywhere import select_everywhere
@@ -50,7 +51,9 @@ def command(selection: Selection, yes: bool) -> int:
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
-        say(f"That includes pinned sessions: {', '.join(sorted(map(short_ids(context).get, pinned, pinned)))}.")
+        say(
+            f"That includes pinned sessions: {', '.join(sorted(short_ids(context).get(each, each) for each in pinned))}."
+        )
     if not prompts.confirmed("Forget?", yes):
         return 1
     with writing(context) as writer:

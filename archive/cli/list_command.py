@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from archive.claude.files.live import live_ids
+from archive.claude.files.sources import find_sources
 from archive.cli import options
 from archive.cli.output import columns, print_json
 from archive.cli.pager import page
@@ -35,7 +36,7 @@ def command(selection: Selection, limit: int | None, as_json: bool) -> int:
     context = options.open_context()
     sessions, status = options.selected(context, selection, limit)
     if as_json:
-        live = live_ids(context.dirs.claude)
+        live = _live_ids(context)
         print_json([_facts(context, session, session.id in live) for session in sessions])
     elif sessions:
         page(_table(context, sessions))
@@ -49,7 +50,7 @@ def print_sessions(context: Context, sessions: Sequence[Session]) -> None:
 
 
 def _table(context: Context, sessions: Sequence[Session]) -> Iterator[str]:
-    live, pinned, short = live_ids(context.dirs.claude), context.catalog.marks.pinned, short_ids(context)
+    live, pinned, short = _live_ids(context), context.catalog.marks.pinned, short_ids(context)
     room = columns() or WIDE
     rows = [
         {
@@ -83,3 +84,7 @@ def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
         "redacted": session.meta.redacted,
         "snapshots": [head.snapshot.name for head in session.heads],
     }
+
+
+def _live_ids(context: Context) -> set[str]:
+    return set[str]().union(*map(live_ids, (context.dirs.claude, *find_sources(context.settings.sources))))

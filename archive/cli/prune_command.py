@@ -6,6 +6,7 @@ import click
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, say
+from archive.cli.results import short_ids
 from archive.cli.tables import print_table
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
@@ -90,11 +91,12 @@ def command(
 
 def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
     """Pruning does not need the private key, so titles are shown only if it is available."""
-    known = {each.id: each.summary for each in select(context, Selection())[0]} if context.access.can_read() else {}
+    sessions = select(context, Selection(memory=True))[0] if context.access.can_read() else []
+    known, short = {each.id: each.summary for each in sessions}, short_ids(context)
     rows = []
     for each in chosen:
         about = (pretty(summary.project), summary.title) if (summary := known.get(each.session)) else ("", "")
-        rows.append((local_time(each.ended), each.session[:8], show_size(each.size), *about))
+        rows.append((local_time(each.ended), short[each.session], show_size(each.size), *about))
     print_table(("LAST ACTIVE", "ID", "STORED", "PROJECT", "TITLE"), rows, right=["STORED"])
 
 

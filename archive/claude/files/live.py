@@ -216,7 +216,7 @@ def add_top_level_files(
 
 def find_transcripts(claude_dir: Path) -> Iterator[tuple[str, str]]:
     """The id and the path of each transcript. This is much faster than a scan."""
-    for project in list_folder(claude_dir / "projects"):
+    for project in _list_or_note(str(claude_dir / "projects"), Scan()):
         for entry in _list_or_note(project.path, Scan()):
             if entry.name.endswith(".jsonl") and entry.is_file():
                 yield layout.session_id(entry.name.removesuffix(".jsonl")), entry.path

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from archive.claude.files.repository import find_repository
 from archive.claude.transcript import passages
 from archive.claude.transcript.records import Record
@@ -38,7 +40,7 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
                 text = passage.text[start : start + _LONGEST_TEXT + _OVERLAP].encode()
                 writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text, file))
 
-    summary = passages.index(files, store, watch)
+    summary = _with_project(passages.index(files, store, watch), meta)
     if meta.kind == "session" and not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
         writer.add(StoredPassage(TITLE, "", "", 1, summary.title.encode()))
     writer.flush()
@@ -55,12 +57,17 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block],
 def summarize(context: Context, heads: Sequence[Described]) -> tuple[Summary, Place]:
     """For a session that is needed without the index."""
     meta, files = assemble(context, heads)
-    summary = passages.index(files, lambda _: None)
+    summary = _with_project(passages.index(files, lambda _: None), meta)
     return summary, place_of(meta, summary)
+
+
+def _with_project(summary: Summary, meta: Meta) -> Summary:
+    """Memory has no records that name its project."""
+    return summary if summary.project else replace(summary, project=meta.project)
 
 
 def place_of(meta: Meta, summary: Summary) -> Place:
     """Format 1 did not record the repository, but the project's folder may still be there to tell."""
-    project = summary.project or meta.project
+    project = summary.project
     checkout, repository = (meta.checkout, meta.repository) if meta.repository else find_repository(project)
     return Place(project, checkout, repository) if repository.isprintable() else Place(project)

@@ -18,7 +18,7 @@ def test_sessions_memory_and_prompts_of_a_source_are_archived(machine, box):
     box.typed("a lost prompt", "lost"), box.note("the container's note")
     assert machine.run("status", "--json", status=1).json["waiting"][0]["id"] == live.id
     machine.hook()
-    assert set(machine.ids()) == {live.id, "lost"}
+    assert {each["id"]: each["live"] for each in machine.run("list", "--json").json} == {live.id: True, "lost": False}
     assert "Nothing new in 1 live session" in machine.run("sync").out
 
     shutil.rmtree(box.home)
