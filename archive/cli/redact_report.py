@@ -61,7 +61,7 @@ def _removed_earlier(findings: Iterable[Findings]) -> str:
 
 
 def _print_sessions(title: str, total: str, sessions: Mapping[str, str]) -> None:
-    print(f"{title}: {total or 'nothing'}.")
+    print(one_line(f"{title}: {total or 'nothing'}."))
     if sessions:
         rows = (("memory" if is_memory(session) else session[:8], kinds) for session, kinds in sessions.items())
         print_table(("ID", "SECRETS"), rows)
@@ -90,8 +90,8 @@ def _print_live(files: list[FileVerdict], done: bool) -> None:
     _print_files(cleaned)
     if backups := sum(each.is_backup for each in cleaned):
         print(
-            f"/rewind {'can' if done else 'could'} no longer restore code from {count(backups, 'backup')} in "
-            "file-history/, because it would write a marker into your source."
+            f"/rewind {'will' if done else 'would'} no longer restore code from {count(backups, 'backup')} in "
+            "file-history/, so that no marker is written into your source."
         )
     for verdict, heading in _LEFT_ALONE.items():
         if left := [each for each in files if each.verdict is verdict]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from archive.redact.engine.echoes import Echoes
-from archive.redact.engine.rule import as_text
+from archive.redact.engine.echoes import Echoes, readings
+from archive.redact.engine.rule import as_bytes, as_text
 from archive.redact.engine.windows import windows
 from archive.redact.judging.values import spreads
 
@@ -11,6 +11,14 @@ from archive.redact.judging.values import spreads
 def is_distinctive(value: str) -> bool:
     """Whether the value must be the secret wherever it appears."""
     return spreads(_as_scanned(value))
+
+
+def decoded(value: str) -> bytes:
+    """The same for a secret and for the forms that it has in a URL or in base64."""
+    text = _as_scanned(value)
+    while (plain := next(readings(text), text)) != text:
+        text = plain
+    return as_bytes(text)
 
 
 class Occurrences:

@@ -1,6 +1,8 @@
 """The list of a snapshot's removed secrets. It tells them apart, but gives no way to recover or guess one."""
 
+from binascii import a2b_base64
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import msgspec
 from blake3 import blake3
@@ -24,7 +26,9 @@ _SEAL_LABEL = "secret list"
 
 
 def fingerprint(keys: Keys, value: str) -> str:
-    return keys.digest(f"secret {value}").hex()
+    from archive.redact.occurrences import decoded  # slow to import, but loaded once a secret is found
+
+    return keys.digest(f"secret {decoded(value).decode(errors='surrogateescape')}").hex()
 
 
 def machine_of(keys: Keys) -> str:
@@ -43,10 +47,12 @@ def hint(secret: Secret) -> str:
 
 def _is_generated(value: str) -> bool:
     """Whether it is neither a passphrase nor a password in base64."""
-    from archive.redact.engine.layers import base64_reading  # slow to import, but loaded once a secret is found
     from archive.redact.judging.randomness import wordiness
 
-    return value.isascii() and " " not in value and wordiness(value) < MOST_WORDS and not base64_reading(value)
+    with suppress(ValueError):
+        if a2b_base64(value.replace("-", "+").replace("_", "/") + "==").decode():
+            return False
+    return value.isascii() and " " not in value and wordiness(value) < MOST_WORDS
 
 
 def found_now(keys: Keys, redacted: Redacted) -> list[RemovedSecret]:

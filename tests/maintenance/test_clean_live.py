@@ -134,6 +134,21 @@ def test_selectors_spare_other_sessions_and_their_prompts(machine):
     assert not holding(machine, KEY) and len(holding(machine, OTHER)) == 2
 
 
+def test_a_key_that_was_only_in_the_history_is_still_listed_afterwards(machine):
+    machine.typed(f"deploy with {KEY}", session := "12345678-0000-4000-8000-000000000000")
+    clean(machine), machine.run("sync")
+    (found,) = listed(machine)
+    assert (found["hint"], found["sessions"], found["live"]) == (KEY[-4:], [session], [])
+    assert found["source"] == "typed or pasted into a prompt" and len(machine.snapshots()) == 1
+
+
+def test_a_linked_transcript_is_cleaned_where_it_lies(machine, tmp_path):
+    live = machine.session(KEY)
+    live.path.symlink_to(elsewhere := live.path.rename(tmp_path / "elsewhere.jsonl"))
+    clean(machine)
+    assert live.path.is_symlink() and "[REDACTED:stripe-key]" in elsewhere.read_text()
+
+
 def test_sources_are_left_alone(machine, tmp_path):
     live = machine.session(KEY)
     shutil.move(machine.claude / "projects", (source := tmp_path / "box") / "projects")

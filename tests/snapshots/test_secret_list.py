@@ -18,7 +18,7 @@ from archive.snapshots import secret_list
         (random_text(0, 40), "value", False),
         (random_text(0, 40), "my-rule", False),
         ("correct-horse-" + "battery-staple", "secret", False),
-        (b64encode(f"kim:{password()}".encode()).decode(), "token", False),
+        (b64encode(f"kim:ñ{password()}".encode()).decode(), "token", False),
     ],
     ids=range(8),
 )

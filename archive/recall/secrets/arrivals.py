@@ -1,7 +1,7 @@
 """How a secret got into a session, as far as the redacted records around its marker tell."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from archive.content import Files, numbered_lines
 from archive.recall.secrets.file_reads import absolute_in, file_of_match, files_printed_by
 from archive.redact.markers import kinds_in, marker
 
-_LONGEST_COMMAND = 2000
+_LONGEST_COMMAND, _FIRST_LINES = 2000, 500
 _SIGNS = (b'tool_use"', b"tool-results/", b"<bash-input>")  # of the records that are needed without a marker
 _SAVED_OUTPUT = re.compile(rb"tool-results/([\w.-]*\w)")
 _ATTACHED_PATH = re.compile(rb'"(?:filename|path)":"(/[^"\\]+)"')
@@ -55,7 +55,9 @@ class _Marked(NamedTuple):
 class Arrivals:
     """Reads one session's redacted files once, and then answers for each of its secrets."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, wanted: Container[tuple[str, int]] = ()) -> None:
+        """Of a file with many markers, only the first lines are kept, and the `wanted` ones by key and number."""
+        self._wanted = wanted
         self._marked: dict[str, dict[int, _Marked]] = {}
         self._calls: dict[str, _Call] = {}
         self._saved: dict[str, Record] = {}  # by the name of a file in tool-results/, the record that points to it
@@ -75,9 +77,11 @@ class Arrivals:
         return [*known[:1], *(each for each in known[1:] if each.way is not Way.CLAUDE)] or found[:1]
 
     def _read(self, path: str, lines: Iterable[tuple[int, bytes]]) -> None:
-        marked, has_records, shell = self._marked.setdefault(layout.file_key(path), {}), layout.is_records(path), None
+        key, has_records, shell = layout.file_key(path), layout.is_records(path), None
+        marked = self._marked.setdefault(key, {})
         for number, line in lines:
-            has_marker, record = b"[REDACTED:" in line, None
+            has_marker = (len(marked) < _FIRST_LINES or (key, number) in self._wanted) and b"[REDACTED:" in line
+            record = None
             if has_records and (has_marker or any(sign in line for sign in _SIGNS)):
                 record = _message_in(line)
             if record:

@@ -10,6 +10,7 @@ _PRINTERS = frozenset({"bat", "cat", "head", "less", "more", "nl", "sort", "stri
 _FILTERS = frozenset({"awk", "egrep", "grep", "jq", "rg", "sed", "yq"})  # their first argument is not a file
 _SILENT = frozenset({"cd", "cut", "echo", "ls", "sleep", "tr", "true", "uniq", "wc"})  # they add no secret
 _FOR_SECRETS = re.compile(r"(?i)\benv\b|envrc|secret|credential|passw|token|netrc|npmrc|pgpass|\.(pem|key|tfvars)$")
+_FILE_NAME = re.compile(r"\.\w[\w.*-]*$|/credentials$")
 _MATCH = re.compile(r"([\w@~./][^\s:=]*):")
 
 
@@ -36,10 +37,9 @@ def files_printed_by(command: str, output: Sequence[str], folder: str) -> list[s
         elif program in ("egrep", "grep", "rg") and (found := {file_of_match(line, folder) for line in output} - {""}):
             return sorted(found)
         elif program in _PRINTERS | _FILTERS:
-            paths = (
-                each for each in operands[program in _FILTERS :] if not re.search(r"[$`{]|(^|[./])[./]$|^\.$", each)
-            )
-            named += (absolute_in(folder, each) for each in paths)
+            # What follows a filter's pattern may be another pattern, or a folder to search.
+            paths = operands if program in _PRINTERS else [each for each in operands[1:] if _FILE_NAME.search(each)]
+            named += (absolute_in(folder, each) for each in paths if not re.search(r"[$`{]", each))
         elif program not in _SILENT:
             has_other_programs = True
     named = [each for each in dict.fromkeys(named) if each.startswith(("/", "~/"))]

@@ -1,5 +1,6 @@
 """Each distinct secret once, with everything that the archive and Claude Code's files know about it."""
 
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from archive.context import Context
+from archive.errors import UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.secrets import archived
 from archive.recall.secrets.arrivals import Arrival, Way
@@ -97,13 +99,18 @@ def find_value(context: Context, chosen: Collection[str] | None, value: str, pro
     keys, machine = context.keys, secret_list.machine_of(context.keys)
     recognized = redact_files(context.redactor, {"value.txt": [value.encode()]}, ())
     inside = [secret for file in recognized.files.values() for secret in file.removed]
-    # A token that holds another, or a secret with several parts, is still looked for as a whole.
-    values = [value, *(each.value for each in inside)]
+    if len(inside) > 1:
+        raise UsageError(f"That text holds {len(inside):,} secrets.", "Give one at a time on stdin.")
+    values = [each.value for each in inside]
+    if not (inside and "\n" in value):  # other private keys and other files may have some of the same lines
+        values.append(value)
     context.use_values([*context.values, *values])
-    fingerprints = {secret_list.fingerprint(keys, each) for each in values}
+    # A whole file may have been stored in base64, as in a Kubernetes secret.
+    encoded = [b64encode(f"{value}{ending}".encode()).decode() for ending in ("", "\n")]
+    fingerprints = {secret_list.fingerprint(keys, each) for each in values + encoded}
     lines = [line for line in map(str.strip, value.split("\n")) if len(line) >= 32]
     spellings = {each: Secret(each, "value", Confidence.CERTAIN, "", 0) for each in values}
-    spellings |= {line: spellings[value] for line in lines if line not in spellings and not line.startswith("-----")}
+    spellings = {line: spellings[values[-1]] for line in lines if not line.startswith("-----")} | spellings
     vendor_kinds = {each.kind for each in inside if each.confidence is Confidence.VENDOR}
 
     def may_be(secret: RemovedSecret) -> bool:

@@ -40,5 +40,6 @@ class Contents:
 
 
 def in_session(session: str, secrets: Sequence[RemovedSecret], redacted: Files, ended: float) -> list[Sighting]:
-    arrivals = Arrivals(redacted if secrets else {})
+    wanted = {(key, number) for each in secrets for key, numbers in each.lines.items() for number in numbers}
+    arrivals = Arrivals(redacted if secrets else {}, wanted)
     return [Sighting(each, session, arrivals.of(each.kind, each.lines), ended) for each in secrets]

@@ -67,6 +67,7 @@ def test_how_a_secret_arrived(tmp_path, happen, way, detail):
         ("grep -rn KEY .", f"./conf/a.yml:3:KEY={M}", ["/p/conf/a.yml"]),
         ("grep URL ../.env", f"https://a:{M}@b", ["/.env"]),
         ("grep -rh KEY .", M, []),
+        ("grep -rh -e KEY -e TOKEN /home/kim", M, []),
         ("cat package.json; env", M, []),
         ("cat $FILE", M, []),
         ("cat > .env <<EOF\nA=b\nEOF", M, []),

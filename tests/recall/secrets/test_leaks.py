@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from base64 import b64encode
+from urllib.parse import quote
 
 import pytest
 from kit import Machine, made_up_key, tree
-from leaky import listed, password, stripe_key, type_into_history
+from leaky import listed, password, random_text, stripe_key, type_into_history
 from proof.evidence import SECRET
 
 KEY, OTHER = stripe_key(1), stripe_key(2)
@@ -188,6 +190,35 @@ def test_a_value_is_found_behind_its_marker(machine, typed):
     live.sweep()
     (found,) = where(machine, typed, "--json").json
     assert (found["hint"], found["sessions"], found["source"]) == (KEY[-4:], [live.id], "read from /work/shop/.env")
+
+
+def test_a_password_is_one_secret_however_it_is_encoded(machine):
+    value = f"{password()}/@"
+    in_url = reads(machine.session(), f"postgres://app:{quote(value, safe='')}@db/shop")
+    in_header = reads(machine.session(), f"Authorization: Basic {b64encode(f'app:{value}'.encode()).decode()}")
+    machine.run("sync")
+    in_url.sweep(), in_header.sweep()
+    assert [each["hint"] for each in listed(machine)] == [None]
+    assert set(where(machine, value, "--json").json[0]["sessions"]) == {in_url.id, in_header.id}
+
+
+def test_a_private_key_is_not_taken_for_another_that_begins_alike(machine):
+    keys = [
+        "-----BEGIN {0}-----\n{1}\n{2}\n{3}\n-----END {0}-----".format(
+            "PRIVATE KEY", *(random_text(each, 64) for each in (0, seed, -seed - 9))
+        )
+        for seed in (1, 2)
+    ]
+    archived, live, _ = machine.session(keys[0]), machine.session(keys[0]), machine.session(keys[1])
+    machine.run("sync")
+    archived.sweep()
+    (found,) = where(machine, keys[0], "--json").json
+    assert (found["kind"], set(found["sessions"]), found["live"]) == (
+        "private-key",
+        {archived.id, live.id},
+        [str(live.path)],
+    )
+    assert "2 secrets" in where(machine, "\n".join(keys), status=2).err
 
 
 def test_a_value_that_no_rule_knows_is_found_too_and_is_not_stored(machine):
