@@ -45,15 +45,14 @@ def command(selection: Selection, yes: bool) -> int:
         print(session)
     parts = [count(len(conversations), "session")] if conversations else []
     if versions := sum(bool(each.number) for series in memory.values() for each in series):
-        parts.append(f"{count(versions, 'version')} of Claude's memory")
+        parts.append(count(versions, "memory version"))
     elif memory:
         parts.append("memory that is not archived yet")
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
-        say(
-            f"That includes pinned sessions: {', '.join(sorted(short_ids(context).get(each, each) for each in pinned))}."
-        )
+        short = short_ids(context)
+        say(f"That includes pinned sessions: {', '.join(sorted(short.get(each, each) for each in pinned))}.")
     if not prompts.confirmed("Forget?", yes):
         return 1
     with writing(context) as writer:

@@ -65,7 +65,7 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
         say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
     if result.skipped:
         number = count(result.skipped, "side file")
-        say(f"Skipped {number}, as links or unreadable. {pretty(context.dirs.log_file)} has the names.")
+        say(f"Skipped {number} (links, or files that cannot be read). See {pretty(context.dirs.log_file)} for names.")
     for path, reason in list(result.skipped_memory.items())[:_MOST_NAMED]:
         say(f"Skipped {pretty(path)}, because {reason}.")
     if (more := len(result.skipped_memory) - _MOST_NAMED) > 0:

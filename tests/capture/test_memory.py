@@ -130,7 +130,7 @@ def test_forget_takes_all_versions_of_a_project_and_they_do_not_return(machine):
         machine.run("sync")
     machine.note("word_unarchived", "more.md", project="/work/acme/api")
     machine.note("another project", project="/work/shop")
-    assert "1 session and 4 versions" in machine.run("forget", "--project", "/work/acme", "--yes").err
+    assert "1 session and 4 memory versions" in machine.run("forget", "--project", "/work/acme", "--yes").err
     machine.lose_manifest()
     machine.run("sync")
     assert b"word_" not in machine.stored() and b"another project" in machine.stored()
