@@ -143,4 +143,4 @@ class _Importer:
         files = {path: spool.keep(chunks) for path, chunks in reader.files(meta)}
         if meta.id in self._forgotten or excludes(self._context, meta.project, folder_of(meta)):
             return None
-        return self._pack(meta.id, files, pack.Origin.of(meta))
+        return self._pack(meta.id, files, pack.Origin.of(meta)._replace(may_sign=meta.kind == "session"))

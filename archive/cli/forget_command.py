@@ -50,6 +50,8 @@ def command(selection: Selection, yes: bool) -> int:
         parts.append("memory that is not archived yet")
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
+    if context.settings.mirror:
+        say("It applies to every machine that uses the mirror. The others keep their copy in the trash for a week.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
         short = short_ids(context)
         say(f"That includes pinned sessions: {', '.join(sorted(short.get(each, each) for each in pinned))}.")

@@ -72,7 +72,11 @@ def _print(found: Status) -> None:
             print(f"{'':<16}{each.id}  {state if each.days_left else 'overdue for deletion'}")
     if found.not_archived:
         _print_not_archived(found.not_archived)
-    if not found.problems:
+    if not found.problems and found.removed_elsewhere:
+        print(
+            "\n" + paint("The archive is working, but another machine has removed some of it.", fg="yellow", bold=True)
+        )
+    elif not found.problems:
         verdict = "Every conversation is safe, but not those files." if found.not_archived else "Everything is safe."
         print("\n" + paint(verdict, fg="yellow" if found.not_archived else "green", bold=True))
     for label, colour, notes in (("Problem:", "red", found.problems), ("Advice:", "yellow", found.advice)):

@@ -6,6 +6,7 @@ from archive.cli.output import print_json, progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.arrivals import awaiting_the_key
+from archive.memory_ids import count_sessions
 from archive.setup.problems import check_key
 from archive.snapshots.writer import writing
 from archive.sync import Synced, consolidate, sync
@@ -62,7 +63,8 @@ def sync_in_view(context: Context) -> tuple[Synced, int]:
     with progress("Archiving") as update:
         result = sync(context, progress=update)
     if result.pruned:
-        say(f"Pruned {count(len(result.pruned), 'session')}, as the settings ask. `archive prune --undo` undoes it.")
+        say(f"Pruned {count_sessions(result.pruned)} on every machine that shares the archive, as the settings ask.")
+        say("`archive prune --undo` brings them back.")
     if result.skipped:
         number = count(result.skipped, "side file")
         say(f"Skipped {number} (links, or files that cannot be read). See {pretty(context.dirs.log_file)} for names.")

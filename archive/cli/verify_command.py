@@ -10,6 +10,7 @@ from archive.errors import ArchiveError, LockedError
 from archive.maintenance.arrivals import process_arrivals
 from archive.maintenance.copy_in import recover_copies
 from archive.maintenance.repair import repair
+from archive.memory_ids import count_sessions
 from archive.setup import problems
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
@@ -18,6 +19,7 @@ from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
 from archive.units import count, show_size
 
+_FETCHED = "Fetched from the mirror."  # another machine added it, or it was lost together with the manifest
 _LOST = "It is lost. Other snapshots of the session remain, but may lack its last turns."
 
 
@@ -39,6 +41,8 @@ def command(should_repair: bool, as_json: bool) -> int:
         faults = verdicts.faults | dict.fromkeys(writer.catalog.missing, "It is missing.")
     repairs = _repair(context, faults) if should_repair else {}
     problems.update_notice(context)
+    fetched = {each.session for each, result in repairs.items() if result == _FETCHED}
+    repairs = {each: result for each, result in repairs.items() if result != _FETCHED}
     left, decrypted = faults.keys() - repairs, context.access.can_read()
     status = int(bool(left) or _LOST in repairs.values())
     if as_json:
@@ -46,11 +50,14 @@ def command(should_repair: bool, as_json: bool) -> int:
             {"id": each.session, "snapshot": each.name, "fault": faults.get(each), "repair": repairs.get(each)}
             for each in sorted({*faults, *repairs})
         ]
-        print_json({"ok": not status, "whole": len(verdicts.whole), "decrypted": decrypted, "faults": rows})
+        summary = {"ok": not status, "whole": len(verdicts.whole), "decrypted": decrypted}
+        print_json(summary | {"faults": rows, "fetched": sorted(fetched)})
         return status
     for each in sorted({*faults, *repairs}):
         state = "damaged" if each in verdicts.faults else "missing"
         print(f"Session {each.session}: {state}, {each.name}. {repairs.get(each, '')}".rstrip())
+    if fetched:
+        print(f"Fetched {count_sessions(fetched)} from the mirror.")
     checked = len(verdicts.whole) + len(verdicts.foreign) + len(faults)
     result = f"{len(left):,} damaged or missing" if left else "no problems" + " remain" * bool(repairs)
     print(f"Checked {count(checked, 'snapshot')} ({show_size(verdicts.size)}): {result}.")
@@ -85,7 +92,7 @@ def _repair(context: Context, faults: dict[Snapshot, str]) -> dict[Snapshot, str
         process_arrivals(writer)
         merge_pending(writer)
     return (
-        dict.fromkeys(fetched, "Repaired from the mirror.")
+        {each: "Repaired from the mirror." if each in faults else _FETCHED for each in fetched}
         | dict.fromkeys(repaired.from_live, "Repaired: the session is in a newer snapshot.")
         | dict.fromkeys(repaired.set_aside, _LOST)
     )

@@ -41,7 +41,9 @@ def select_everywhere(
     tested against the selectors.
     """
     catalog, folder = context.catalog, context.folder
-    stored = {each.session for each in (*catalog.missing, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED))}
+    trashed = {each.session for each in folder.snapshots(TRASH)}
+    gone = catalog.marks.forgotten - trashed  # what another machine forgot is still in the trash
+    stored = trashed | {each.session for each in (*catalog.missing, *folder.snapshots(DAMAGED))}
     stored |= {each.original.session for each in folder.duplicates()}
     folders = [(changes, changes.scan().sessions) for changes in change_detectors(context)] if live else []
     unarchived = [each for changes, sessions in folders for each in (*_live(sessions), *_in_history(changes))]
@@ -49,7 +51,7 @@ def select_everywhere(
     if selection.ids:
         named = select_ids(context, Selection(selection.ids), unlisted)
     else:
-        others = unlisted - catalog.sessions.keys() - (set() if forgotten else catalog.marks.forgotten)
+        others = unlisted - catalog.sessions.keys() - (set() if forgotten else gone)
         named = [*catalog.conversations, *sorted(each for each in others if not is_memory(each))]
 
     failures, project_folders = dict[str, Exception](), set[str]()
@@ -67,7 +69,7 @@ def select_everywhere(
         named = [each for each in named if each in chosen]
     if selection.ids or replace(selection, project=None).has_filter:
         return named, failures
-    known = (stored - catalog.marks.forgotten) | catalog.sessions.keys()
+    known = (stored - gone) | catalog.sessions.keys()
     memory, unreadable = select_memory(context, selection, known, folders, project_folders)
     return named + memory, failures | unreadable
 

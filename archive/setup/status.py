@@ -8,6 +8,7 @@ from archive.capture.memory import LivePlaces
 from archive.claude.files.live import Scan
 from archive.context import Context
 from archive.errors import ArchiveError
+from archive.maintenance.arrivals import removed_elsewhere
 from archive.memory_ids import is_memory
 from archive.recall.secrets.key_count import count_plaintext_keys
 from archive.setup import hook_check, problems, startup_warning
@@ -38,6 +39,7 @@ class Status:
     snapshots: int = 0
     bytes: int = 0
     in_trash: int = 0
+    removed_elsewhere: bool = False  # some of the trash was not put there by this machine
     last_capture: float | None = None
     last_scan: float | None = None
     sources: list[str] = field(default_factory=list)  # the folders that the setting matches
@@ -80,6 +82,7 @@ def _look_at_archive(context: Context, found: Status) -> None:
     found.sessions, found.snapshots = len(catalog.conversations), len(catalog.present)
     found.memory_versions = len(catalog.sessions) - found.sessions
     found.bytes = sum(map(context.folder.size, catalog.present))
+    found.removed_elsewhere = bool(removed_elsewhere(context))
     found.in_trash = len(
         {snapshot.session for snapshot in context.folder.snapshots(TRASH) if not is_memory(snapshot.session)}
     )

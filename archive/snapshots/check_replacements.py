@@ -38,12 +38,12 @@ def check_replacements(writer: Writer) -> set[str]:
     successors = {old: catalog.marks.claimed.among(old.hash, catalog.sound) for old in claimed}
     candidates = {old: [present[new] for new in found] for old, found in successors.items()}
     whole = verify(context, sorted({new for found in candidates.values() for new in found})).whole
-    described = {each: Described(each, catalog.read_meta(each)) for each in whole}
+    described = {each.snapshot: each for new in whole for each in catalog.describe([new])[0].get(new.session, ())}
     confirmed: dict[Snapshot, Described] = {}
     doubted, changed = [], set()
     for old, found in candidates.items():
         if readable := [described[new] for new in found if new in described]:
-            with suppress(ArchiveError):  # an old snapshot that cannot be read cannot be compared
+            with suppress(ArchiveError, OSError):  # an old snapshot that cannot be read cannot be compared
                 before = Described(old, catalog.read_meta(old))
                 if new := next((each for each in readable if _may_replace(context, each, before)), None):
                     confirmed[old] = new
@@ -56,7 +56,8 @@ def check_replacements(writer: Writer) -> set[str]:
     # Copies that were only waiting for their day hold the removed text too.
     redacted = changed & {old.session for old in signed}
     delete_superseded(writer, [each for each in present.values() if each in signed or each.session in redacted])
-    writer.move(doubted, KEPT, TRASH)
+    # In a shared folder, the other machine may have deleted some meanwhile.
+    writer.move([each for each in doubted if context.folder.size(each)], KEPT, TRASH)
     apply_marks(writer)
     return changed
 

@@ -384,3 +384,13 @@ def test_a_third_party_with_the_remote_costs_no_session_and_plants_no_memory(mac
         each.run("restore", "--all", status=None)
         assert each.live_files().items() >= original.items()
         assert "word_planted" not in words(*each.live_files().values())
+
+
+def test_redact_and_forget_reach_what_another_machine_forgot(machine, old):
+    forge_marks(machine.archive, f"{old.id}.forgotten")
+    machine.run("sync")
+    assert "Everything is safe" not in machine.run("status").out
+    redact(machine)
+    assert in_trash(machine) == {"word_old", "word_side"} and SECRET.encode() not in machine.stored()
+    machine.run("forget", "--project", old.project, "--yes")
+    assert not machine.stored()
