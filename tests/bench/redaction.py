@@ -1,6 +1,7 @@
 """Prints the redaction engine's figures: python tests/bench/redaction.py [--show]
 
 It needs the outside data in ../shared. With `kingfisher` on the PATH, that is timed on the same files.
+The figures on other people's source code and test examples come from redaction_outside.py.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from base64 import b64encode, urlsafe_b64encode
 from collections import Counter, defaultdict
 from pathlib import Path
 from random import Random
@@ -100,11 +102,49 @@ def kingfisher(folder, home):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def hostile():
-    def seconds(text):
-        files, redactor = {"a.jsonl": json.dumps({"text": text}).encode() + b"\n"}, Redactor()
-        return timed(lambda: redacted(redactor, files))[1]
+def seconds(text):
+    files, redactor = {"a.jsonl": json.dumps({"text": text}).encode() + b"\n"}, Redactor()
+    return timed(lambda: redacted(redactor, files))[1]
 
+
+def dense():
+    """Text in which nearly every line holds a secret, or might."""
+    rng = Random(0)
+
+    def encoded(data):
+        return urlsafe_b64encode(data).decode().rstrip("=")
+
+    def jwt():
+        claims = json.dumps({"sub": rng.randbytes(8).hex(), "iat": rng.randrange(2**31)}).encode()
+        return ".".join(map(encoded, (b'{"alg":"HS256","typ":"JWT"}', claims, rng.randbytes(32))))
+
+    prose = (Path(__file__).parents[2] / "docs/security.md").read_bytes()
+    lines = {
+        "a log full of JWTs": lambda: f"10:00:00 INFO GET /api/items Authorization: Bearer {jwt()} status=200",
+        "JSON full of tokens": lambda: json.dumps(
+            {"id": rng.randrange(10**6), "user": "kim", "access_token": encoded(rng.randbytes(30)), "expires_in": 3600}
+        ),
+        "nothing but tokens": lambda: json.dumps({"token": encoded(rng.randbytes(24))}),
+        "base64 of text": lambda: b64encode(rng.randbytes(4).hex().encode() + prose).decode(),
+    }
+    for name, line in lines.items():
+        text = "\n".join(line() for _ in range(2_000_000 // len(line())))
+        print(f"{name:<20} {seconds(text) / len(text) * 1e6:.2f} CPU seconds per MB")
+
+
+def memory():
+    """What redaction adds to the peak memory of a process that holds the line."""
+    files, redactor = {"a.jsonl": b'{"text":"%b"}\n' % (b"password=Walrus1987 " * 2_500_000)}, Redactor()
+    session = redactor.session()
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    session.scan("a.jsonl", files.values())
+    for _ in session.apply("a.jsonl", files.values()):
+        pass
+    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    print(f"one secret, 50 MB    {grown / (1e6 if sys.platform == 'darwin' else 1e3):.0f} MB of memory")
+
+
+def hostile():
     rng, unit = Random(0), " ".join(TRIGGERS)
     lines = {
         "triggers, repeated": ((12.5, 25, 50), lambda size: unit * (size // len(unit))),
@@ -123,7 +163,9 @@ def hostile():
 if __name__ == "__main__":
     print(f"families             {len({family.kind for family in FAMILIES})}")
     print(f"compiling the rules  {timed(Redactor)[1] * 1000:.0f} ms")
+    memory()  # first, while the process is small
     with tempfile.TemporaryDirectory() as scratch:
         kit(Path(scratch))
         corpus(Path(scratch))
+    dense()
     hostile()

@@ -63,8 +63,10 @@ class Echoes:
     def _anchor(self, value: str, spelling: bytes) -> bool:
         """Takes the last anchor in the spelling that no other value has, if there is one."""
         last = spelling[-_ANCHOR:]
-        is_free = last.isalnum() and last not in self._values  # as it nearly always is
-        for run in [last] if is_free else reversed(raw_regex(r"[A-Za-z\d]{8,}").findall(spelling)):
+        if len(last) == _ANCHOR and last.isalnum() and last not in self._values:  # as it usually is
+            self._values[last] = (value,)
+            return True
+        for run in reversed(raw_regex(r"[A-Za-z\d]{8,}").findall(spelling)):
             for end in range(len(run), _ANCHOR - 1, -1):
                 if (anchor := run[end - _ANCHOR : end]) not in self._values:
                     self._values[anchor] = (value,)

@@ -21,6 +21,7 @@ from archive.redact.engine.rule import (
 _BASE64 = ascii_letters + digits + "+/_-"
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _PRINTABLE = bytes([9, 10, 13, *range(32, 127)])
+_TEXT_IN_BASE64 = r"(?:[C-Za-f][A-Za-z\d+/]{3}){1,99}[C-Za-f][A-Za-z\d+/=]{3}"  # each group begins with a byte of ASCII
 _REACH = 16 << 10
 
 # With the families' anchors, these are looked for in their base64 spellings.
@@ -79,7 +80,7 @@ def from_base64(run: bytes) -> bytes:
 
 def base64_reading(value: str) -> str | None:
     """The value that this is the base64 of, without the user's name that Basic authentication puts first."""
-    if len(value) % 4 or not regex(r"[A-Za-z\d+/]{8,400}={0,2}").fullmatch(value):
+    if not regex(_TEXT_IN_BASE64).fullmatch(value):
         return None
     plain = regex(r"(?:[\w.@-]*:)?([ -~]+)\n?").fullmatch(as_text(from_base64(as_bytes(value))))
     return plain[1] if plain else None

@@ -27,7 +27,7 @@ class Lookalike(NamedTuple):
 
 
 _MASK = r"\*{3}|\.\.\.|#####|\xe2\x80[\xa2\xa6]|\xe2\x97\x8f|xxxx|XXXX|0{10}"  # with a bullet, an ellipsis, a disc
-_FILLER = r"(?i:12345678|abcdefg|abcd1234|abcdef012|abcdef123|abc123def|abc-def|a1b2c3d4|asdfasdf|deadbeef)"
+_FILLER = "12345678|abcdefg|abcd1234|abcdef012|abcdef123|abc123def|abc-def|a1b2c3d4|asdfasdf|deadbeef"
 _NAME = r"[A-Za-z_$][\w$]*+"
 _MEMBER = r"(?:[?!]?\.|::|->)#?"
 _USUAL_FOLDER = r"[.~]{1,2}/|/(?:tmp|etc|var|usr|run|opt|srv|mnt|app|api|dev|home|root|Users)/"
@@ -42,12 +42,12 @@ _EXTENSIONS = (
 
 def is_masked(value: str) -> bool:
     """Whether it is a key's shape with the key left out, as docs and logs show it."""
-    return bool(regex(rf"\x02|REDACTED|{_MASK}|(?i:example)|{_FILLER}").search(value))
+    return bool(regex(rf"\x02|REDACTED|{_MASK}|(?i:example|{_FILLER})").search(value))
 
 
 def _is_written(value: str) -> bool:
     """Whether its letters are words, so that the signs among them are syntax and not chance."""
-    if len(value) >= 16 and wordiness(value) > 0.75:
+    if len(value) >= 8 and wordiness(value) > 0.75:
         return True
     odd_signs = len(set(value[1:]) & set("!#$%&*+;?@^`|~"))
     return randomness(value) < (0 if regex(r"[a-z]\d+[a-z]").search(value) else 6) - 3 * odd_signs
@@ -133,7 +133,7 @@ PLACEHOLDERS = (
     Lookalike("mask", "Docs and logs show a key with most of it left out.", "ab12****yz", rf".*(?:{_MASK}).*"),
     Lookalike("example", "It says that it is an example.", "k7Qw9EXAMPLEz", r".*(?i:example).*"),
     Lookalike("filler", "Counting and the alphabet fill the keys in docs.", "abcd1234efgh",
-              rf"{_FILLER}.*|(?=.{{16}}|[a-z_-]{{0,8}}[_-]).*{_FILLER}.*|12345\d*"),
+              rf"(?i:(?:{_FILLER}).*|(?=.{{16}}|[a-z_-]{{0,8}}[_-]).*(?:{_FILLER}).*|12345\d*)"),
     Lookalike("repetition", "One or two characters, or a repeated run, only fill space.", "aaaaaaaa",
               test=lambda value: len(set(value)) < 3 or repeats(value)),
     Lookalike("punctuation", "Signs alone are syntax or decoration.", "-=->", r"[\0-/:-@\[-`{-~]*\w?[\0-/:-@\[-`{-~]*"),
@@ -197,7 +197,7 @@ CODE = (
     Lookalike("constant", "It is the name of another variable.", "WALRUS_KAYAK", r"[A-Z]{2,}\d?(?:_[A-Z]+\d?|_\d)+",
               lambda value: randomness(value) < 12 or not is_chosen(value)),
     Lookalike("regular expression", "It is a pattern for secrets.", "[a-z]+walrus",
-              r".*(?:(?:a-z|A-Z).*\]|0-9\]|\(\?[=:!][.\[(\\a-z]|\\[dwsS][+*{]).*|\.[*+][/$].*|/?\^.*\$/?"),
+              r".*(?:(?:a-z|A-Z).*\]|(?:0-9|a-f|A-F)\]|\\x\w\w-|\(\?[=:!][.\[(\\a-z]|\\[dwsS][+*{]).*|\.[*+][/$].*|/?\^.*\$/?"),
     Lookalike("rules of a form", "It lists what a password must be.", "required|min:8",
               r"[a-z_]{3,}(?::[\w,]+)?(?:\|[a-z_]{3,}(?::[\w,]+)?)+|(?:min|max):\d+"),
     Lookalike("markup", "It is the next attribute, a style or a nested object.", 'walrus="2',
@@ -241,6 +241,8 @@ MENTIONS = (
 )
 # fmt: on
 
+_TELLING_RUNS = rf"{_FILLER}|xxxx|0000000000|\.\.\.|example|redacted|your[_-]"
+_BY_RUNS_OR_SIGNS = ("marker", "mask", "example", "filler", "link", "regular expression", "markup", "mail address")
 _IN_PLACE = {
     Place.LITERAL: (*PLACEHOLDERS, *REFERENCES, *CODE),
     Place.CODE: (*PLACEHOLDERS, *REFERENCES, *CODE, *EXPRESSIONS),
@@ -250,8 +252,7 @@ _IN_PLACE = {
 
 def lookalike(value: str, place: Place) -> Lookalike | None:
     """The first reason to keep the value in this place, if there is one."""
-    # There may be very many long runs of random characters, and few rows can fit those.
-    if len(value) >= 12 and randomness(value) > 20 and not (_fitting_random(place).match(value) or repeats(value)):
+    if len(value) >= 12 and randomness(value) > 20 and not _may_fit_despite_chance(value, place):
         return None
     for row in _IN_PLACE[place]:
         if regex(row.pattern).fullmatch(value) and (row.test is None or row.test(value)):
@@ -259,8 +260,14 @@ def lookalike(value: str, place: Place) -> Lookalike | None:
     return None
 
 
+def _may_fit_despite_chance(value: str, place: Place) -> bool:
+    """A shortcut for random values, of which there may be very many. Most rows ask for words or for signs."""
+    if not regex(r"[\w+=.-]+").fullmatch(value) or repeats(value):
+        return True
+    return bool(regex(_TELLING_RUNS).search(value.lower()) or _from_the_start(place).fullmatch(value))
+
+
 @cache
-def _fitting_random(place: Place) -> re.Pattern[str]:
-    """Matches each random value that some row may fit. The rows that it leaves out ask for words or for signs."""
-    rows = [row.pattern for row in _IN_PLACE[place] if row.test in (None, _encodes_stand_in)]
-    return regex(any_of(r"[\w+=.-]*+.", r"(?i:(?:.*[_-])?your[_-])", any_of(*rows) + r"\Z"))
+def _from_the_start(place: Place) -> re.Pattern[str]:
+    rows = (row for row in _IN_PLACE[place] if row.test in (None, _encodes_stand_in))
+    return regex(any_of(*(row.pattern for row in rows if row.name not in _BY_RUNS_OR_SIGNS)))

@@ -41,7 +41,7 @@ _SURPRISE = """
     _  4 5 4 4 4 5 5 5 4 6 5 5 4 5 5 4 8 4 3 4 5 5 6 8 7 7 9
 """
 _DIGIT = log2(10)
-_TELLING = 64  # characters, which are enough to judge by
+_TELLING = 48  # characters, which are enough to judge by
 _SIGNS_AS_EDGES = bytes(byte if chr(byte) in ascii_letters + digits else ord("_") for byte in range(256))
 _CASES = bytes.maketrans((ascii_letters + digits).encode(), b"a" * 26 + b"A" * 26 + b"0" * 10)
 _RAGGED = (b"aAA", b"AAaA", b"AAa0", b"AAa_", b"AaAa", b"AaAA", b"aA0", b"0aA", b"0a0", b"0A0", b"0Aa0", b"0AA")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from archive.redact.engine.rule import SECRET, Result, Rule, Trigger, regex
-from archive.redact.rules.gates import may_hold_list, may_hold_password, may_hold_token
+from archive.redact.rules.gates import may_hold_list, may_hold_password, may_hold_token, token_follows
 from archive.redact.rules.links import linked_value
 from archive.redact.rules.lists import listed_under
 from archive.redact.rules.names import name_at
@@ -60,10 +60,9 @@ RULES = (
     Rule(
         [
             *_words("token key", *_ENDINGS),
-            *_words("auth creds cred jwt salt pepper bearer _pat -pat _api", *_SIGNS),
-            *_words("authentication", '":', '\\":', "=", ":"),
+            *_words("creds cred jwt _pat -pat", *_SIGNS),
             *(Trigger("Pat" + sign) for sign in _SIGNS),
-            *_words("apikey credential authorization auth( bearer, otp_seed mfa_seed wallet_seed"),
+            *_words("apikey credential otp_seed mfa_seed wallet_seed"),
             *_words("access auth activation licence license", "_code", "code", " code"),
             *_words("secret", " "),
         ],
@@ -71,5 +70,15 @@ RULES = (
         200,
         300,
         may_hold_token,
+    ),
+    Rule(
+        [
+            *_words("auth salt pepper _api", *_SIGNS),
+            *_words("bearer", *_SIGNS.replace(" ", ""), " ="),
+            *_words("authentication", '":', '\\":', "=", ":"),
+            *_words("authorization auth( bearer,"),
+        ],
+        _under_name,
+        gate=token_follows,  # no sentence names a secret with these
     ),
 )

@@ -67,7 +67,7 @@ CONTEXTS = (
         r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
         rf"(?!aws4|digest)[a-z][\w-]{{1,20}} (?:\w+=\"?(?=\w))?{_CREDENTIAL}",
         Holds.TOKEN,
-        gate=r"(?! [a-z]+[,.:;])(?! [a-z]+ [a-z]+\b)",
+        gate=r"(?!: Bearer )(?! [a-z]+[,.:;])(?! [a-z]+ [a-z]+\b)",
     ),
     # commands
     Context(

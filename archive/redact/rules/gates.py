@@ -17,6 +17,7 @@ _SOME_LINK = any_of(
 )
 _UNUSUAL = r"\d|[a-z][A-Z]{2}\w|[A-Z][a-z][A-Z]|[a-z]{16}|[A-Z-]{12}|[a-z][:/]\w{3}"
 _TOKEN_FOLLOWS = rf'[\w-]{{0,30}}+{_SOME_LINK}{{1,60}}+(?=[^\s"\\(]{{8}})[^\s"\\(]{{0,40}}?(?:{_UNUSUAL})'
+_GIVEN_A_WORD = r'[\\":= ]{1,9}+[A-Za-z]{0,30}+\d\w{7}'  # the usual case, which is worth telling first
 _LIST_FOLLOWS = r"[\\\"']* ?[:=] ?(?:[\[{(]|[\r\n]|\\+[rn]|\",|[\\\"']*[\w+/-]{12})"
 _PASSWORD_FOLLOWS = r"[\w-]{0,30}+[\\\"'\]*`)]{0,20}+" + any_of(
     r"\s{0,80}(?:[:=>|?](?! Test)|[!.]=|\xe2\x94\x82|->)",
@@ -46,7 +47,11 @@ def has_candidate(raw: bytes, end: int) -> object:
 
 
 def may_hold_token(raw: bytes, end: int) -> object:
-    return _token_near(raw[max(end - 80, 0) : end + 160], min(end, 80))
+    return raw_regex(_GIVEN_A_WORD).match(raw, end - 1) or _token_near(raw[max(end - 80, 0) : end + 160], min(end, 80))
+
+
+def token_follows(raw: bytes, end: int) -> object:
+    return raw_regex(_TOKEN_FOLLOWS).match(raw, end - 1, end + 200)
 
 
 def may_hold_password(raw: bytes, end: int) -> object:
@@ -60,7 +65,7 @@ def may_hold_list(raw: bytes, end: int) -> object:
 # A session holds most of its text more than once, and sessions share their system prompts.
 @lru_cache(8192)
 def _token_near(raw: bytes, end: int) -> bool:
-    if raw_regex(_TOKEN_FOLLOWS).match(raw, end - 1):
+    if token_follows(raw, end):
         return True
     if raw[end - 1] in b"-_" and raw[end - 2 : end].islower():  # only a name in capitals stands in a sentence
         return False

@@ -85,7 +85,7 @@ OTHER_THINGS = (
 
 def sense_of(text: str, name: Span) -> Sense | None:
     start, end = name
-    may_be_other = text.endswith(("/", ":", ' "'), 0, start) or text.startswith("(", end)
+    may_be_other = text.endswith(("/", ":", 'resource "', 'data "'), 0, start) or text.startswith("(", end)
     for sense in (*(OTHER_THINGS if may_be_other else ()), *SENSES.get(text[start:end].lower(), ())):
         if regex(sense.after).match(text, start) and regex(rf"{sense.before}\Z").search(
             text, max(start - 80, 0), start
