@@ -23,7 +23,10 @@ _OBSTACLES = (
 
 
 class DamagedIndexError(DamagedError):
-    """The index has to be built again."""
+    """The index has to be built again. The user sees this only if the new one is damaged too."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"The search index in {pretty(folder)} is damaged.", "Delete that folder, and check the disk.")
 
 
 class UnavailableIndexError(ArchiveError):
@@ -36,7 +39,7 @@ class UnavailableIndexError(ArchiveError):
 
 class Database:
     def __init__(self, file: Path, key: bytes) -> None:
-        self._folder = file.parent
+        self.folder = file.parent
         self._connection = self._guarded(lambda: apsw.Connection(str(file), flags=apsw.SQLITE_OPEN_READWRITE))
         self._connection.set_busy_timeout(_BUSY_TIMEOUT)
         # The cipher also covers the journal, and temporary tables stay in memory.
@@ -62,10 +65,9 @@ class Database:
         try:
             return action()
         except _OBSTACLES as error:
-            raise UnavailableIndexError(self._folder, str(error)) from error
+            raise UnavailableIndexError(self.folder, str(error)) from error
         except apsw.Error as error:
-            cause = f"The search index in {pretty(self._folder)} is damaged."
-            raise DamagedIndexError(cause, "Delete that folder. The index is then built again.") from error
+            raise DamagedIndexError(self.folder) from error
 
 
 def stemmer() -> Callable[[str], str]:

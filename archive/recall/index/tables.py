@@ -7,7 +7,7 @@ import msgspec
 
 from archive.claude.transcript.summary import Summary
 from archive.recall.index.blocks import TRAIT_BITS, Block, StoredPassage, pieces_of
-from archive.recall.index.database import TOKENIZER, Database
+from archive.recall.index.database import TOKENIZER, DamagedIndexError, Database
 from archive.recall.index.entries import Details, Listing
 from archive.recall.repositories import Place
 from archive.store.catalog import Described
@@ -82,8 +82,10 @@ class Tables:
 
     def piece(self, row: int) -> tuple[StoredPassage, int]:
         """The passage that a row belongs to, and which of its pieces the row is."""
-        ((address, data),) = self._run("SELECT * FROM blocks WHERE address <= ? ORDER BY address DESC LIMIT 1", row)
-        return _unpacked(data)[_piece_of(row) - _piece_of(address)]
+        for address, data in self._run("SELECT * FROM blocks WHERE address <= ? ORDER BY address DESC LIMIT 1", row):
+            if (number := (row - address) >> TRAIT_BITS) < len(pieces := _unpacked(data)):
+                return pieces[number]
+        raise DamagedIndexError(self.database.folder)
 
 
 def _piece_of(address: int) -> int:

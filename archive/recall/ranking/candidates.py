@@ -20,7 +20,7 @@ from archive.recall.ranking.query import Query, Term
 _K1, _B, _USUAL_LENGTH = 1.2, 0.6, 300  # BM25's parameters; the length is that of a message, in bytes
 _GROUP_WEIGHTS = {PROMPT: 1.1, PROSE: 1.0, WORK: 0.8}
 _SESSION_WEIGHT = 0.7  # of the score of the session as a whole, beside that of its best piece
-_ENOUGH_PIECES, _MOST_PIECES = 50, 800  # for each session that is wanted
+_ENOUGH_PIECES, _MOST_PIECES = 50, 400  # for each session that is wanted
 _USUAL_FREQUENCY = 1.5  # of a term in a piece that holds it
 _RARE = 3  # an English word that is found in fewer pieces than this is also looked up as a prefix
 

@@ -16,7 +16,7 @@ from archive.recall.ranking.dates import date_scores
 from archive.recall.ranking.matching import Match, Matcher, best_excerpt
 from archive.recall.ranking.query import Query
 
-_SPARE_SESSIONS, _SPARE_PIECES = 5, 2  # read in addition to those wanted, because the first stage is rough
+_SPARE_SESSIONS, _SPARE_PIECES = 3, 2  # read in addition to those wanted, because the first stage is rough
 _NEAR = 50  # characters; the closer two words of the query stand within this, the more they count
 _NEAR_WEIGHT = 0.4
 _OTHER_ORDER = 0.5  # for two words that do not follow each other in the query
