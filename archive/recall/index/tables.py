@@ -83,7 +83,7 @@ class Tables:
     def piece(self, row: int) -> tuple[StoredPassage, int]:
         """The passage that a row belongs to, and which of its pieces the row is."""
         for address, data in self._run("SELECT * FROM blocks WHERE address <= ? ORDER BY address DESC LIMIT 1", row):
-            if (number := (row - address) >> TRAIT_BITS) < len(pieces := _unpacked(data)):
+            if (number := _piece_of(row - address)) < len(pieces := _unpacked(data)):
                 return pieces[number]
         raise DamagedIndexError(self.database.folder)
 
