@@ -87,7 +87,7 @@ def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Fi
     if held is Holds.PERHAPS_KEY and _is_a_credential(link, label, in_query=in_query, quoted=quoted is not None):
         held = Holds.KEY
     if held.kind == PASSWORD and how not in ("column", "option") and is_words(value):
-        is_likely = held is Holds.PASSWORD or (quoted and is_passphrase(value))
+        is_likely = held is Holds.PASSWORD or (place is Place.LITERAL and is_passphrase(value))
         settled = place_of_words(text, name, span, place) if is_likely else None
         return judged(text, span, held, settled) if settled else None
     return judged(text, span, held, place) or _after_user(text, label, span)
