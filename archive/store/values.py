@@ -1,4 +1,4 @@
-"""Secrets that the user named. Capture needs them without the identity, so the local key seals them."""
+"""Secrets that the user named. Capture needs them without the private key, so the local key encrypts them."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def read_values(keys: Keys) -> list[str]:
     except DamagedError:
         raise ArchiveError(
             f"The secrets that you named, in {pretty(_file(keys))}, can no longer be read.",
-            "Delete that file, and name each again with `archive redact --value - --yes`.",
+            "Delete that file, and name each secret again with `archive redact --value - --yes`.",
         ) from None
 
 

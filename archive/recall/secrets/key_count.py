@@ -27,22 +27,23 @@ def count_plaintext_keys(
 ) -> int:
     """Capture has searched most files already. If `quick`, only a few of the others are searched now."""
     cache, groups = ScanCache(context), conversation_groups(changes, sessions, records)
-    scans = [cache.last_scan(group) for group in groups]
-    stale = [group for group, scan in zip(groups, scans, strict=True) if not scan.is_current and group.size]
-    if quick:
-        failed = context.manifest.failures() if stale else {}
-        # The next capture sees to a session that has been captured before, or whose capture has failed.
-        stale = _smallest([e for e in stale if not e.record and not (e.session and e.session.id in failed)])
-    found = {group.path: (group, scan.plaintext) for group, scan in zip(groups, scans, strict=True)}
-    if stale:
+    # The next capture sees to a session that has been captured before, or whose capture has failed.
+    failed = context.manifest.failures() if quick else {}
+    found, stale = {}, []
+    for group in groups:
+        if quick and group.record and group not in cache:  # as most are, so their files are not even compared
+            found[group.path] = group, group.record.plaintext
+            continue
+        plaintext, is_current = cache.last_scan(group)
+        found[group.path] = group, plaintext
+        is_left = quick and group.session and (group.record or group.session.id in failed)
+        if group.size and not is_current and not is_left:
+            stale.append(group)
+    if stale := _smallest(stale) if quick else stale:
         with suppress(ArchiveError):  # a rule that does not compile is reported elsewhere
             found |= _search(context, cache, stale)
-    return len({
-        key
-        for group, plaintext in found.values()
-        for path in (group.files if plaintext.files else ())
-        for key in plaintext.files.get(key_of(path, group), ())
-    })  # fmt: skip
+    held = ((group, plaintext.files) for group, plaintext in found.values() if plaintext.files)
+    return len({key for group, keys in held for path in group.files for key in keys.get(key_of(path, group), ())})
 
 
 def _smallest(groups: list[FileGroup]) -> list[FileGroup]:

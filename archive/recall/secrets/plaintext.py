@@ -1,5 +1,6 @@
 """Find the secrets that Claude Code's own files hold in plaintext. This changes none of them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +27,9 @@ from archive.system.parallel import in_parallel
 
 if TYPE_CHECKING:
     from archive.redact.redactor import Redactor
+
+# A password such as `shop_dev` may be the name of a database or a folder in another session.
+_NAME = re.compile(r"[A-Za-z][a-z]*(_[a-z]+)+|[A-Za-z][a-z]*([. -][a-z]+)?")
 
 
 @dataclass
@@ -111,6 +115,12 @@ class Surveyor:
             present = {value for file in group.files.values() for value in occurrences.within(chunks(file))}
             if group.path in self._found:
                 present -= {each.value for each in self._found[group.path][1].secrets}
+            if group.session and not only_these:
+                present = {
+                    each
+                    for each in present
+                    if values[each].confidence is Confidence.VENDOR or not _NAME.fullmatch(each)
+                }
             is_other = group.role is Role.OTHER
             if not present and (only_these or not is_other):
                 return Contents()

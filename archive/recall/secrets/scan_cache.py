@@ -34,6 +34,9 @@ class ScanCache:
             self._entries = msgspec.msgpack.decode(self._file.read_bytes(), type=dict[bytes, _Entry])
         self._is_changed = False
 
+    def __contains__(self, group: FileGroup) -> bool:
+        return self._key(group) in self._entries
+
     def last_scan(self, group: FileGroup) -> LastScan:
         """By capture or by an earlier search, whichever describes the files better."""
         changes, record, entry = group.changes, group.record, self._entries.get(self._key(group))

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from base64 import b64encode
 from urllib.parse import quote
 
 import pytest
-from kit import Machine, made_up_key, tree
+from kit import PROGRAM, Machine, made_up_key, tree
 from leaky import listed, password, random_text, stripe_key, type_into_history
 from proof.evidence import SECRET
 
@@ -93,6 +95,16 @@ def test_status_counts_distinct_keys_without_the_private_key(machine):
     for each in sessions:
         each.sweep()
     assert machine.run("status", "--json").json["plaintext_keys"] == 1
+
+
+def test_status_and_search_load_no_rule_when_nothing_has_changed(machine):
+    machine.session(f"quokka {KEY}"), type_into_history(machine, OTHER)
+    machine.hook()
+    for arguments in (["status"], ["search", "quokka"]):
+        command = [sys.executable, "-X", "importtime", PROGRAM, *arguments]
+        done = subprocess.run(command, env=machine.env, capture_output=True, text=True)
+        assert "archive.context" in done.stderr and "archive.redact.redactor" not in done.stderr
+    assert "2 known keys" in machine.run("status").out
 
 
 def restore_and_grow(machine, live):
