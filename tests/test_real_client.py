@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -200,3 +201,21 @@ def test_a_rewind_after_cleaning_writes_no_marker_into_the_project(client, tmp_p
     box.run("", resume=run.session_id, args=["--rewind-files", prompt], env=env)
     machine.wait_for_workers()
     assert (plain.read_text(), secret.read_text()) == ("PORT = 1\n", f'STRIPE = "{stripe_key()}"\nPORT = 2\n')
+
+
+@pytest.mark.parametrize("is_custom", [False, True])
+def test_memory_is_restored_where_a_moved_project_reads_it(client, tmp_path, is_custom):
+    """Claude Code starts in a subfolder of a repository, or in a project that names its own memory folder."""
+    box, machine = client(tmp_path / "box")
+    machine.claude, folder = box.config, box.project / "src"
+    machine.note("The walrus is called Gustav.", project="/work/old")
+    machine.run("sync")
+    (folder / ".claude").mkdir(parents=True)
+    subprocess.run(["git", "init", "-q", box.project], check=True)
+    if is_custom:
+        (folder / ".claude/settings.local.json").write_text('{"autoMemoryDirectory": "~/notes"}')
+    machine.run("memory", "restore", "--project", "/work/old", "--to", folder)
+    assert (box.home / "notes/MEMORY.md").exists() == is_custom
+    assert "Gustav" in json.dumps(box.run("hello", cwd=folder).requests)
+    machine.wait_for_workers()
+    assert machine.versions("--project", folder)[0]["files"] == ["MEMORY.md"]

@@ -205,12 +205,20 @@ class _Capturer:
 
     def _earlier_secrets(self, redacted: Redacted) -> list[RemovedSecret]:
         """A note that was restored has markers, and the version that it came from lists what they stand for."""
-        marked = {layout.file_key(path) for path, file in redacted.files.items() if file.earlier_kinds}
-        ids = (str(each) for series in self._present.values() for each in series) if marked else ()
-        metas = (head.meta for each in ids for head in self._packer.readable_heads(each) if head.meta.is_signed)
-        related = (meta for meta in metas if any(entry.path in redacted.files for entry in meta.files))
-        listed = (secret for meta in related for secret in meta.secrets if not marked.isdisjoint(secret.lines))
+        marked = (path for path, file in redacted.files.items() if file.earlier_kinds)
+        listed = (secret for path in marked for secret in self._secrets_by_path.get(path, ()))
         return list({secret.fingerprint: secret for secret in listed}.values())
+
+    @cached_property
+    def _secrets_by_path(self) -> dict[str, list[RemovedSecret]]:
+        found: dict[str, list[RemovedSecret]] = {}
+        ids = (str(each) for series in self._present.values() for each in series)
+        heads = (head for each in ids for head in self._packer.readable_heads(each))
+        for meta in (head.meta for head in heads if head.meta.is_signed and head.meta.secrets):
+            for entry in meta.files:
+                key = layout.file_key(entry.path)
+                found.setdefault(entry.path, []).extend(each for each in meta.secrets if key in each.lines)
+        return found
 
     def _next_id(self, series: str) -> str:
         used = {each.number for each in self._used.get(series, ())}

@@ -80,6 +80,9 @@ def target_of(context: Context, version: Version, to: Path | None) -> Path:
             f"{pretty(root)} holds more than memory, so nothing is restored into it.",
             "Give memory a folder of its own.",
         )
+    is_in_source = version.meta.from_sources and version.meta.claude_dir == str(claude)
+    if is_in_source and os.path.realpath(root) != str(root):
+        raise ArchiveError(f"{pretty(root)} is behind a link, which is not followed in a source.", "Remove the link.")
     return root
 
 

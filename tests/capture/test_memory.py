@@ -201,3 +201,13 @@ def test_capture_needs_no_private_key(machine):
     assert len(machine.run("search", "--exact", "word_typed", "--json").json) == 1
     machine.run("restore", "--all")
     assert index.read_text() == "second" and sorted(os.listdir(live.path.parent)) == ["lost.jsonl", "memory"]
+
+
+def test_a_restored_marker_is_still_known_for_what_it_was(machine):
+    note = machine.note(f"key: {made_up_key()}", "keys.md")
+    machine.run("sync")
+    note.unlink(), machine.note("an index")
+    machine.run("sync")
+    machine.run("memory", "restore", machine.versions()[-1]["id"])
+    machine.run("sync")
+    assert [each["hint"] for each in machine.run("secrets", "--json", status=None).json] == [made_up_key()[-4:]]

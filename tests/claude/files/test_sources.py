@@ -80,3 +80,14 @@ def test_cowork_is_noticed_and_the_line_works(fresh):
 def test_a_bad_pattern_is_named(machine, pattern):
     machine.configure(f'sources = ["{pattern}"]')
     assert "`sources`" in machine.run("sync", status=1).err
+
+
+def test_memory_is_restored_into_its_source_but_not_through_a_link(machine, box):
+    note, into_source = box.note("a note"), {"CLAUDE_CONFIG_DIR": box.claude}
+    machine.run("sync")
+    shutil.rmtree(note.parent)
+    note.parent.symlink_to(machine.home / "outside")
+    assert "link" in machine.run("memory", "restore", env=into_source, status=1).err
+    note.parent.unlink()
+    machine.run("memory", "restore", env=into_source)
+    assert note.read_text() == "a note" and not (machine.home / "outside").exists()
