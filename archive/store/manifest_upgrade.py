@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from archive.store.capture_record import CaptureRecord, SkippedAsPruned
 from archive.store.folder import TRASH, Folder
 from archive.store.manifest import FILE, Manifest
+from archive.store.marks import Marks
 from archive.store.names import Snapshot
 from archive.system import durable
 
@@ -58,7 +59,7 @@ def _applied_marks(folder: Folder, known: set[str]) -> Iterator[str]:
     listed = folder.snapshots()
     sessions = {each.session for each in (*listed, *folder.snapshots(TRASH))}
     hashes, unknown = {each.hash for each in listed}, {each.hash for each in listed if each.name not in known}
-    for name in folder.mark_names():
+    for name in Marks(folder.mark_names()).names:
         match name.split("."):
             case [session, "forgotten"] if session not in sessions:
                 yield name

@@ -50,10 +50,10 @@ class Replacements:
     """Which snapshots replaced which, by hash."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        direct = defaultdict(list)
-        for old, new in sorted(pairs):
-            direct[old].append(new)
-        self.direct: Mapping[str, list[str]] = dict(direct)
+        direct: dict[str, list[str]] = {}
+        for old, new in pairs:
+            direct.setdefault(old, []).append(new)
+        self.direct: Mapping[str, list[str]] = direct
 
     def successors(self, old: str) -> Iterator[str]:
         """The snapshots that replaced this one, those that replaced them, and so on."""
@@ -75,9 +75,10 @@ class Replacements:
 
 class Marks:
     def __init__(self, names: Iterable[str], accepted: Set[str] = frozenset()) -> None:
-        self.names = {each for each in names if _MARK.fullmatch(each) and (len(each) <= _LONGEST or each in accepted)}
+        self.names = {each for each in names if each in accepted or (len(each) <= _LONGEST and _MARK.fullmatch(each))}
         self.accepted = accepted
-        pairs: dict[str, tuple[str, str]] = {}
+        checked: list[tuple[str, str]] = []
+        unchecked: list[tuple[str, str]] = []
         rejected: set[tuple[str, str]] = set()
         # For each subject: the highest round of all, the highest that keeps it, and the marks that do not keep it.
         self._rounds: dict[tuple[str, ...], int] = {}
@@ -87,7 +88,7 @@ class Marks:
         for name in self.names:
             match name.split("."):
                 case [_, "replaced", old, new]:
-                    pairs[name] = old, new
+                    (checked if name in accepted else unchecked).append((old, new))
                     continue
                 case [_, "unreplaced", old, new]:
                     rejected.add((old, new))
@@ -118,9 +119,10 @@ class Marks:
         # A pin overrules a prune, because a machine may prune a session before another's pin has reached it.
         self.pruned = {(each.session, each.hash): each for each in self._prunings if each.session not in self.pinned}
 
-        pairs = {name: pair for name, pair in pairs.items() if pair not in rejected}
-        self.claimed = Replacements(pairs.values())  # by any mark
-        self.replacements = Replacements(pair for name, pair in pairs.items() if name in accepted)
+        if rejected:
+            checked, unchecked = ([each for each in some if each not in rejected] for some in (checked, unchecked))
+        self.replacements = Replacements(checked)
+        self.claimed = Replacements(checked + unchecked) if unchecked else self.replacements  # by any mark
         self.rejected_replacements = {new for _, new in rejected}
 
     def _next(self, *subject: str) -> int:
