@@ -97,9 +97,3 @@ class Context:
 
     def log(self, event: str, **facts: object) -> None:
         log.log(self.dirs.log_file, event, **facts)
-
-    def unlock(self) -> None:
-        self.access.unlock()
-
-    def can_read(self) -> bool:
-        return self.access.can_read()

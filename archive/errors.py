@@ -1,4 +1,4 @@
-"""Failures that we expect, each with its cause and the way out."""
+"""Failures that we expect, each with its cause and what to do about it."""
 
 
 class ArchiveError(Exception):
@@ -21,11 +21,11 @@ class DamagedError(ArchiveError):
 
 
 class WrongKeyError(ArchiveError):
-    """No identity or passphrase at hand opens the file."""
+    """No available private key or passphrase opens the file."""
 
 
 class LockedError(ArchiveError):
-    """The identity needs a passphrase, and nobody is there to give it."""
+    """The private key needs a passphrase, and nobody is there to give it."""
 
 
 def explain(error: BaseException) -> str:
@@ -34,4 +34,4 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{error.strerror or type(error).__name__}."
-    return f"Unexpected {type(error).__name__}; the log has the place."
+    return f"Unexpected {type(error).__name__}; the log has the details."

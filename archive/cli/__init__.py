@@ -15,9 +15,9 @@ from archive.errors import ArchiveError, UsageError
 
 COMMANDS = {
     "Everyday": {
-        "status": "Say whether everything is safe, and if not, what to type.",
+        "status": "Check that everything is safe, and say how to fix it if not.",
         "list": "List the archived sessions.",
-        "search": "Find text in any conversation.",
+        "search": "Find a conversation from a few words.",
         "show": "Read a conversation in the terminal.",
         "stats": "Count sessions and tokens by month, day, project or model.",
         "restore": "Put sessions back for Claude Code to resume.",
@@ -25,20 +25,20 @@ COMMANDS = {
         "export": "Write sessions as a page, Markdown, JSON or a bundle.",
     },
     "Looking after the archive": {
-        "sync": "Archive now all that has changed.",
-        "import": "Bring in a bundle, a transcript or an old backup.",
+        "sync": "Archive everything that has changed.",
+        "import": "Import a bundle, a transcript or an old backup.",
         "secrets": "List the secrets that leaked, and where they still are.",
         "redact": "Remove more secrets, also from Claude Code's own files.",
         "prune": "Move old sessions to the trash.",
-        "pin": "Shield sessions from pruning.",
-        "forget": "Remove sessions for good.",
-        "verify": "Check every snapshot, and mend what is damaged.",
+        "pin": "Protect sessions from pruning.",
+        "forget": "Remove sessions permanently.",
+        "verify": "Check every snapshot, and repair what is damaged.",
         "mirror": "Keep a copy on an rclone remote.",
         "key": "Show, back up, protect and share the key.",
     },
     "Setting up": {
-        "install": "Make the key and the archive, and add the hooks.",
-        "uninstall": "Take out the hooks, and keep the archive and the key.",
+        "install": "Create the key and the archive, and add the hooks.",
+        "uninstall": "Remove the hooks, and keep the archive and the key.",
         "completion": "Print tab completion for bash, zsh or fish.",
     },
 }

@@ -12,9 +12,9 @@ from archive.units import count
 @click.argument("path", type=click.Path())
 @options.as_json
 def command(path: str, as_json: bool) -> int:
-    """Bring in a bundle, a .jsonl transcript, or a folder of them such as an old backup of ~/.claude.
+    """Import a bundle, a .jsonl transcript, or a folder of them such as an old backup of ~/.claude.
 
-    All is redacted, and what the archive has already is not stored again.
+    Everything is redacted, and what the archive already has is not stored again.
     """
     context = options.open_context()
     with progress("Importing") as update:
@@ -29,5 +29,5 @@ def command(path: str, as_json: bool) -> int:
         why = "was forgotten" if session in context.catalog.marks.forgotten else "is in an excluded project"
         say(f"{session} {why}.")
     if len(result.added) == 1:
-        say(f"To carry on with it: archive restore {min(result.added)[:8]} --to PROJECT_FOLDER")
+        say(f"To resume it: archive restore {min(result.added)[:8]} --to PROJECT_FOLDER")
     return report(result.failed) | follow(context)

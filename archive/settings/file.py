@@ -13,10 +13,10 @@ TEMPLATE = """\
 # dir = "~/Dropbox/claude-archive"        # where the archive is
 # exclude = ["~/clients/acme"]            # projects that are never archived
 # sources = ["~/containers/*/.claude"]    # more Claude Code folders to archive
-# keep = "2y"                             # prune sessions idle for longer; the default is for ever
+# keep = "2y"                             # prune sessions idle for longer; the default is forever
 # max_size = "5GB"                        # prune the oldest sessions beyond this
 # mirror = "s3:bucket/claude"             # an rclone remote that holds a copy
-# identity_command = "pass show archive"  # prints the identity, in place of identity.txt
+# identity_command = "pass show archive"  # prints the private key, in place of identity.txt
 # allow = ["not-a-secret-123"]            # values that redaction leaves alone
 
 # Redaction rules of your own. This table comes last.

@@ -1,4 +1,4 @@
-"""Read the settings. Pydantic takes longer to import than most commands to run, so it runs only on news."""
+"""Read the settings. They are validated only when they have changed, because pydantic is slow to import."""
 
 import os
 from contextlib import suppress

@@ -119,7 +119,7 @@ def validate(text: str, file: Path) -> Settings:
     except tomllib.TOMLDecodeError as error:
         raise ArchiveError(
             f"{pretty(file)} is not valid TOML: {error}.",
-            """Mend that line. Text goes in straight quotes, as in keep = "90d", and a pattern in single ones.""",
+            """Correct that line. Put text in straight quotes, as in keep = "90d", and a pattern in single quotes.""",
         ) from None
     for key in given.keys() - Schema.model_fields:
         guess = difflib.get_close_matches(key.lower(), Schema.model_fields, 1)
@@ -127,7 +127,7 @@ def validate(text: str, file: Path) -> Settings:
         raise ArchiveError(f"{pretty(file)} has an unknown setting, {key!r}.", hint)
     for key in {name.removeprefix(PREFIX).lower() for name in os.environ if name.startswith(PREFIX)}:
         if key not in Schema.model_fields and (guess := difflib.get_close_matches(key, Schema.model_fields, 1, 0.75)):
-            raise ArchiveError(f"{PREFIX}{key.upper()} is no setting.", f"Did you mean {PREFIX}{guess[0].upper()}?")
+            raise ArchiveError(f"{PREFIX}{key.upper()} is not a setting.", f"Did you mean {PREFIX}{guess[0].upper()}?")
     try:
         return Settings(**dict(Schema(**given)))
     except ValidationError as error:
@@ -135,4 +135,4 @@ def validate(text: str, file: Path) -> Settings:
         key = str(fault["loc"][0])
         variable = PREFIX + key.upper()
         where = variable if os.environ.get(variable) else f"`{key}` in {pretty(file)}"
-        raise ArchiveError(f"{where} is wrong:", fault["msg"].removeprefix("Value error, ")) from None
+        raise ArchiveError(f"{where} is invalid:", fault["msg"].removeprefix("Value error, ")) from None

@@ -22,8 +22,8 @@ from archive.system.dirs import pretty
 from archive.system.durable import remove_leftovers, write_file
 from archive.system.lock import lock
 
-_ADOPT = "`archive install --identity FILE`."
-RECOVER = f"Restore it from your backup with {_ADOPT}"
+_CONNECT = "`archive install --identity FILE`."
+RECOVER = f"Restore it from your backup with {_CONNECT}"
 
 Ask = Callable[[str], str]  # shows a question and returns what was typed
 
@@ -61,7 +61,7 @@ def parse_identities(data: bytes, source: str, ask: Ask | None) -> tuple[list[ag
         return [age.Identity.parse(each) for each in secrets or [likeliest]], passphrase
     except WrongKeyError:
         raise WrongKeyError(
-            f"That passphrase does not open {source}.", f"Try again, or use the key sheet: {_ADOPT}"
+            f"That passphrase does not open {source}.", f"Try again, or use the key sheet: {_CONNECT}"
         ) from None
     except (UsageError, DamagedError) as error:
         raise WrongKeyError(f"There is no usable key in {source}. {error.cause}", RECOVER) from None

@@ -22,7 +22,7 @@ class ChangedError(ArchiveError):
 
 
 def _open(file: LiveFile) -> int:
-    """Never blocks, should a pipe have taken the file's place."""
+    """Never blocks, even if a pipe has taken the file's place."""
     return os.open(file.path, os.O_RDONLY | os.O_NONBLOCK)
 
 
@@ -53,7 +53,7 @@ def chunks(file: LiveFile, size: int = CHUNK) -> Iterator[bytes]:
             raise ChangedError
         offset = 0
         while wanted := min(size, file.stat.st_size - offset):
-            if offset + wanted < file.stat.st_size:  # end after a line if one ends nearby, which spares copies
+            if offset + wanted < file.stat.st_size:  # end after a line if one ends nearby, which avoids copying
                 near = max(wanted - NEARBY, 0)
                 wanted = near + (os.pread(descriptor, wanted - near, offset + near).rfind(b"\n") + 1 or wanted - near)
             chunk = os.pread(descriptor, wanted, offset)

@@ -42,7 +42,7 @@ def _rows(lines: Iterator[bytes]) -> Iterator[bytes]:
         except binascii.Error:
             row = b""
         if not full or not 0 < len(row) <= _ROW or binascii.b2a_base64(row, newline=False) != text:
-            raise _malformed("a line was changed or wrapped anew")
+            raise _malformed("a line was changed or wrapped again")
         full = len(row) == _ROW
         yield row
     raise _malformed("its END line is missing")

@@ -34,7 +34,7 @@ def decrypt(source: BinaryIO, identities: Sequence[Identity | Passphrase]) -> It
             return
     if asks:
         raise WrongKeyError("The file needs its passphrase.", "Give the one that it was encrypted with.")
-    raise WrongKeyError("The file was encrypted to another key.", "Use the identity that it was made for.")
+    raise WrongKeyError("The file was encrypted to another key.", "Use the private key that it was made for.")
 
 
 def needs_passphrase(source: BinaryIO) -> bool:

@@ -31,7 +31,7 @@ class Recipient:
         remedy = "A public key is 62 characters that begin with age1. `age-keygen -y FILE` prints one."
         key = _as_meant(text).removeprefix("#").removeprefix("publickey:")
         if _SECRET in key:
-            raise UsageError("That is a secret key, which only its owner should have.", remedy)
+            raise UsageError("That is a private key, which only its owner should have.", remedy)
         return cls(_decode(_PUBLIC, key, remedy))
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ class Recipient:
 
 @dataclass(frozen=True, order=True)
 class Identity:
-    """A secret key. Only `secret` gives its text."""
+    """A private key. Only `secret` gives its text."""
 
     scalar: bytes = field(repr=False)
 
@@ -65,8 +65,8 @@ class Identity:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read a pasted secret key, with or without the comments of its file."""
-        remedy = "A secret key is the line of identity.txt that begins with AGE-SECRET-KEY-1."
+        """Read a pasted private key, with or without the comments of its file."""
+        remedy = "A private key is the line of identity.txt that begins with AGE-SECRET-KEY-1."
         key = _as_meant(re.sub(r"#.*", "", text))
         if key.startswith(f"{_PUBLIC}1"):
             raise UsageError("That is a public key, which cannot decrypt.", remedy)

@@ -53,8 +53,8 @@ def test_a_pasted_key_is_read_as_meant(paste):
 @pytest.mark.parametrize(
     ("parse", "text", "cause"),
     [
-        (Recipient.parse, SECRET, "secret key"),
-        (Recipient.parse, f"# public key: {PUBLIC}\n{SECRET}", "secret key"),
+        (Recipient.parse, SECRET, "private key"),
+        (Recipient.parse, f"# public key: {PUBLIC}\n{SECRET}", "private key"),
         (Identity.parse, PUBLIC, "public key"),
         (Recipient.parse, "ssh-ed25519 AAAA me@example.com", "SSH"),
         (Identity.parse, "-----BEGIN OPENSSH " + "PRIVATE KEY-----", "SSH"),
