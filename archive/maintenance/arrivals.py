@@ -42,6 +42,9 @@ def process_arrivals(writer: Writer) -> None:
 
             _, failures = redact_again(writer, unscreened)
             manifest.unscreened.remove(unscreened - failures.keys())
+            for error in failures.values():
+                if isinstance(error, OSError):  # the others are about damage, which `status` reports
+                    raise error
 
 
 def awaiting_the_key(context: Context) -> set[str]:

@@ -93,11 +93,15 @@ class _Exchange:
 
         # Deletions come first, because a full mirror may accept nothing until they are done.
         result.deleted = self._delete()
-        downloaded = download(context, self.remote, self._files, progress, retry_refused=retry)
-        result.fetched, result.refused = downloaded.stored, downloaded.refused
-        with writing(context) as writer:
-            process_arrivals(writer)
-            merge_pending(writer)
+        error: Exception | None
+        try:
+            downloaded = download(context, self.remote, self._files, progress, retry_refused=retry)
+            result.fetched, result.refused, error = downloaded.stored, downloaded.refused, downloaded.error
+            with writing(context) as writer:
+                process_arrivals(writer)
+                merge_pending(writer)
+        except OSError as failure:  # when this disk is in trouble, the upload matters most
+            error = failure
         result.deleted += self._delete()
 
         if result.label != theirs:
@@ -111,8 +115,8 @@ class _Exchange:
         result.sent = self._send()
         result.deleted += self._delete()
         result.held = len(self._hashes_there())
-        if downloaded.error:
-            raise downloaded.error
+        if error:
+            raise error
         return result
 
     def _hashes_there(self) -> set[str]:

@@ -40,7 +40,7 @@ def index(dirs: Dirs, heartbeat: Heartbeat) -> None:
 
 def upload(dirs: Dirs, heartbeat: Heartbeat) -> None:
     heartbeat.beat(UPLOAD_PATIENCE)
-    with suppress(ArchiveError):  # the capture has reported it, or the mirror has recorded it for `status`
+    with suppress(ArchiveError, OSError):  # the capture has reported it, or the mirror has recorded it for `status`
         context = Context(dirs, unattended=True)
         if context.settings.mirror:
             from archive.maintenance.mirror import mirror

@@ -319,7 +319,11 @@ def fetch_from_the_mirror(machine):
     other.session(f"word_theirs {SECRET}")
     other.run("sync")
     other.run("forget", unwanted.id, "--yes")
-    return Scene(("mirror",), is_done=lambda: len(machine.snapshots()) == 2 and SECRET.encode() not in machine.stored())
+
+    def is_done():
+        return b"word_theirs" in machine.stored() and SECRET.encode() not in machine.stored()
+
+    return Scene(("mirror",), is_done=lambda: is_done() and not machine.snapshots(unwanted))
 
 
 @scene_with_rclone
