@@ -51,7 +51,7 @@ def command(source: str | None, identity: str | None, new_archive: bool) -> int:
     if address and (synced.written or synced.memory or synced.rescued) and not fetch_status:
         fetch_status = follow(context)
     problems.update_notice(context)
-    if is_upgrade:
+    if is_upgrade and not address:  # otherwise the same has been said of the mirror
         say(
             f"The archive now has format {FORMAT}, which older versions refuse. "
             "If other machines share it or its mirror, upgrade them too."

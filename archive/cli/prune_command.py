@@ -60,11 +60,11 @@ def command(
     if as_json:
         print_json([{"id": each.session, "ended": utc_time(each.ended), "stored_bytes": each.size} for each in chosen])
     if not chosen:
-        pins = " Pinned sessions stay." * any(each.pinned for each in sessions)
+        pins = " Pinned sessions are never pruned." * any(each.pinned for each in sessions)
         say(
             f"Nothing to prune.{pins}"
             if age or size
-            else "Nothing was pruned: give a rule, --older-than or --max-size."
+            else "Nothing was pruned, because no rule was given. Add --older-than or --max-size."
         )
         return 0
     if not as_json:

@@ -52,10 +52,9 @@ def check_replacements(writer: Writer) -> set[str]:
             if old not in confirmed or confirmed[old].meta.redacted != before.meta.redacted:
                 changed.add(old.session)
     writer.mark([marks.replaced(old, new.snapshot) for old, new in confirmed.items()])
-    signed = {old for old, new in confirmed.items() if new.meta.is_signed}
-    # Copies that were only waiting for their day hold the removed text too.
-    redacted = changed & {old.session for old in signed}
-    delete_superseded(writer, [each for each in present.values() if each in signed or each.session in redacted])
+    # Copies that were only waiting for their day are deleted too: they have the same secrets, or the same old key.
+    signed = {old.session for old, new in confirmed.items() if new.meta.is_signed}
+    delete_superseded(writer, [each for each in present.values() if each.session in signed])
     # In a shared folder, the other machine may have deleted some meanwhile.
     writer.move([each for each in doubted if context.folder.size(each)], KEPT, TRASH)
     apply_marks(writer)
