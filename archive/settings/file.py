@@ -17,6 +17,7 @@ TEMPLATE = """\
 # max_size = "5GB"                        # prune the oldest sessions beyond this
 # mirror = "s3:bucket/claude"             # an rclone remote that holds a copy
 # identity_command = "pass show archive"  # prints the private key, in place of identity.txt
+# skill = false                           # do not add the skill that lets Claude search the archive
 # allow = ["not-a-secret-123"]            # values that redaction leaves alone
 
 # Redaction rules of your own. This table comes last.

@@ -60,7 +60,7 @@ def test_side_files_without_a_transcript_are_archived_and_join_it_when_it_comes(
     machine.run("sync")
     assert machine.ids() == [live.id]
     empty(machine)
-    result = machine.run("restore", live.id)
+    result = machine.run("restore", live.id, status=1)
     assert b"the quokka" in file.read_bytes() and not live.path.exists()
     assert "cannot be resumed" in result.err and "--resume" not in result.out
     empty(machine)

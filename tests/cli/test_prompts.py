@@ -15,7 +15,8 @@ def answer(machine, *exchanges):
     Returns the exit status, the screen, and whether the terminal echoes again afterwards.
     """
     ours, theirs = pty.openpty()
-    start = f"import os, sys; os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
+    # Tests that run in the background inherit an ignored SIGINT.
+    start = f"import os, signal, sys; signal.signal(2, signal.SIG_DFL); os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
     command, screen = [sys.executable, "-c", start, PROGRAM, "key", "passphrase"], b""
     with subprocess.Popen(command, env=machine.env, pass_fds=[theirs]) as process:
         try:

@@ -201,7 +201,7 @@ def test_any_marks_mean_the_same_in_any_order_and_can_be_taken_back(names):
 
 @given(st.lists(st.builds("s.replaced.{}.{}".format, hashes, hashes), max_size=6), st.sets(hashes, min_size=1))
 def test_no_replacements_however_tangled_supersede_every_snapshot(names, at_hand):
-    assert not all(Marks(names).is_superseded(Snapshot("", "s", each), at_hand) for each in at_hand)
+    assert not all(Marks(names).claimed.is_superseded(Snapshot("", "s", each), at_hand) for each in at_hand)
 
 
 def digits(*usual):
