@@ -16,7 +16,8 @@ def answer(machine, *exchanges):
     """
     ours, theirs = pty.openpty()
     # Tests that run in the background inherit an ignored SIGINT.
-    start = f"import os, signal, sys; signal.signal(2, signal.SIG_DFL); os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
+    start = "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    start += f"os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
     command, screen = [sys.executable, "-c", start, PROGRAM, "key", "passphrase"], b""
     with subprocess.Popen(command, env=machine.env, pass_fds=[theirs]) as process:
         try:
