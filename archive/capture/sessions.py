@@ -153,7 +153,15 @@ class _Capturer:
         if pruned := self._still_pruned(live.id, redacted, comparison):
             captured = comparison.captured_files(redacted, set())
             return _Outcome(CaptureRecord(pruned, False, time.time(), stamp, slugs, captured, plaintext=plaintext))
+        outcome = self._store(pending, valid, redacted, comparison)
+        record = replace(outcome.record, stamp=stamp, slugs=slugs, plaintext=plaintext)
+        return outcome._replace(record=record, skipped=skipped)
 
+    def _store(
+        self, pending: PendingSession, valid: list[CaptureRecord], redacted: Redacted, comparison: ContentComparison
+    ) -> _Outcome:
+        """Stage the session's snapshots, and work out which earlier ones they supersede."""
+        live = pending.live
         known = list(self._packer.readable_heads(live.id))
         repositories = [find_repository(redacted.project), *(pack.Origin.of(each.meta).repository for each in known)]
         repository = next((each for each in repositories if each.main), Repository())
@@ -169,7 +177,7 @@ class _Capturer:
         packed = [self._packer.pack(live.id, main, origin, known)]
         stored = {key for record in valid for key in comparison.stored_separately(record)}
         if new := {path: file for path, file in side.items() if layout.file_key(path) not in stored}:
-            apart = Redacted({next(iter(files)): RedactedFile([])} | new)
+            apart = Redacted({next(iter(main.files)): RedactedFile([])} | new)
             meta = packed[0].meta
             packed.append(self._packer.pack(live.id, apart, origin._replace(modified=meta.ended, project=meta.project)))
 
@@ -178,9 +186,8 @@ class _Capturer:
         separate = set(map(layout.file_key, side))
         captured = comparison.captured_files(redacted, separate)
         sealed = secret_list.seal_list(self._keys, [secret for each in packed for secret in each.meta.secrets])
-        record = CaptureRecord(
-            snapshot, len(meta.files) == len(main.files), time.time(), stamp, slugs, captured, others, sealed, plaintext
-        )
+        has_nothing_else = len(meta.files) == len(main.files)
+        record = CaptureRecord(snapshot, has_nothing_else, time.time(), b"", [], captured, others, sealed)
         new_marks = [
             marks.replaced(old.snapshot, snapshot)
             for old in pending.earlier
@@ -189,7 +196,7 @@ class _Capturer:
             and not self._catalog.marks.is_removed(old.snapshot)
             and comparison.has_only_grown(old, separate)
         ]
-        return _Outcome(record, packed, new_marks, skipped)
+        return _Outcome(record, packed, new_marks)
 
     def _read(self, live: LiveSession, skipped: list[str]) -> tuple[Files, list[bytes]]:
         """The session's files with the plans that its transcript names, and the digests of their slugs."""

@@ -1,6 +1,6 @@
-"""An archive of format version 1 must always open. If this fails, mend the program: never make the archive again.
+"""An archive of format version 1 must always open. If this fails, fix the program: never make the archive again.
 
-The product made `format-1/` under the home /tmp/demo, from the files below and with the identity that `SEED` gives:
+The product made `format-1/` under the home /tmp/demo, from the files below and with the private key that `SEED` gives:
 `install --identity --new-archive`, then `sync` once more after GROWN had got its second line, then `pin` of GROWN,
 `prune` of PRUNED and `forget` of FORGOTTEN. A made-up key stood where FILES has a marker.
 """
