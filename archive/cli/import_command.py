@@ -3,7 +3,7 @@ import click
 from archive.capture.importing import import_path
 from archive.cli import options
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, progress, report, say
+from archive.cli.output import print_json, progress, report, say, tell
 from archive.system.dirs import absolute
 from archive.units import count
 
@@ -24,7 +24,7 @@ def command(path: str, as_json: bool) -> int:
     else:
         known = f"; {len(result.known):,} already in the archive" if result.known else ""
         kept_out = f"; {len(result.kept_out):,} left out" if result.kept_out else ""
-        print(f"Imported {count(len(result.added), 'session')}{known}{kept_out}.")
+        tell(f"Imported {count(len(result.added), 'session')}{known}{kept_out}.")
     for session in sorted(result.kept_out):
         why = "was forgotten" if session in context.catalog.marks.forgotten else "is in an excluded project"
         say(f"{session} {why}.")

@@ -1,9 +1,11 @@
+import sys
+
 import click
 
 from archive.claude.config.hooks import add_hooks
 from archive.cli import options
 from archive.cli.mirroring import exchange, follow, report_unusual, typed_address
-from archive.cli.output import complain, paint, progress, say
+from archive.cli.output import complain, paint, progress, say, tell, wrapped
 from archive.cli.sync_command import print_extras, sync_in_view
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError, explain
@@ -11,7 +13,6 @@ from archive.maintenance.remote_archive import remote_label
 from archive.memory_ids import count_sessions
 from archive.recall.index import update_index
 from archive.recall.secrets.key_count import update_plaintext_count
-from archive.render.safe import printable
 from archive.settings.file import save_setting
 from archive.setup import hook_check, launcher, problems
 from archive.setup.advice import about_plaintext, about_sources
@@ -60,9 +61,9 @@ def command(source: str | None, identity: str | None, new_archive: bool) -> int:
         update_index(context, update)
     _print_summary(context)
     for note in about_plaintext(update_plaintext_count(context, with_sessions=True)):
-        print(note.cause, note.remedy)
+        tell(f"{note.cause} {note.remedy}")
     for note in about_sources(context):
-        print(printable(f"{note.cause}\n{note.remedy}"))
+        tell(f"{note.cause}\n{note.remedy}")
     return hooks_status or sync_status or fetch_status
 
 
@@ -77,7 +78,7 @@ def _fetch(context: Context, address: str) -> int:
         complain(ArchiveError(f"The archive may not have been fetched completely. {error.cause}", remedy))
         return 1
     fetched = count_sessions({each.session for each in result.fetched})
-    print(printable(f"Fetched {fetched} from {address}. `archive restore --all` gives them back to Claude Code."))
+    tell(f"Fetched {fetched} from {address}. `archive restore --all` gives them back to Claude Code.")
     report_unusual(context, result)
     return 0
 
@@ -93,9 +94,9 @@ def _install_hooks(dirs: Dirs) -> int:
     if blocked := hook_check.policy_here(dirs).blocked:
         say("\n".join(hook_check.blocked_problem(blocked)))
     else:
-        print(f"The hooks are in {pretty(dirs.claude / 'settings.json')}: each session is archived when it ends.")
+        tell(f"The hooks are in {pretty(dirs.claude / 'settings.json')}: each session is archived when it ends.")
     for claude in launcher.replace_version_1_hooks():
-        print(f"Updated the hooks in {pretty(claude / 'settings.json')} too.")
+        tell(f"Updated the hooks in {pretty(claude / 'settings.json')} too.")
     return 0
 
 
@@ -107,7 +108,7 @@ def _add_skill(context: Context) -> None:
         say(f"The skill in {folder} could not be updated: {explain(error)} Set `skill = false` to do without it.")
         return
     if state is SkillState.INSTALLED:
-        print('Claude can search the archive too. Ask it, for example, "What did we decide about retries?"')
+        tell('Claude can search the archive too. Ask it, for example, "What did we decide about retries?"')
     elif state is SkillState.FOREIGN:
         say(f"{folder} holds another skill, so ours was not added. To use ours, rename that one and run this again.")
 
@@ -128,9 +129,10 @@ def _print_summary(context: Context) -> None:
     catalog = context.catalog
     size = show_size(sum(map(context.folder.size, catalog.present)))
     safe = f"{count(len(catalog.conversations), 'session')} {'is' if len(catalog.conversations) == 1 else 'are'} safe"
-    print(f"{paint(safe, fg='green', bold=True)} in {pretty(context.settings.dir)} ({size}).")
+    line = wrapped(f"{safe} in {pretty(context.settings.dir)} ({size}).", sys.stdout)
+    print(line.replace(safe, paint(safe, fg="green", bold=True), 1))
     if context.keys.is_backed_up:
-        print("Keep your backup of the private key: without the key nothing can be restored.")
+        tell("Keep your backup of the private key: without the key nothing can be restored.")
     else:
-        print(f"Back up the private key, {pretty(context.keys.identity_file)}: without it nothing can be restored.")
-        print("  archive key backup")
+        tell(f"Back up the private key, {pretty(context.keys.identity_file)}: without it nothing can be restored.")
+        tell("  archive key backup")

@@ -2,7 +2,7 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, progress, report, say
+from archive.cli.output import print_json, progress, report, say, tell
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.recall.index import delete_index
@@ -111,7 +111,7 @@ def _offer_to_reencrypt(context: Context, again: bool) -> int:
         return follow(context)
     with progress("Re-encrypting") as update:
         number, failures = key_changes.reencrypt(context, update)
-    print(f"Re-encrypted {count(number, 'snapshot')}.")
+    tell(f"Re-encrypted {count(number, 'snapshot')}.")
     if damaged := context.folder.snapshots(DAMAGED):
         where = pretty(context.folder.root / DAMAGED)
         say(f"Skipped {count(len(damaged), 'damaged snapshot')} in {where}. Old keys may still open parts of those.")

@@ -4,10 +4,9 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import exchange, report_unusual, typed_address
-from archive.cli.output import print_json, say
+from archive.cli.output import print_json, say, tell
 from archive.errors import LockedError, UsageError
 from archive.maintenance.arrivals import awaiting_the_key
-from archive.render.safe import printable
 from archive.settings.file import save_setting
 from archive.setup import key_sheet
 from archive.system.dirs import pretty
@@ -48,7 +47,7 @@ def command(remote: str | None, as_json: bool) -> int:
         print_json(counts | {"only_there": len(result.refused)})
     else:
         changes = f"{sent:,} sent, {fetched:,} fetched, {deleted:,} deleted"
-        print(printable(f"{address} holds {count(result.held, 'snapshot')}: {changes}."))
+        tell(f"{address} holds {count(result.held, 'snapshot')}: {changes}.")
     report_unusual(context, result)
     if not context.keys.is_backed_up:
         say("The mirror is of no use without the private key, which is not backed up. Run `archive key backup`.")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,6 +24,10 @@ _REMEDIES = {
     errno.ENOENT: "Check the path.",
 }
 
+_NARROWEST = 20
+_PROSE = re.compile(r"""(\S[.?:]"?|: archive .*)$""")
+_COMMAND = re.compile(r"`[^`]*`|(?<=: )archive .*[^.]$")
+
 
 def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -32,10 +37,45 @@ def paint(text: str, stream: TextIO | None = None, **style: Any) -> str:
     return click.style(text, **style) if has_colour(stream or sys.stdout) else text
 
 
+def wrapped(message: str, stream: TextIO, margin: int = 0, *, is_prose: bool = False) -> str:
+    """On a terminal, sentences break between words. Commands and other lines stay whole, so that they can be copied.
+
+    The message is to be printed `margin` columns from the left, and its further lines are indented to match.
+    A line counts as prose if it ends as a sentence does, or if `is_prose` says so.
+    """
+    lines = printable(message).split("\n")
+    if room := columns(stream):
+        room = max(room - margin, _NARROWEST)
+        lines = [
+            part for each in lines for part in (_broken(each, room) if is_prose or _PROSE.search(each) else [each])
+        ]
+    return ("\n" + " " * margin).join(lines)
+
+
+def _broken(line: str, room: int) -> list[str]:
+    if len(line) <= room:
+        return [line]
+    import textwrap
+
+    glued = _COMMAND.sub(lambda match: match[0].replace(" ", "\0"), line)
+    indent = line.removesuffix(line.lstrip())
+    parts = textwrap.wrap(glued, room, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    return [part.replace("\0", " ") for part in parts]
+
+
+def tell(message: str = "") -> None:
+    """Print a result that is written in sentences."""
+    print(wrapped(message, sys.stdout))
+
+
 def say(message: str = "") -> None:
+    _to_stderr(wrapped(message, sys.stderr))
+
+
+def _to_stderr(text: str) -> None:
     with suppress(OSError):  # this may be the failure that is being reported
         sys.stdout.flush()
-    print(printable(message), file=sys.stderr, flush=True)
+    print(text, file=sys.stderr, flush=True)
 
 
 def complain(error: Exception, subject: str = "") -> None:
@@ -49,10 +89,9 @@ def complain(error: Exception, subject: str = "") -> None:
         remedy = _REMEDIES.get(error.errno or 0, "Check the disk, then run this again.")
     else:
         cause, remedy = explain(error), ""
-    print(paint("Error:", sys.stderr, fg="red", bold=True), end=" ", file=sys.stderr)
-    say(f"{subject}: {cause}" if subject and subject not in cause else cause)
-    if remedy:
-        say(f"       {remedy}")
+    cause = f"{subject}: {cause}" if subject and subject not in cause else cause
+    text = wrapped(f"{cause}\n{remedy}" if remedy else cause, sys.stderr, len("Error: "))
+    _to_stderr(f"{paint('Error:', sys.stderr, fg='red', bold=True)} {text}")
 
 
 def report(failures: Mapping[str, Exception] | Iterable[Exception]) -> int:
@@ -74,13 +113,13 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(encode_json(value).encode() + b"\n")
 
 
-def columns() -> int | None:
-    """The terminal's width, if stdout is a terminal."""
-    if not sys.stdout.isatty():
+def columns(stream: TextIO | None = None) -> int | None:
+    """The terminal's width, if the stream (by default stdout) is a terminal."""
+    if not (stream := stream or sys.stdout).isatty():
         return None
     import shutil
 
-    return shutil.get_terminal_size().columns
+    return shutil.get_terminal_size((os.get_terminal_size(stream.fileno()).columns or 80, 24)).columns
 
 
 def is_run_by_claude() -> bool:
@@ -105,3 +144,4 @@ def progress(label: str) -> Iterator[Progress]:
                 bars[0].update(step)
 
         yield update if sys.stderr.isatty() else no_progress
+        update(1, 1)  # a job that skipped some of its items is finished too

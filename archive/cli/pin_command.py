@@ -2,6 +2,7 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import follow
+from archive.cli.output import tell
 from archive.maintenance.pin import pin, unpin
 from archive.recall.selection import Selection
 from archive.snapshots.writer import writing
@@ -17,5 +18,5 @@ def command(selection: Selection, undo: bool) -> int:
     sessions = options.required_ids(context, selection)
     with writing(context) as writer:
         (unpin if undo else pin)(writer, sessions)
-    print(f"{'Unpinned' if undo else 'Pinned'} {count(len(sessions), 'session')}.")
+    tell(f"{'Unpinned' if undo else 'Pinned'} {count(len(sessions), 'session')}.")
     return follow(context)

@@ -5,7 +5,7 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, say
+from archive.cli.output import print_json, say, tell
 from archive.cli.results import short_ids
 from archive.cli.tables import print_table
 from archive.context import Context
@@ -114,7 +114,7 @@ def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
     if as_json:
         print_json([{"id": session} for session in sessions])
     else:
-        print(f"{'This would bring' if dry_run else 'Brought'} back {count_sessions(sessions)}.")
+        tell(f"{'This would bring' if dry_run else 'Brought'} back {count_sessions(sessions)}.")
     if context.settings.keep or context.settings.max_size:
         say("The rule in config.toml may prune them again within a day. `archive pin ID` prevents that.")
     return 0 if dry_run else follow(context)

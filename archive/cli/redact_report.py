@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from archive.cli.output import print_json
+from archive.cli.output import print_json, tell
 from archive.cli.tables import print_table
 from archive.maintenance.clean_live import Cleaning, FileVerdict, Verdict
 from archive.maintenance.redact_again import Findings
@@ -61,7 +61,7 @@ def _removed_earlier(findings: Iterable[Findings]) -> str:
 
 
 def _print_sessions(title: str, total: str, sessions: Mapping[str, str]) -> None:
-    print(one_line(f"{title}: {total or 'nothing'}."))
+    tell(one_line(f"{title}: {total or 'nothing'}."))
     if sessions:
         rows = (("memory" if is_memory(session) else session[:8], kinds) for session, kinds in sessions.items())
         print_table(("ID", "SECRETS"), rows)
@@ -84,18 +84,18 @@ def _as_json(file: FileVerdict, done: bool) -> dict[str, object]:
 
 def _print_live(files: list[FileVerdict], done: bool) -> None:
     cleaned = [each for each in files if each.verdict is Verdict.CLEAN]
-    print(
+    tell(
         f"{'Removed' if done else 'Would remove'} from Claude Code's files: {_kinds(_distinct(cleaned)) or 'nothing'}."
     )
     _print_files(cleaned)
     if backups := sum(each.is_backup for each in cleaned):
-        print(
+        tell(
             f"/rewind {'will' if done else 'would'} no longer restore code from {count(backups, 'backup')} in "
             "file-history/, so that no marker is written into your source."
         )
     for verdict, heading in _LEFT_ALONE.items():
         if left := [each for each in files if each.verdict is verdict]:
-            print(f"\n{heading}")
+            tell(f"\n{heading}")
             _print_files(left)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 import click
 
 from archive.cli import options, prompts
-from archive.cli.output import paint, print_json, progress, report, say
+from archive.cli.output import paint, print_json, progress, report, say, tell
 from archive.context import Context
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.recall.secrets.arrivals import Arrival, Way
@@ -47,9 +47,8 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
         print_json(list(map(_as_json, leaks.found)))
     else:
         _print_leaks(leaks, with_headings=not secret)
-    tell = say if as_json else print
     for note in (_notes_on_value if secret else _notes_on_all)(leaks):
-        tell(note)
+        (say if as_json else tell)(note)
     if leaks.found and not as_json:
         _print_next_steps(context, leaks.found)
     return report(untested | leaks.failures)
@@ -161,22 +160,22 @@ def _notes_on_value(leaks: Leaks) -> list[str]:
 
 
 def _print_next_steps(context: Context, leaks: Sequence[Leak]) -> None:
-    print("Rotate every secret that is still valid: deleting copies does not undo a leak.")
+    tell("Rotate every secret that is still valid: deleting copies does not undo a leak.")
     if any(each.live for each in leaks):
-        print("To remove the plaintext copies from Claude Code's files, run: archive redact --live")
+        tell("To remove the plaintext copies from Claude Code's files, run: archive redact --live")
     advice = prevention(context, leaks)
     settings: dict[str, object] = {"permissions": {"deny": advice.deny}} if advice.deny else {}
     settings |= {"cleanupPeriodDays": advice.shorter_cleanup} if advice.shorter_cleanup else {}
     if settings:
-        print(f"\nTo prevent the next leak, add this to {one_line(pretty(context.dirs.claude / 'settings.json'))}.")
+        tell(f"\nTo prevent the next leak, add this to {one_line(pretty(context.dirs.claude / 'settings.json'))}.")
     if advice.deny:
-        print("The deny rules keep Claude from reading the files that secrets came from.")
+        tell("The deny rules keep Claude from reading the files that secrets came from.")
     if advice.shorter_cleanup:
-        print(
+        tell(
             f"Claude Code would delete its plaintext transcripts after {advice.shorter_cleanup} days instead of "
             f"{advice.cleanup_days}, which is safe because every project is archived."
         )
     elif advice.obstacle:
-        print(f"A shorter cleanupPeriodDays would lose sessions, because {advice.obstacle}.")
+        tell(f"A shorter cleanupPeriodDays would lose sessions, because {advice.obstacle}.")
     if settings:
         print("\n" + escaped_in_json(json.dumps(settings, indent=2, ensure_ascii=False)))

@@ -1,11 +1,12 @@
+import sys
 import time
 from dataclasses import asdict
 
 import click
 
 from archive.cli import options
-from archive.cli.output import columns, paint, print_json
-from archive.render.safe import one_line, printable
+from archive.cli.output import paint, print_json, wrapped
+from archive.render.safe import one_line
 from archive.setup.problems import Problem
 from archive.setup.status import Status, status
 from archive.system.dirs import Dirs, pretty
@@ -66,7 +67,7 @@ def _print(found: Status) -> None:
             "Mirror": f"{found.mirror}, brought up to date {_ago(found.last_mirror)}" if found.mirror else "none",
         }
     for name, fact in facts.items():
-        print(paint(f"{name:<14}", dim=True) + printable(fact))
+        print(paint(f"{name:<14}", dim=True) + wrapped(fact, sys.stdout, 14, is_prose=True))
         for each in found.waiting[:MOST_NAMED] if name == "Live" else ():
             state = "running" if each.running else f"deleted in {count(int(each.days_left), 'day')}"
             print(f"{'':<16}{each.id}  {state if each.days_left else 'overdue for deletion'}")
@@ -93,7 +94,6 @@ def _print_not_archived(paths: list[str]) -> None:
 
 
 def _print_note(label: str, colour: str, note: Problem) -> None:
-    cause = click.wrap_text(f"{label} {printable(note.cause)}", columns() or 10**6, subsequent_indent="  ")
-    print(f"\n{paint(label, fg=colour, bold=True)}{cause.removeprefix(label)}")
-    for line in printable(note.remedy).splitlines():  # not wrapped, so that a command can be copied
-        print(f"  {line}")
+    cause = wrapped(note.cause, sys.stdout, len(label) + 1, is_prose=True)
+    print(f"\n{paint(label, fg=colour, bold=True)} {cause}")
+    print(" " * (len(label) + 1) + wrapped(note.remedy, sys.stdout, len(label) + 1))

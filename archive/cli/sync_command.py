@@ -2,7 +2,7 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import follow
-from archive.cli.output import print_json, progress, report, say
+from archive.cli.output import print_json, progress, report, say, tell
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.maintenance.arrivals import awaiting_the_key
@@ -36,10 +36,10 @@ def command(as_json: bool) -> int:
         )
     elif result.written or result.memory or result.rescued:
         if result.written:
-            print(f"Archived {count(len(archived), 'session')} ({show_size(result.size)}).")
+            tell(f"Archived {count(len(archived), 'session')} ({show_size(result.size)}).")
         print_extras(result)
     elif not status:
-        print(f"Nothing new in {count(len(result.live), 'live session')}.")
+        tell(f"Nothing new in {count(len(result.live), 'live session')}.")
     if context.ask and context.keys.is_locked and awaiting_the_key(context):
         context.access.unlock()
         with writing(context) as writer:
@@ -50,9 +50,9 @@ def command(as_json: bool) -> int:
 def print_extras(result: Synced) -> None:
     """Say what was archived apart from transcripts."""
     if result.memory:
-        print(f"Archived {count(len(result.memory), 'new version')} of Claude's memory.")
+        tell(f"Archived {count(len(result.memory), 'new version')} of Claude's memory.")
     if result.rescued:
-        print(
+        tell(
             f"Rescued the prompts of {count(len(result.rescued), 'session')} that Claude Code had already deleted. "
             "You can search and read them, but not resume them."
         )

@@ -4,7 +4,7 @@ import click
 
 from archive.cli import options
 from archive.cli.mirroring import exchange
-from archive.cli.output import complain, print_json, progress, say
+from archive.cli.output import complain, print_json, progress, say, tell
 from archive.context import Context
 from archive.errors import ArchiveError, LockedError
 from archive.maintenance.arrivals import process_arrivals
@@ -55,14 +55,14 @@ def command(should_repair: bool, as_json: bool) -> int:
         return status
     for each in sorted({*faults, *repairs}):
         state = "damaged" if each in verdicts.faults else "missing"
-        print(f"Session {each.session}: {state}, {each.name}. {repairs.get(each, '')}".rstrip())
+        tell(f"Session {each.session}: {state}, {each.name}. {repairs.get(each, '')}".rstrip())
     if fetched:
-        print(f"Fetched {count_sessions(fetched)} from the mirror.")
+        tell(f"Fetched {count_sessions(fetched)} from the mirror.")
     checked = len(verdicts.whole) + len(verdicts.foreign) + len(faults)
     result = f"{len(left):,} damaged or missing" if left else "no problems" + " remain" * bool(repairs)
-    print(f"Checked {count(checked, 'snapshot')} ({show_size(verdicts.size)}): {result}.")
+    tell(f"Checked {count(checked, 'snapshot')} ({show_size(verdicts.size)}): {result}.")
     if not decrypted:
-        print("The private key was not available, so the files were checked against their hashes but not decrypted.")
+        tell("The private key was not available, so the files were checked against their hashes but not decrypted.")
     if verdicts.foreign:
         say(f"{count(len(verdicts.foreign), 'snapshot')} for another key could be hashed but not decrypted.")
     if left and should_repair:

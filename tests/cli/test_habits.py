@@ -1,6 +1,7 @@
 """The command line behaves as people expect of one."""
 
 import fcntl
+import io
 import os
 import pty
 import re
@@ -14,10 +15,10 @@ import sys
 import termios
 
 import pytest
-from kit import PROGRAM, Live
+from kit import PROGRAM, Live, made_up_key
 
 from archive import __version__
-from archive.cli import COMMANDS
+from archive.cli import COMMANDS, output
 from archive.cli.tables import width
 
 ALL = [name for group in COMMANDS.values() for name in group]
@@ -216,3 +217,29 @@ def test_the_pager_shows_colours_and_lets_a_short_session_go(machine):
     machine.run("sync")
     status, screen = on_a_terminal(machine, "show", live.id)
     assert status == 0 and "quokka" in screen and "\x1b[1m" in screen and "ESC" not in screen
+
+
+@pytest.mark.parametrize("command", ["install", "status", "secrets", "restore --all", "list --since x", "uninstall"])
+def test_messages_fit_the_terminal_and_commands_in_them_stay_whole(machine, command):
+    machine.session(f"use {made_up_key()}")
+    machine.run("sync")
+    screen = ESCAPE.sub("", on_a_terminal(machine, *command.split(), columns=60)[1])
+    for line in re.split("[\r\n]", screen):
+        assert len(line) <= 60 or "/" in line or "claude --resume" in line, line
+        assert line.count("`") % 2 == 0, line
+
+
+def test_lines_to_copy_and_messages_in_a_pipe_are_never_broken(monkeypatch):
+    sentence, cron = "To clean up all of the files, run: archive redact --live", "0 * * * * /a/long/path/archive sync"
+    assert output.wrapped(sentence, io.StringIO()) == sentence
+    monkeypatch.setattr(output, "columns", lambda stream: 24)
+    lines = output.wrapped(f"{sentence}\n{cron}", sys.stdout).splitlines()
+    assert lines == ["To clean up all of the", "files, run:", "archive redact --live", cron]
+
+
+def test_a_progress_bar_ends_full_although_items_were_skipped(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
+    screen.isatty = lambda: True
+    with output.progress("Cleaning") as update:
+        update(3, 4)
+    assert "100%" in screen.getvalue()
