@@ -43,7 +43,7 @@ install_with_pip() {
 
 build() (
     cd "$checkout"
-    say "[1/3] Creating a Python environment in $root"
+    say "[1/3] Creating a Python environment in ~/.local/$place"
     if [ -n "$python" ]; then
         "$python" -I -m venv "$new"
     else
@@ -54,7 +54,7 @@ build() (
     if [ -n "$python" ]; then
         install_with_pip
     else
-        uv pip install --python "$new/bin/python" --compile-bytecode --reinstall-package claude-code-archive .
+        uv pip install --quiet --python "$new/bin/python" --compile-bytecode --reinstall-package claude-code-archive .
     fi
     # A library that this machine cannot load must fail now, and not in the background at the next capture.
     say "[3/3] Checking the program"

@@ -137,7 +137,8 @@ def newest_python():
 
 def test_the_script_installs_upgrades_and_outlives_failed_upgrades(machine):
     machine.offer("uv", TOOLS / "uv")
-    assert "not on your PATH" in machine.install(PATH=str(machine.bin))
+    printed = machine.install(PATH=str(machine.bin))
+    assert "not on your PATH" in printed and "zstandard" not in printed
     assert list((machine.home / ROOT).glob("**/archive/__pycache__/errors.*.pyc"))
     machine.run("archive", "install", CLAUDE_CONFIG_DIR=str(machine.home / "work"))
 

@@ -23,7 +23,7 @@ def command(selection: Selection, yes: bool) -> int:
 
     They are never archived again. This includes live sessions that have not been archived yet.
     --project and --all also remove Claude's memory, unless another selector is given.
-    Claude Code's own files are not deleted: `claude purge` does that.
+    Claude Code's own files are not deleted. `claude purge` deletes those of a whole project, with its memory.
     """
     if not selection:
         raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
@@ -59,7 +59,8 @@ def command(selection: Selection, yes: bool) -> int:
         return 1
     with writing(context) as writer:
         forget(writer, sessions)
-    say(f"Forgot {what}. Claude Code's own files were not deleted: `claude purge` does that.")
+    say(f"Forgot {what}. Claude Code's own files were not deleted.")
+    say("`claude purge` deletes those, but for a whole project: all of its sessions, and its memory.")
     if memory:
         say("A note that changes from now on is archived again. To prevent that, add its project to `exclude`.")
     return follow(context) or status

@@ -50,7 +50,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
         cleaning = LiveCleaner(context, survey, chosen, doubtful=doubtful).preview()
         print_report(findings, cleaning if live else None, as_json=as_json, done=False)
         has_work = secret or any(each.pending for each in findings.values()) or _cleaned_files(cleaning)
-        if not (has_work and prompts.confirmed("Remove these permanently?", yes)):
+        if not (has_work and prompts.confirmed(_question(findings.values(), cleaning), yes)):
             return report(untested | failures | cleaning.failures)
     if live:
         with progress("Archiving") as update:
@@ -83,6 +83,14 @@ def _survey(context: Context, chosen: Collection[str] | None) -> Survey:
 
 def _cleaned_files(cleaning: Cleaning) -> int:
     return sum(each.verdict is Verdict.CLEAN for each in cleaning.files)
+
+
+def _question(findings: Collection[Findings], cleaning: Cleaning) -> str:
+    """It names what would change, because the report above it may end with files that are left alone."""
+    sessions, files = sum(bool(each.pending) for each in findings), _cleaned_files(cleaning)
+    steps = [f"rewrite {count(sessions, 'archived session')}"] * bool(sessions)
+    steps += [f"clean {count(files, 'file')}"] * bool(files)
+    return f"Permanently {' and '.join(steps) or 'remove the value from later captures'}?"
 
 
 def _outcome(findings: Collection[Findings], cleaning: Cleaning | None) -> str:

@@ -63,11 +63,16 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         from archive.cli.restoring_memory import restore_missing_memory
 
         status |= restore_missing_memory(context, selection.project, target, force=force)
+    elif target and resumable:
+        from archive.cli.restoring_memory import mention_memory_left_behind
+
+        mention_memory_left_behind(context, {job.meta.project for job in resumable}, target)
     if resume and resumable:
         _resume(resumable[0], target)
     if not (done or status or has_memory):
         say("The archive is empty so far.")
     if len(resumable) > MOST_COMMANDS:
+        say("To pick a session, run this in its project's folder:")
         print("claude --resume")
     else:
         for job in resumable:
@@ -101,7 +106,9 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
     if moved and target:
         say(f"Moved {count(moved, 'live session')} to the project {pretty(target)}.")
     if bare := len(done) - written - live:
-        say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. Use `archive show`.")
+        first = next(job.meta.id for job, outcome in done if not (outcome.was_written or job.live))
+        read = f"Read it with `archive show {first}`." if bare == 1 else "Read them with `archive show ID`."
+        say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. {read}")
     if target and not target.is_dir():
         say(f"There is no folder {pretty(target)} yet.")
     elif len(done) == written == 1 and not _project(done[0][0], target) and (project := done[0][0].meta.project):

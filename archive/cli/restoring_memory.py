@@ -1,6 +1,8 @@
 """What `memory restore` and `restore --all` have in common: they confirm, restore and report."""
 
-from collections.abc import Mapping, Sequence
+import os
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -12,13 +14,15 @@ from archive.context import Context
 from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
 from archive.render.safe import one_line
-from archive.restore.choose_memory import Choice, choose, of_project
+from archive.restore.choose_memory import Choice, choose, folders_of, of_project
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, projects_of, read_versions
 from archive.snapshots.writer import writing
 from archive.store.catalog import REPAIR
 from archive.system.dirs import pretty
 from archive.units import count, local_time
+
+_MOST_NAMED = 5
 
 
 def name_of(version: Version, projects: Mapping[str, str]) -> str:
@@ -90,6 +94,8 @@ def restore_chosen(
                 _explain(each)
             if force:  # or the state that the user has just rejected would stay the newest
                 archive_now(writer, {each.root for each in results})
+    if not to:
+        _name_absent_projects(context, results, "restore --all" if only_missing else "memory restore")
     catalog = context.catalog
     if any(is_memory(each.session) for each in (*catalog.damaged, *catalog.missing)):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")
@@ -118,3 +124,29 @@ def _explain(result: RestoredMemory) -> None:
     if result.choice.is_unrelated:
         say(f"Another machine has its own versions of files in {one_line(pretty(result.root))}. To use those:")
         say(f"  archive memory restore {version.id} --force")
+
+
+def _name_absent_projects(context: Context, results: Sequence[RestoredMemory], command: str) -> None:
+    """Claude finds memory by the project's path, which is often different on a new machine."""
+    folders = {each.choice.version.place.folder for each in results if each.written}
+    projects = projects_of(read_versions(context)[0]) if folders else {}
+    absent = sorted(path for path in set(projects.values()) if not os.path.isdir(path) and folders & folders_of(path))
+    if not absent:
+        return
+    say("Claude finds a project's memory by its path, and these folders are not on this machine:")
+    for path in absent[:_MOST_NAMED]:
+        say(f"  {one_line(path)}")
+    if len(absent) > _MOST_NAMED:
+        say(f"  and {len(absent) - _MOST_NAMED:,} more, which `archive memory` lists")
+    say(f"For a project that has another path here, run: archive {command} --project OLD --to NEW")
+
+
+def mention_memory_left_behind(context: Context, projects: Collection[str], to: Path) -> None:
+    """For `restore --to`, which moves only sessions."""
+    versions = [each for each in read_versions(context)[0] if each.place.folder]
+    if of_project(context, versions, str(to), nested=False):
+        return
+    for project in sorted(projects):
+        if project and project.isprintable() and of_project(context, versions, project, nested=False):
+            say("Claude's memory of the project was not moved. To move it too, run:")
+            say(f"  {shlex.join(['archive', 'memory', 'restore', '--project', project, '--to', str(to)])}")

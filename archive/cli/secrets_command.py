@@ -162,7 +162,8 @@ def _notes_on_value(leaks: Leaks) -> list[str]:
 def _print_next_steps(context: Context, leaks: Sequence[Leak]) -> None:
     tell("Rotate every secret that is still valid: deleting copies does not undo a leak.")
     if any(each.live for each in leaks):
-        tell("To remove the plaintext copies from Claude Code's files, run: archive redact --live")
+        tell("To remove the plaintext copies from sessions and prompts, run: archive redact --live")
+        tell("It never changes memory, logs or settings. Edit those yourself.")
     advice = prevention(context, leaks)
     settings: dict[str, object] = {"permissions": {"deny": advice.deny}} if advice.deny else {}
     settings |= {"cleanupPeriodDays": advice.shorter_cleanup} if advice.shorter_cleanup else {}

@@ -60,9 +60,10 @@ def _print(found: Status) -> None:
         held = f"{count(found.sessions, 'session')}{memory}, {show_size(found.bytes)}"
         left_out = f", {found.left_out:,} excluded, pruned or forgotten" if found.left_out else ""
         trash = f", and {found.in_trash:,} in the trash" if found.in_trash else ""
+        capture = _ago(found.last_capture) if found.last_capture else "none on this machine yet"
         facts |= {
             "Archive": f"{held}, in {pretty(found.archive)}{trash}",
-            "Last capture": f"{_ago(found.last_capture)}; last checked for changes {_ago(found.last_scan)}",
+            "Last capture": f"{capture}; last checked for changes {_ago(found.last_scan)}",
             "Live": f"{count(found.live, 'session')}{sources}, {len(found.waiting) or 'none'} waiting{left_out}",
             "Mirror": f"{found.mirror}, brought up to date {_ago(found.last_mirror)}" if found.mirror else "none",
         }

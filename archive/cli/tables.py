@@ -8,6 +8,7 @@ from archive.render.safe import one_line
 
 WIDEST = 50  # so that one long path does not push a whole column aside
 _NARROWEST = 8
+_NAME = 15  # enough for most projects' names
 
 
 def width(text: str) -> int:
@@ -20,12 +21,13 @@ def width(text: str) -> int:
 
 
 def fit(text: str, room: int, *, keep_end: bool = False) -> str:
+    """With `keep_end`, the text is a path, and is cut at a slash if possible."""
     if width(text) <= room:
         return text
     text = text[-room:] if keep_end else text[:room]
     while text and width(text) >= room:
         text = text[1:] if keep_end else text[:-1]
-    return f"…{text}" if keep_end else f"{text}…"
+    return f"…{text[max(text.find('/'), 0) :]}" if keep_end else f"{text}…"
 
 
 def padded(text: str, room: int, *, right: bool = False) -> str:
@@ -45,7 +47,7 @@ def table_lines(head: Sequence[str], rows: Iterable[Sequence[str]], right: Colle
         if "PROJECT" in head:
             at = head.index("PROJECT")
             spare = room - sum(widths[:-1]) + widths[at] - 2 * len(widths)
-            widths[at] = min(widths[at], max(spare // 4, spare - widths[-1], _NARROWEST))
+            widths[at] = min(widths[at], max(spare // 4, spare - widths[-1], min(spare // 2, _NAME), _NARROWEST))
         if head[-1] not in right:
             widths[-1] = max(room - sum(widths[:-1]) - 2 * len(widths) + 2, _NARROWEST)
     for row in table:

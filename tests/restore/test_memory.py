@@ -142,7 +142,9 @@ def test_a_note_on_a_new_machine_does_not_hide_the_old_machines_memory(machine):
     second = twin(machine, machine.home.with_name("second"))
     index = second.note("first day")
     second.run("sync")
-    advice = second.run("restore", "--all").err.splitlines()[-1].split()
+    advice = next(
+        line for line in second.run("restore", "--all").err.splitlines() if "--force" in line and "memory-" in line
+    ).split()
     assert tree(index.parent) == {"MEMORY.md": b"first day", "topic.md": b"a topic"}
     second.run(*advice[1:])
     assert index.read_text() == "old index"

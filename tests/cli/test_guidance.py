@@ -1,0 +1,64 @@
+"""A message leads to the next step, and never to a wrong one."""
+
+import shlex
+import shutil
+
+from kit import made_up_key
+from terminal import ESCAPE, on_a_terminal
+
+from archive.cli.tables import fit
+
+
+def notes_in(machine, project):
+    return machine.note("", "x", project=str(project)).with_name("MEMORY.md")
+
+
+def test_memory_restored_for_a_folder_that_is_not_here_comes_with_the_way_to_move_it(machine):
+    here, new = machine.home / "here", machine.home / "shop"
+    here.mkdir(), new.mkdir()
+    live = machine.session(project="/Users/kim/shop")
+    machine.note("tabs", project="/Users/kim/shop")
+    machine.session(project=str(here)), machine.note("spaces", project=str(here))
+    machine.run("sync")
+    shutil.rmtree(machine.claude / "projects")
+    said = machine.run("restore", "--all").err
+    assert "not on this machine:\n  /Users/kim/shop\nFor a project" in said
+    assert "archive restore --all --project OLD --to NEW" in said
+    machine.run("restore", "--all", "--project", "/Users/kim/shop", "--to", str(new))
+    index = notes_in(machine, new)
+    assert index.read_text() == "tabs" and (index.parent.parent / f"{live.id}.jsonl").exists()
+
+
+def test_moving_a_session_gives_the_command_that_moves_the_memory(machine):
+    (new := machine.home / "my shop").mkdir()
+    live, other = machine.session(), machine.session(project="/work/blog")
+    machine.note("tabs")
+    machine.run("sync")
+    assert "memory" not in machine.run("restore", other.id, "--to", str(new)).err
+    machine.run(*shlex.split(machine.run("restore", live.id, "--to", str(new)).err.splitlines()[-1])[1:])
+    assert notes_in(machine, new).read_text() == "tabs"
+
+
+def test_restoring_rescued_prompts_gives_the_command_that_shows_them(machine):
+    machine.typed("shrink the video", "cccc3333-61c4-48fc-83bd-415bf4fcea37")
+    machine.run("sync")
+    assert (
+        "shrink the video" in machine.run(*machine.run("restore", "cccc", status=1).err.split("`")[1].split()[1:]).out
+    )
+
+
+def test_cleaning_is_not_promised_for_a_key_in_memory(machine):
+    machine.session(f"use {made_up_key(1)}", days_ago=1), machine.note(f"use {made_up_key(2)}")
+    machine.run("sync")
+    screen = on_a_terminal(machine, "redact", "--live", answers=[("[y/N]", "y\n")])[1]
+    assert "Permanently clean 1 file?" in screen
+    status = machine.run("status").out
+    assert "1 known key" in status and "redact --live" not in status
+    assert "never changes memory" in machine.run("secrets").out
+
+
+def test_a_narrow_table_keeps_the_name_of_the_project(machine):
+    machine.session(project="/work/clients/bookshop"), machine.note("tabs", project="/work/clients/bookshop")
+    machine.run("sync")
+    assert "…/bookshop " in ESCAPE.sub("", on_a_terminal(machine, "memory")[1])
+    assert fit("/work/a-very-long-name", 8, keep_end=True) == "…ng-name"
