@@ -15,7 +15,7 @@ def marker(kind: str) -> bytes:
 
 
 def kinds_in(data: bytes) -> Iterator[str]:
-    """Of each marker. The bare word is found several times as fast as anything with JSON's signs in it."""
+    """The kind of each marker. Searching for the bare word is several times as fast as including its bracket."""
     at = 0
     while (at := data.find(b"REDACTED", at + 1)) > 0:
         if found := MARKER.match(data, at - 1):
@@ -40,7 +40,7 @@ def behind_markers(redacted: bytes, plain: bytes) -> Iterator[tuple[str, bytes]]
 
 
 def _aligned(a: bytes, b: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Two records string by string, since no marker reaches past its string; other lines whole."""
+    """Pairs two records string by string, since no marker reaches past its string. Other lines are paired whole."""
     ours, theirs = _strings(a), _strings(b)
     if len(ours) != len(theirs):
         if not a.startswith(b'{"'):

@@ -241,7 +241,7 @@ class Redaction:
                 file.edited_windows, file.removed = None, {}
 
     def _edits(self, name: str, window: Window) -> Iterator[Edit]:
-        """In order, with places in the window."""
+        """All the edits of a window, in order, with places in the window."""
         if not self._echoes:
             self._echoes = Echoes(self._named | self._spreading, sum(file.size for file in self._files.values()))
         edits = outside_markers(
@@ -259,7 +259,7 @@ def _long_lines(value: str) -> list[str]:
 
 
 def _of_size(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Bytes that were not scanned may hold anything, so none is let through."""
+    """Fails unless the chunks have this size, because bytes that were not scanned may hold anything."""
     for chunk in chunks:
         size -= len(chunk)
         if size < 0:

@@ -17,7 +17,7 @@ _PUNCTUATION = {
     **dict.fromkeys("‘’", b"'"),
     **dict.fromkeys("–—、。，\xa0", b" "),
     "→": b"\t",
-    "│": b"|",
+    **dict.fromkeys("│┃║", b"|"),
     "：": b":",
 }
 _PLAIN = {sign.encode(): plain for sign, plain in _PUNCTUATION.items()}
@@ -60,7 +60,7 @@ class Decoded:
 
 
 def unescaped(raw: bytes, *, json: bool) -> Decoded:
-    """Without JSON escapes of any depth, colour codes, HTML entities and typographic punctuation."""
+    """Decodes JSON escapes of any depth, HTML entities and typographic punctuation, and drops colour codes."""
     return Decoded(raw, _IN_JSON if json else _IN_TEXT, _meaning)
 
 

@@ -49,7 +49,7 @@ class Echoes:
         self._words = set() if is_few else {int.from_bytes(anchor, sys.byteorder) for anchor in self._values}
 
     def in_window(self, window: Window) -> Iterator[Edit]:
-        """Those that begin in the window's own part, in order."""
+        """An edit for each occurrence that begins in the window's own part, in order."""
         data = window.data
         for first in range(window.start, window.end, _SLICE):
             last, edits = min(first + _SLICE, window.end), []
@@ -125,7 +125,7 @@ def _in_base64(data: bytes) -> list[bytes]:
 
 
 def _quoted(text: str) -> Iterator[str]:
-    """As URLs, HTML, shells, Compose files and other languages' JSON encoders write it."""
+    """The text as URLs, HTML, shells, Compose files and other languages' JSON encoders write it."""
     import html
     from urllib.parse import quote
 

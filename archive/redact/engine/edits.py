@@ -34,7 +34,7 @@ class PackedEdits:
             self._pack()
 
     def in_window(self, window: Window) -> Iterator[Edit]:
-        """Those that begin in the window's own part, in order, with places in the window."""
+        """The edits that begin in the window's own part, in order, with places in the window."""
         self._pack()
         return merge(*(_of_run(run, window) for run in self._runs))
 
@@ -52,7 +52,7 @@ def _of_run(run: _Run, window: Window) -> Iterator[Edit]:
 
 
 def widest(edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Of edits in order, those that lie inside no other."""
+    """Takes edits in order, and drops each that lies inside another."""
     last = None
     for edit in edits:
         if last and edit.end <= last.end:

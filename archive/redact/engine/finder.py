@@ -115,7 +115,7 @@ class Finder:
 
 
 def _outermost(findings: list[Finding]) -> Iterator[Finding]:
-    """Those that lie inside no other that is as sure. Of two in one place, the kind that says more is kept."""
+    """Drops each finding that lies inside another that is as sure. In one place, the more specific kind is kept."""
     end, confidence = 0, Confidence.DOUBTFUL
     for finding in sorted(findings, key=lambda f: (f.start, -f.end, -f.confidence, f.kind in GENERAL_KINDS)):
         if finding.end > end or (confidence is Confidence.DOUBTFUL and finding.confidence > confidence):
@@ -124,7 +124,7 @@ def _outermost(findings: list[Finding]) -> Iterator[Finding]:
 
 
 def _trimmed(data: bytes, first: int, earliest: int, latest: int, last: int) -> tuple[int, int]:
-    """To whole words, or to the message that holds the triggers: without its ids, a stretch is often seen again."""
+    """Extends a stretch to whole words, or cuts it to its message: without the ids around it, it often recurs."""
     first, last = max(first, 0), min(last, len(data))
     if (opening := data.rfind(_MESSAGE_BEGINS, first, earliest - 8)) >= 0:
         first = opening

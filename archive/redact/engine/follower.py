@@ -12,7 +12,7 @@ _LOOKAHEAD = 1 << 10  # a reader that finds no row in this much text has come to
 
 
 def rows_in(text: str, rows: Rows) -> Iterator[Finding]:
-    """For text that is whole."""
+    """Reads the rows in a text that holds all of them."""
     at = rows.start
     while (row := rows.read(text, at)) and row[0] > at:
         at = row[0]
@@ -20,7 +20,7 @@ def rows_in(text: str, rows: Rows) -> Iterator[Finding]:
 
 
 class Follower:
-    """For one file, whose windows it must be given in order. All places are places in the file."""
+    """Follows the rows and calls of one file. It must be given the windows in order, and uses places in the file."""
 
     def __init__(self, *, json: bool) -> None:
         self.json = json
@@ -29,7 +29,7 @@ class Follower:
         self._questions: dict[str, Callable[[str, str], Iterable[Finding]]] = {}
 
     def resume(self, window: Window) -> Iterator[Finding]:
-        """Goes on with the rows that the last window did not finish."""
+        """Continues the rows that the last window did not finish."""
         unfinished, self._unfinished = self._unfinished, []
         for rows in unfinished:
             yield from self.follow(window, rows)

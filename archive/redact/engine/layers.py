@@ -73,7 +73,7 @@ class _Base64:
 
 
 def from_base64(run: bytes) -> bytes:
-    """Either alphabet, padded or not, and cut off anywhere."""
+    """Decodes either alphabet, with or without padding, even if the run was cut off."""
     body = run.translate(_STANDARD, b"=")
     return a2b_base64(body[: len(body) - (len(body) % 4 == 1)] + b"==")
 
@@ -101,7 +101,7 @@ def base64_rules(anchors: Iterable[str]) -> Iterator[Rule]:
 
 
 def _encodes_text(raw: bytes, end: int) -> bool:
-    """Whether the run goes on as base64 of text does. An image holds every short trigger by chance."""
+    """Whether the run looks like base64 of text. The base64 of an image holds every short trigger by chance."""
     return _is_text_in_base64(raw[max(end - 12, 0) : end + 16])
 
 

@@ -16,7 +16,7 @@ _SLICE = 256 << 10  # bounds the list of hits, however dense they are
 
 
 class Matcher:
-    """For one thread at a time."""
+    """A set of triggers, compiled. One thread at a time may use it."""
 
     def __init__(self, triggers: Sequence[Trigger]) -> None:
         self._database = hyperscan.Database() if triggers else None
@@ -30,7 +30,7 @@ class Matcher:
             )
 
     def in_window(self, window: Window) -> Iterator[tuple[int, int]]:
-        """As `hits`, for the matches that end in the window's own part."""
+        """Like `hits`, for the matches that end in the window's own part."""
         view = memoryview(window.data)
         return chain.from_iterable(
             self._in_slice(view, start, window.end) for start in range(window.start, window.end, _SLICE)

@@ -47,7 +47,7 @@ def is_json(name: str) -> bool:
 
 
 def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Without those that begin or end inside a marker."""
+    """The edits that neither begin nor end inside an existing marker."""
 
     def inside(at: int) -> bool:
         opening = data.rfind(b"[REDACTED:", max(at - 80, 0), at + 9)
@@ -59,7 +59,7 @@ def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
 
 
 def harmless(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Those of the edits, given in order, that JSON lines can bear. An error may follow the edits of a line."""
+    """Takes edits in order, and yields those that leave JSON lines valid. Each line is checked after its edits."""
     end = -1
 
     def line_end(edit: Edit) -> int:
@@ -135,7 +135,7 @@ def _cuts_escape(bare: str, at: int) -> bool:
 
 
 def _ids(line: bytes | bytearray) -> list[object] | None:
-    """None for a line that is not JSON."""
+    """The ids of a record, or None if the line is not JSON."""
     try:
         record = json.loads(line.decode("latin-1"))  # as UTF-8, one emoji would make it four times the size
     except (ValueError, RecursionError):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from archive.redact.secrets import Confidence
 
 PASSWORD, SECRET, TOKEN, COOKIE = "password", "secret", "token", "cookie"
-GENERAL_KINDS = (PASSWORD, SECRET, TOKEN, COOKIE, "api-key")  # each gives way to a kind that says more
+GENERAL_KINDS = (PASSWORD, SECRET, TOKEN, COOKIE, "api-key")  # a more specific kind replaces these
 
 
 class Finding(NamedTuple):

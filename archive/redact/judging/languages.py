@@ -13,6 +13,7 @@ class Language(NamedTuple):
     passwords: str
     tokens: str  # nouns that always mean a credential
     keys: str  # nouns that often mean something else
+    codes: str  # headings of recovery codes
     harmless: str  # words that make one of those nouns mean something else
     accounts: str  # what comes before a user's name and password
     links: str  # what comes directly before the secret: "the password is X"
@@ -29,13 +30,14 @@ LANGUAGES = (
         passwords="",  # English nouns are also the words of names in code, and are in the vocabulary
         tokens="",
         keys="",
+        codes="recovery code, recovery_code, recoverycode, backup code, backup_code, backupcode, scratch code",
         harmless="cache, public, commit, hash, fingerprint, idempotency, checksum",
         accounts="login, log in, logged in, sign in, creds, credentials, user, username, account, id",
         links="is, was, be, are, now, it's, its, try, enter, use, using, holds, reads, says, value, as",
         changes="set, reset, chang, updat, rotat, switch, default, equal, revert",
         becomes="to",
         owners="for, of, on, in, at, by, from, user, named, called",
-        joins="as, is, was, for, in, into, when, if, at, (that's",
+        joins="as, is, was, for, in, into, when, if, at, (that's, ==, ===, !=, !==",
         example="the password for the staging server is {}",
     ),
     Language(
@@ -43,6 +45,7 @@ LANGUAGES = (
         passwords="密码, 密碼, 口令",
         tokens="令牌, 密钥, 秘钥, 密鑰, 金鑰, 權杖, 凭证, 憑證, 凭据, 授权码, 私钥",
         keys="",
+        codes="恢复码, 恢复代码, 备用码, 備用碼",
         harmless="缓存, 快取, 哈希, 公钥, 指纹, 提交",
         accounts="账号, 帐号, 帳號, 账户, 用户, 用戶, 登录, 登入",
         links="是, 为, 為, 成, 成了, 用, 如下",
@@ -57,6 +60,7 @@ LANGUAGES = (
         passwords="パスワード, パスフレーズ, 暗証番号, パスコード",
         tokens="トークン, シークレット, 秘密鍵, 認証情報, apiキー, アクセスキー",
         keys="キー, 鍵",
+        codes="リカバリーコード, バックアップコード",
         harmless="キャッシュ, ハッシュ, 公開, コミット",
         accounts="アカウント, ユーザー, ログイン",
         links="は, が, を, も, です, これ, こちら",
@@ -71,6 +75,7 @@ LANGUAGES = (
         passwords="비밀번호, 비밀 번호, 패스워드, 암호, 비번",
         tokens="토큰, 시크릿, 비밀키, 인증키, api 키, api키, 액세스 키",
         keys="키",
+        codes="복구 코드, 백업 코드",
         harmless="캐시, 해시, 공개, 커밋",
         accounts="계정, 아이디, 사용자, 로그인",
         links="은, 는, 이, 가, 을, 를, 입니다",
@@ -85,6 +90,7 @@ LANGUAGES = (
         passwords="contraseña, contrasena, clave",
         tokens="secreto, credencial",
         keys="llave",
+        codes="códigos de recuperación, códigos de respaldo",
         harmless="caché, pública, primaria, foránea, huella",
         accounts="usuario, cuenta, credenciales, acceso",
         links="es, era, será, sería, son, usa, ahora, sea, queda, aquí",
@@ -99,6 +105,7 @@ LANGUAGES = (
         passwords="senha, palavra-passe",
         tokens="segredo",
         keys="chave",
+        codes="códigos de recuperação, códigos de backup",
         harmless="primária, estrangeira",
         accounts="usuário, utilizador, conta, credenciais, acesso",
         links="é, eh, era, será, são, foi, agora, ficou, seja, aqui",
@@ -113,6 +120,7 @@ LANGUAGES = (
         passwords="mot de passe, le mdp, mon mdp",
         tokens="jeton",
         keys="clé, clef",
+        codes="codes de récupération, codes de secours",
         harmless="publique, primaire, étrangère, empreinte",
         accounts="utilisateur, compte, identifiant, identifiants",
         links="est, c'est, était, sera, sont, voici, maintenant, devient, utilise, ici",
@@ -127,6 +135,7 @@ LANGUAGES = (
         passwords="passwort, kennwort",
         tokens="geheimnis, zugangscode",
         keys="schlüssel, schluessel",
+        codes="wiederherstellungscodes, backup-codes",
         harmless="öffentliche, öffentlicher, fingerabdruck, prüfsumme",
         accounts="benutzer, nutzer, konto, zugang, zugangsdaten",
         links="ist, lautet, war, wäre, sind, heißt, jetzt, nun, nimm, hier",
@@ -141,6 +150,7 @@ LANGUAGES = (
         passwords="пароль, пароля, паролем",
         tokens="токен, секрет",
         keys="ключ",
+        codes="коды восстановления, резервные коды",
         harmless="кэша, кеша, хеш, хэш, публичный, открытый, первичный, коммит",
         accounts="логин, пользователь, аккаунт, учётка, учетка, доступ",
         links="это, такой, вот, теперь, был, будет, равен, используй, следующий",
@@ -155,6 +165,7 @@ LANGUAGES = (
         passwords="parola d'ordine",
         tokens="segreto",
         keys="chiave",
+        codes="codici di recupero",
         harmless="pubblica",
         accounts="utente, credenziali",
         links="è, sarà",
@@ -169,6 +180,7 @@ LANGUAGES = (
         passwords="wachtwoord",
         tokens="",
         keys="sleutel",
+        codes="herstelcodes",
         harmless="publieke",
         accounts="gebruiker",
         links="wordt",
@@ -183,6 +195,7 @@ LANGUAGES = (
         passwords="hasło, haslo",
         tokens="",
         keys="klucz",
+        codes="kody zapasowe",
         harmless="publiczny",
         accounts="użytkownik",
         links="jest, brzmi",

@@ -47,6 +47,7 @@ def is_masked(value: str) -> bool:
 
 def _is_written(value: str) -> bool:
     """Whether its letters are words, so that the signs among them are syntax and not chance."""
+    value = regex(r"(?i)i18n|l10n|a11y|k8s|e2e").sub("Word", value)
     if len(value) >= 8 and wordiness(value) > 0.75:
         return True
     odd_signs = len(set(value[1:]) & set("!#$%&*+;?@^`|~"))

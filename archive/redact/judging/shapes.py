@@ -24,7 +24,7 @@ GROUPS = r"[a-z]{4}(?: [a-z]{4}){3}|[A-Za-z\d]{4}(?: [A-Za-z\d]{4}){3,7}"  # as 
 
 
 def plain(value: str) -> str:
-    """With a letter of ASCII in place of each accented one."""
+    """The value with an ASCII letter in place of each accented one."""
     return value if value.isascii() else regex(_ACCENTED).sub("e", value)
 
 

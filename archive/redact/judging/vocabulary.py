@@ -134,6 +134,6 @@ LABELS = _set("""
 
 # Words that are too short, or have too few vowels, to be told by their letters.
 SHORT_WORDS = _set("""
-    aws btn by cfg ci cmd ctx db dst ed gcp html http https id in is jwt md me msg my no of on or pkg pwd rpc rsa
-    sdk src ssh ssl str tcp tls tmp to txt url xml
+    aws btn by cfg ci cmd ctx db dst ed ftp gcp html http https id in is jwk jwt kms ldap md me mfa msg my no of on or
+    otp pkg pwd rpc rsa sdk smtp sql src ssh ssl str tcp tls tmp to txt url xml
 """)

@@ -1,4 +1,4 @@
-"""Secrets that a command was asked to print, or a file to give up, and that stand alone in the output."""
+"""Secrets that stand alone in the output of a command that was asked for one, or in a file that is named for one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -37,8 +37,8 @@ def _words(words: str, *endings: str) -> list[Trigger]:
 _SIGNS = "=: \"'\\"
 _OTHER_SCRIPTS = "\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed\xef"  # as in "token是"
 _NEXT_WORDS = ("value", "text", "string", "hex", "base", "data", "live", "prod")  # as in tokenValue
-_ENDINGS = (*_SIGNS, *"_-<>()`*],\t\r\n12", ".eq", ".\n", ".\\n", "!=", *_NEXT_WORDS, *_OTHER_SCRIPTS)
-_LISTS = ("=", " =", ": ", ":\n", ":\r", ":\\", ':"', '":[', '": [', '": {', "\\", "':")
+_ENDINGS = (*_SIGNS, *"_-<>()`*]/,\t\r\n12", ".eq", ".\n", ".\\n", "!=", *_NEXT_WORDS, *_OTHER_SCRIPTS)
+_LISTS = ("=", " =", ": ", ":\n", ":\r", ":\\", ':"', '":[', '": [', '": {', "\\", "':", "]")
 _SHORT_PASSWORDS = "pswd psswd pswrd psswrd psword pssword paswd paswrd pasword pword psk senha clave mdp parol haslo"
 
 RULES = (

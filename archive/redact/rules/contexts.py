@@ -59,7 +59,7 @@ CONTEXTS = (
     # headers
     Context(
         _at("bearer ", caseless=True),
-        rf"(?i)bearer +{_CREDENTIAL}",
+        rf"(?i)bearer +[\"']?{_CREDENTIAL}",
         Holds.TOKEN,
     ),
     Context(

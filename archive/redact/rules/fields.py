@@ -12,7 +12,7 @@ from archive.redact.rules.spans import NEXT_LINE, QUOTE, closes_string, element_
 
 _REACH = 1500
 _GIVES = rf"(?:{QUOTE}? *(?::|=>?) *|>)"
-_VALUE_FIELD = rf"(?<![\w/.-])(?:(?:(?:[Pp]arameter|[Dd]efault|[Ss]tring|current)_?)?[Vv]alue{_GIVES}|content=)"
+_VALUE_FIELD = rf"(?<![\w/.])(?<!\w-)(?:(?:(?:[Pp]arameter|[Dd]efault|[Ss]tring|current)_?)?[Vv]alue{_GIVES}|content=)"
 _FLAG = any_of(
     rf"(?:sensitive|secret|secure|masked){_GIVES}true",
     rf"type{_GIVES}{QUOTE}?(?:securestring|concealed|secret|password|encrypted|sensitive)\b",
@@ -20,9 +20,9 @@ _FLAG = any_of(
 )
 
 # What matters on the way from one field to another.
-_LANDMARK = r"(?=[{}\n/<cknvsmtKNVSMT-])" + any_of(
+_LANDMARK = r"(?=[{}\n/<cklnvsmtKLNVSMT-])" + any_of(
     rf"(?P<value>[Vv]alue{_GIVES}|content=)",
-    rf"(?i:name|key|variable){_GIVES}{QUOTE}?(?P<name>[\w./:@-]+(?: [\w-]+(?![\w=-])){{0,3}})",
+    rf"(?i:name|key|variable|label|title){_GIVES}{QUOTE}?(?P<name>[\w./:@-]+(?: [\w-]+(?![\w=-])){{0,3}})",
     rf"(?P<flag>(?i:{_FLAG}))",
     r"(?P<opens>\{)",
     r"(?P<closes>\})",
@@ -83,7 +83,10 @@ def _is_hinted(raw: bytes, end: int) -> object:
 
 RULE = Rule(
     [
-        *(Trigger("alue" + sign) for sign in (":", "=", " :", " =", '":', '" :', '\\":', "\\\\", "':", "' =>", ">")),
+        *(
+            Trigger("alue" + sign)
+            for sign in (":", "=", " :", " =", "  ", '":', '" :', '\\":', "\\\\", "':", "' =>", ">")
+        ),
         Trigger("content="),
     ],
     _in_value_field,

@@ -30,12 +30,12 @@ _SENTENCE = (
     r'(?:[^\\\r\n".]++|\.(?! )|\\++[^rn]|"(?![,}]))*+'
     rf'(?:{_BREAK}(?: *\d+(?:\xe2\x86\x92|\\t|\t))?[+-]?[ \t]*+[^\s"\\]*+(?! \w))*'
 )
-# For shapes.
+# This one is matched against shapes.
 _PASSWORD_NEAR = r"[aA][aA_!]{2}0|[aA0]!|0[aA]+0|(?<!a)(?<![_a]_)[aA]++_[aA]++_[aA]aa|aAA[aA0]|AaA"
 
 
 def _shape(raw: bytes, end: int, before: int, after: int) -> bytes:
-    """Of the text around a place, as far as its sentence reaches."""
+    """The shape of the text around a place, as far as its sentence reaches."""
     left = raw[max(end - before, 0) : end].rpartition(b'":"')[2].rpartition(b"\\n")[2]
     right = raw_regex(_SENTENCE).match(raw, end, end + after)
     return (left + right[0] if right else left).translate(_SHAPES)
@@ -59,7 +59,7 @@ def may_hold_password(raw: bytes, end: int) -> object:
 
 
 def may_hold_list(raw: bytes, end: int) -> object:
-    return raw_regex(rf"(?i:s){_LIST_FOLLOWS}").search(raw, end - 6, end + 40)
+    return raw_regex(rf"(?i:s)(?:{_LIST_FOLLOWS}|\][\\\r\n\"])").search(raw, end - 6, end + 40)
 
 
 # A session holds most of its text more than once, and sessions share their system prompts.

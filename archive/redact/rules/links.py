@@ -52,6 +52,8 @@ _LINKS = {
     + _STRING,
     "element": any_of(r'"?(?: \w+="[^"\n]{0,200}")?>', rf":?</(?:key|t[dh]|dt)>(?:{NEXT_LINE})?<(?:string|td|dd)>")
     + rf"(?:{NEXT_LINE}| *)(?:<!\[CDATA\[)?(?=[^<>\0]{{1,8192}}+>?</)",
+    # https://host/token/…
+    "route": r"/(?=[\w=-]{24,}+(?![.\w]))",
     # An option, a row of a table, or just the next word.
     "column": rf"{_CLOSE}(?:[ \t]*(?:\||\.{{4,}}|->)[ \t]*| - |,(?=[^\s,\0]++{LINE_END})|[ \t]+)",
 }
@@ -78,6 +80,11 @@ def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Fi
     if not (span := quoted or grouped_value(text, link.end()) or bare_value(text, link.end(), in_query=in_query)):
         return None
     value = text[span[0] : span[1]]
+    if how == "route":
+        segment = regex(r"[\w=-]+").match(text, link.end())
+        return (
+            judged(text, segment.span(), Holds.PERHAPS_KEY, Place.DOUBTFUL) if segment and before[-1:] == "/" else None
+        )
     if label == "PWD" and value[0] == "/":  # the shell's working directory
         return None
     place = Place.LITERAL if in_query else _place(link, label, before, value, quoted=quoted is not None)
@@ -86,11 +93,19 @@ def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Fi
         return judged(text, span, spoken, place) if spoken and not (value.isalpha() and is_words(value)) else None
     if held is Holds.PERHAPS_KEY and _is_a_credential(link, label, in_query=in_query, quoted=quoted is not None):
         held = Holds.KEY
+    if " " in value and (inner := _token_inside(text, span)):
+        return inner
     if held.kind == PASSWORD and how not in ("column", "option") and is_words(value):
         is_likely = held is Holds.PASSWORD or (place is Place.LITERAL and is_passphrase(value))
         settled = place_of_words(text, name, span, place) if is_likely else None
         return judged(text, span, held, settled) if settled else None
     return judged(text, span, held, place) or _after_user(text, label, span)
+
+
+def _token_inside(text: str, span: Span) -> Finding | None:
+    """A token after other words in one value, as in "Basic X" or "account-7 X"."""
+    token = regex(r" ([\w+/=.~-]{20,})\W?\Z").search(text, *span)
+    return judged(text, token.span(1), Holds.TOKEN, Place.DOUBTFUL) if token else None
 
 
 def _after_user(text: str, label: str, span: Span) -> Finding | None:

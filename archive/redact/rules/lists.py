@@ -11,6 +11,7 @@ from archive.redact.judging.shapes import is_words
 from archive.redact.judging.values import judged
 from archive.redact.rules.spans import (
     BREAK,
+    LINE_END,
     LINE_NUMBER,
     NEXT_LINE,
     QUOTE,
@@ -37,6 +38,8 @@ class _Indented:
     def __call__(self, text: str, at: int) -> Row | None:
         line = regex(_LINE).match(text, at)
         if not line or (len(line[1]) <= self.indent and line[2] and not line[2].startswith("#")):
+            return None
+        if self.indent < 0 and line[2].startswith("["):  # the next section
             return None
         entry = regex(_ENTRY).fullmatch(text, *line.span(2))
         if not entry or (entry[1] and not self.all_secret and not _may_name_secret(entry[1], self.held)):
@@ -69,7 +72,7 @@ def _may_name_secret(key: str, held: Holds) -> bool:
 
 
 def _indent(text: str, at: int) -> int:
-    """Of the line in which `at` stands."""
+    """The indentation of the line in which `at` stands."""
     lead = regex(_INDENT).match(text, line_start(text, at))
     return len(lead[1]) if lead else 0
 
@@ -79,6 +82,8 @@ def listed_under(text: str, name: Span, held: Holds) -> Rows | None:
     if text[name[1] - 1] not in "sS" or not regex(r"(?i)(?:key|token|secret|password)s\Z").search(text, *name):
         dashes = regex(rf":(?={NEXT_LINE}(?:- |(?<=- )))").match(text, name[1])
         return Rows(dashes.end(), _Indented(_indent(text, name[0]), held)) if dashes else None
+    if text.endswith("[", 0, name[0]) and regex(rf"\]{LINE_END}").match(text, name[1]):  # a section of TOML or INI
+        return Rows(name[1] + 1, _Indented(-1, held))
     if below := regex(rf"{QUOTE}? ?[:=] ?[\[{{(]?(?=[ \t]*{BREAK})").match(text, name[1]):
         return Rows(below.end(), _Indented(_indent(text, name[0]), held))
     inline = regex(rf"{QUOTE}? ?[:=] ?(?:[\[{{(]|{QUOTE}?(?=[^\s,;\"'\0]{{8,}}[,;]))").match(text, name[1])

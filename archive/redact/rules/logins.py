@@ -13,7 +13,7 @@ from archive.redact.rules.spans import line_start
 _MAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 _USER = rf"(?<![\w./@-])(?<![a-z]://)[`\"']?({_MAIL}|[A-Za-z][\w.-]{{1,30}})[`\"']?"
 _PASSWORD = r"[`\"']?((?:[!#-&(-_a-~]|\xc3.){6,100}(?<![,.;:)]))"
-_PAIR = rf"(?={_USER}( [/|] |(?<![\"'])[/:]){_PASSWORD})"
+_PAIR = rf"(?={_USER}( [/|:] |, |(?<![\"'])[/:]){_PASSWORD})"
 _ADMINISTRATORS = ("admin", "administrator", "root")
 _IN_ENGLISH = ("creds", "credentials", "login", "log in", "sign in", "logged in", "account:", "user:", "/pass", "/pw")
 _INTRODUCTIONS = [
@@ -40,6 +40,8 @@ def _is_login(lead: str, user: str, sign: str, password: str) -> bool:
     introduction = any_of(pattern_of("accounts") + r"(?![a-z])", r"(?:\d{1,3}\.){3}\d{1,3}")
     is_introduced = bool(regex(rf"{introduction}(?:(?! fail| error| denied)[^.;=]){{0,40}}\Z").search(lead))
     is_user = "@" in user or user in _ADMINISTRATORS
+    if sign == ", ":
+        return "@" in user and can_only_be_password(password)
     return (is_user and is_introduced) or (
         (is_user or is_introduced) and (sign == " / " or can_only_be_password(password))
     )
@@ -52,7 +54,9 @@ _PAIR_FOLLOWS = (
 )
 _NAME_OR_NUMBER = r"[\\`\"']*+[A-Za-z][a-z]++(?:(?:\.?[A-Z][a-z]{2,}+)++[`\\\s]|\w*\()|\d{1,5}[\s\\)]"
 _USERS = [
-    name + sign for name in (*_ADMINISTRATORS, ".com", ".org", ".net", ".io", ".dev", ".test") for sign in (":", " | ")
+    name + sign
+    for name in (*_ADMINISTRATORS, ".com", ".org", ".net", ".io", ".dev", ".test")
+    for sign in (":", " | ", " : ", ", ")
 ]
 
 

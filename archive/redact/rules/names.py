@@ -13,16 +13,19 @@ from archive.redact.rules.spans import Span
 TELLING = "(?:pass|pw|psw|secret|token|key|cred)"
 
 _CHARACTERS = ascii_letters + digits + "_-"
-_PASSWORD = r"pa?ss?wo?r?ds?"  # and the ways in which people shorten it
+_PASSWORD = r"pa?ss?wo?r?ds?|passw"  # and the ways in which people shorten it
 
 # As in isPassword, or in tlsSecret, which names an object in Kubernetes.
 _NOT_THE_VALUE = ("cert", "credentials", "existing", "has", "hashed", "is", "password", "pull", "tls")
 
-# Names written with nothing between their words, as PGPASSWORD and authtoken are.
+# A random value under a name such as API_KEY_HEADER is no header's name, so it is the key.
+_NEVER_RANDOM = ("config", "env", "field", "header", "input", "param", "path", "property", "var", "variable")
+
+# Names written with nothing between their words, as PGPASSWORD and authtoken are. Git's signingkey is an id.
 _RUN_TOGETHER = (
     r"(?:(\w+?)(passw(?:or)?d|passphrase|passwort|secret|token|apikey)"
     r"|(admin|bind|db|ftp|key|mail|master|my|mysql|pg|redis|require|root|smtp|sql|ssh|store|user)(pass|pwd?)"
-    r"|(access|app|auth|license|master|priv|private|secret)(key)|(master)(auth))"
+    rf"|({'|'.join(sorted(vocabulary.SECRET_KEYS - {'signing'}))}|p|secret)(key)|(master)(auth))"
 )
 
 
@@ -34,13 +37,15 @@ def name_at(text: str, at: int) -> Span | None:
 
 @lru_cache(4096)
 def holds(name: str) -> Holds | None:
-    parts = [part for word in words(name) for part in _apart(word)]
+    parts = [part for word in words(regex(r"(?i)pass[_ ]?word").sub("_password_", name)) for part in _apart(word)]
     while parts and (parts[-1] in vocabulary.NEUTRAL or parts[-1].isdigit()):
         parts.pop()
     for length in range(len(parts), 0, -1):
         if held := _by_last_word(parts[:length]):
+            if not vocabulary.ABOUT.isdisjoint(parts[length:]):
+                return Holds.PERHAPS_KEY if held is not Holds.PERHAPS_KEY else None
             return held if length == len(parts) else _doubted(held, name)
-        if parts[length - 1] in vocabulary.ABOUT:
+        if parts[length - 1] in vocabulary.ABOUT and parts[length - 1] not in _NEVER_RANDOM:
             return None
     return None
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from archive.redact.engine.rule import SECRET, Row, Rows, Rule, Trigger, found, regex
+from archive.redact.engine.rule import SECRET, Row, Rows, Rule, found, regex
+from archive.redact.judging.languages import LANGUAGES, spellings
 from archive.redact.judging.lookalikes import lookalike
 from archive.redact.judging.places import Place
 from archive.redact.judging.randomness import randomness
 from archive.redact.judging.shapes import is_words
+from archive.redact.rules.sentences import triggers_for
 from archive.redact.rules.spans import BREAK, GUTTER, LINE_END
 
 _CODE = r"(?:[A-Za-z\d]{3,8}(?:-[A-Za-z\d]{3,8}){1,7}|[A-Za-z\d]{6,32}|\d{4} \d{4}(?: \d{4})?)"
@@ -32,10 +34,11 @@ def _is_code(word: str) -> bool:
 
 
 def _under_heading(text: str, at: int) -> Iterator[Rows]:
-    if heading := regex(r"(?i)[a-z]+[ _-]?codes?(?:[^\r\n\0:=]{0,80}[:=])?").match(text, at):
+    if heading := regex(rf"{_HEADING}s?(?:[^\r\n\0:=]{{0,80}}[:=])?").match(text, at):
         yield Rows(heading.end(), _row_of_codes)
 
 
-_HEADINGS = [f"{word}{space}code" for word in ("recovery", "backup", "scratch") for space in ("", " ", "_", "-")]
+_HEADINGS = spellings(language.codes for language in LANGUAGES)
+_HEADING = f"(?i:{'|'.join(_HEADINGS)})"
 
-RULE = Rule([Trigger(heading, caseless=True) for heading in _HEADINGS], _under_heading)
+RULE = Rule(triggers_for(_HEADINGS), _under_heading)

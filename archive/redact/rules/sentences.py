@@ -33,7 +33,7 @@ _SENTENCE = r"(?:[^\r\n\0\x02.;]|[.;](?=[^\s\0])){0,300}+"
 _ALONE_BELOW = (
     rf"\.?(?:{NEXT_LINE}(?:```\w*)?){{1,4}}+[`*]*(?!\w+=[^=\s])(?=[^\s\0]++[ \t]*(?![^\r\n\0\"])|[a-z]{{4}} )"
 )
-_NOT_PROSE = r"[\"'][,}\]]|[={}\[\]<|](?![\s>\"'`*]*\Z)|passw|token\W*\Z"  # or another name, which has its own turn
+_NOT_PROSE = r"[\"'][,}\]]|[{}\[\]]|[=<|](?![\s>\"'`*]*\Z)|passw|token\W*\Z"  # or another name, which has its own turn
 _OPENING_QUOTES = tuple(as_text(quote.encode()) for quote in ("「", "『", "«", "« ", "„", '"', "`"))
 _TRIMMINGS = (
     rf"(?:[\s'*(,>-]|\b(?:[a-z]+ly|just|still|also|set)\b|{'|'.join(_OPENING_QUOTES)}|\xef\xbc\x88|\xe2\x80\xaf)*\Z"
@@ -65,7 +65,7 @@ def _says_it_changed(lead: str, sentence: str) -> bool:
 
 
 def said_after(text: str, noun: Span, held: Holds) -> Finding | None:
-    """As in "the password for staging is X"."""
+    """Finds a secret after its noun, as in "the password for staging is X"."""
     at = noun[1]
     if held is Holds.PERHAPS_KEY and _is_harmless_key(text, noun):
         return None
@@ -124,7 +124,7 @@ def _announced(text: str, noun: Span, gap: str, span: Span, held: Holds) -> Find
 
 
 def _names_another_field(lead: str) -> bool:
-    """As "request_id:" and "in commit" do."""
+    """Whether the words before a value name something else, as "request_id:" and "with the hash" do."""
     last = regex(r"[\w\"-]*(?= ?[:=]?\Z)").search(lead, max(len(lead) - 40, 0))
     if not last or _ends_with(pattern_of("links"), lead):
         return False
@@ -167,7 +167,7 @@ def _is_harmless_key(text: str, noun: Span) -> bool:
 
 
 def said_before(text: str, noun: Span, held: Holds) -> Finding | None:
-    """As in "use X as the password"."""
+    """Finds a secret before its noun, as in "use X as the password"."""
     at = noun[0]
     if not at or (text[at - 1] != " " and text[at - 1] < "\x80"):
         return None
@@ -207,7 +207,7 @@ def _any_noun() -> str:
 
 
 def triggers_for(words: Iterable[str]) -> list[Trigger]:
-    """For these words. Where JSON escapes them, one escape is enough to have the text decoded and searched again."""
+    """Triggers for these words. If JSON has escaped one, its first escape gets the text decoded and searched."""
     literals = list(words)
     escaped = (json.dumps(as_bytes(word).decode()) for word in literals)
     escapes = {match[0] for word in escaped if (match := regex(r"\\u\w{4}").search(word))}

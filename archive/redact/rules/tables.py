@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import product
 
 from archive.redact.engine.rule import Finding, Row, Rows, Rule, Trigger, any_of, raw_regex, regex
+from archive.redact.judging.languages import LANGUAGES, spellings
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.shapes import is_words
 from archive.redact.judging.values import judged
-from archive.redact.rules.names import holds, name_at
+from archive.redact.rules.names import holds
+from archive.redact.rules.sentences import pattern_of
 from archive.redact.rules.spans import BREAK, LINE_NUMBER, REST_OF_LINE, Span, line_start
 
 _ALIGNED = "  "  # stands for any run of two spaces or more
@@ -53,6 +55,8 @@ class _Column:
         if len(cells) == self.cells:
             return cells[self.number]
         if self.separator == _ALIGNED:
+            if len(cells) == self.cells + 1 and text[slice(*cells[0])].isdigit():  # the index of a data frame
+                return cells[self.number + 1]
             return next((cell for cell in cells if cell[0] - start == self.offset), None)
         return None
 
@@ -75,7 +79,7 @@ class _Inserted:
 
 
 def _cells(text: str, start: int, end: int, separator: str) -> list[Span]:
-    """Without the space and the quotes around each."""
+    """The cells of a line, without the space and the quotes around each."""
     if separator == _ALIGNED:
         return [cell.span() for cell in regex(r"\S+(?: \S+)*").finditer(text, start, end)]
     between = " \\| |(?<![^ ])\\||\\|(?![^ ])" if separator == "|" and " | " in text[start:end] else f"[{separator}]"
@@ -97,14 +101,13 @@ def _in_cell(text: str, cell: Span, held: Holds, words: Place) -> list[Finding]:
 
 
 def _under_heading(text: str, at: int) -> Iterator[Rows]:
-    at += not text[at].isalpha()
-    if not (name := name_at(text, at)) or not (line := regex(r"[^\r\n\0]*").match(text, name[1])):
+    if not (line := regex(r"[^\r\n\0]*").match(text, at)):
         return
-    if statement := regex(r"(?i)(?:insert into|(copy)) \S+\s*\(([^()]*)\Z").search(text, max(at - 2000, 0), name[0]):
+    if statement := regex(r"(?i)(?:insert into|(copy)) \S+\s*\(([^()]*)\Z").search(text, max(at - 2000, 0), at):
         yield from _under_statement(text, statement.start(2), is_copy=bool(statement[1]))
         return
-    start, end = line_start(text, name[0]), line.end()
-    if nested := regex(r'.*": ?"').match(text, start, name[0]):  # the first line of a string in JSON
+    start, end = line_start(text, at), line.end()
+    if nested := regex(r'.*": ?"').match(text, start, at):  # the first line of a string in JSON
         start = nested.end()
     first = lead.end() if (lead := regex(_LEAD).match(text, start)) else start
     heading = text[first:end]
@@ -121,9 +124,13 @@ def _under_heading(text: str, at: int) -> Iterator[Rows]:
     is_markdown = "|" in ruler and "+" not in ruler[2:]
     is_data = regex(_ACCOUNTS).search(heading) and ", " not in heading and not is_markdown
     for number, cell in enumerate(cells):
-        if cell[1] > at and (held := holds(text[cell[0] : cell[1]])):
+        if cell[1] > at and (held := _held_under(text[cell[0] : cell[1]])):
             words = Place.LITERAL if is_data and number else Place.DOUBTFUL
             yield Rows(end, _Column(separator, len(cells), number, cell[0] - first, first > start, held, words))
+
+
+def _held_under(heading: str) -> Holds | None:
+    return Holds.PASSWORD if regex(pattern_of("passwords")).fullmatch(heading) else holds(heading)
 
 
 def _is_plain_heading(heading: str, separator: str, above: str, below: str) -> bool:
@@ -131,7 +138,8 @@ def _is_plain_heading(heading: str, separator: str, above: str, below: str) -> b
     if separator not in heading.strip(" ") or (separator not in below.strip(" ") and len(below) < 1000):
         return False
     if separator == _ALIGNED:
-        return bool(regex(r"[^a-z\"']+|(?: *+[A-Z]\w*+(?: \w++)*+)+ *").fullmatch(heading))
+        is_capitalised = regex(r"[^a-z\"']+|(?: *+[A-Z]\w*+(?: \w++)*+)+ *").fullmatch(heading)
+        return bool(is_capitalised or (regex(r"[\w ]+").fullmatch(heading) and regex(_ACCOUNTS).search(heading)))
     is_code = heading.strip(" ").endswith((",", ";", "|")) or heading.strip(" ").startswith("|")
     is_row = above.count(separator) == below.count(separator) and regex(r"\d|[A-Z]_").search(heading)
     return not (is_code or is_row)
@@ -155,27 +163,32 @@ _SEPARATOR = r"(?:[,;|\t]|\\+t|\xe2\x94[\x82\x83]|  )"
 _CELL = r"(?:[\w#@./%?()*'` \x80-\xff-]|\\*+\"(?!, ?\"[ +-]|\})){0,60}?"
 _NEXT_LINE = r"(?:\r?\n|(?:\\+r)?\\+n|\", ?\")"
 _ROW = r'(?:[^\n\\]|\\+[t"])*?'
-_REST = rf"[\w-]*+{_QUOTES}" + any_of(
+_LETTER = r"[\w\x80-\xe1\xe3-\xff-]"  # but not the first byte of an arrow or of a box's line
+_REST = rf"{_LETTER}*+{_QUOTES}" + any_of(
     rf" ?({_SEPARATOR})(?>{_CELL}\1)*+(?>{_CELL}{_NEXT_LINE}){_ROW}(?:\1|--|\xe2\x94|\Z)",
     rf" *{_NEXT_LINE}{_ROW}(?:{_SEPARATOR}|---|\Z)",
     r"[\w\s,`\"\\]{0,2000}+\)(?:\s|\\n)*(?i:values|from stdin)",
 )
-_BACKWARDS = r"[\w-]++(?: [\w-]++){0,2}[\\\"'`*]*?(?: ?[,;|\t\x82]|(?<=[tn])\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"
+_BACKWARDS = (
+    r"(?:[\w-]++(?: [\w-]++){0,2}|(?:[\x80-\xbf]{1,2}[\xc3-\xe1\xe3-\xef]|[A-Za-z ])++)[\\\"'`*]*?"  # the heading
+    r"(?: ?[,;|\t\x82\x83]|(?<=[tn])\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"  # a separator, or the start of its line
+)
 
 
 def _may_be_heading(raw: bytes, end: int) -> object:
     """Triggers end a little past the word, so this steps back into it."""
     end -= 3
-    begins = end < 60 or raw_regex(_BACKWARDS).match(raw[end : end - 60 : -1])
+    begins = end < 60 or raw_regex(_BACKWARDS).match(raw[end - (raw[end] >= 0xC0) : end - 60 : -1])
     ends = begins and any(raw.find(sign, end, end + 4000) >= 0 for sign in (b"\\n", b"\n", b'",', b")"))
     return ends and raw_regex(_REST).match(raw, end, end + 4000)
 
 
 _AFTER = (",", ";", "|", " |", "\t", "  ", " \xe2", "\r", "\n", "\\", '",', "`", ")")
-_WORDS = (" pass", "pwd", "secret", "token", "key", "senha", "credential")
+_WORDS = (" pass", "pwd", "secret", "token", "key", "credential")
+_PASSWORDS = ("passw", ",pass", *spellings(language.passwords for language in LANGUAGES))
 
 RULE = Rule(
-    [Trigger(word, caseless=True) for word in ("passw", ",pass", *map("".join, product(_WORDS, _AFTER)))],
+    [Trigger(word, caseless=True) for word in (*_PASSWORDS, *map("".join, product(_WORDS, _AFTER)))],
     _under_heading,
     4000,
     4000,

@@ -96,7 +96,10 @@ def _rule(family: Family, anchor: str) -> Rule:
     def gate(raw: bytes, end: int) -> object:
         return has_body(raw, raw.rfind(as_bytes(anchor), 0, end) + len(anchor))
 
-    return Rule(_NARROWER_TRIGGERS[anchor], find, gate=gate)
+    def find_at_anchor(text: str, at: int) -> Iterator[Finding]:
+        return find(text, text.find(anchor, at))
+
+    return Rule(_NARROWER_TRIGGERS[anchor], find_at_anchor, gate=gate)
 
 
 # These anchors are too frequent to stop at each. Measure any change: a pattern costs far more than literals do,
@@ -104,6 +107,7 @@ def _rule(family: Family, anchor: str) -> Rule:
 _NARROWER_TRIGGERS = {
     "SK": [Trigger("SK" + digit) for digit in "0123456789abcdef"],
     "-us": [Trigger("-us" + digit) for digit in "123456789"],
+    "|": [Trigger(digit + "|") for digit in "0123456789"],
     "pat": [Trigger("pat", r"[A-Za-z0-9]{14,}\.")],
     ".G": [Trigger(".G", r"[\w-]{5}\.")],
     "s.": [Trigger("s.", "[A-Za-z]*[0-9]")],
