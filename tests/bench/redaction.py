@@ -75,10 +75,12 @@ def corpus(scratch):
         tar.extractall(folder, filter="data")
     everything = sessions(folder)
     megabytes = sum(len(data) for files in everything for data in files.values()) / 1e6
-    runs = [timed(lambda r=r: [redacted(r, files) for files in everything]) for r in [Redactor() for _ in range(3)]]
+    redactor = Redactor()
+    # One run only: a second would find the answers of the first in the engine's caches.
+    results, seconds = timed(lambda: [redacted(redactor, files) for files in everything])
     removed = {
         behind
-        for before, after in zip(everything, runs[0][0], strict=True)
+        for before, after in zip(everything, results, strict=True)
         for name in before
         if before[name] != after[name]
         for lines in zip(after[name].split(b"\n"), before[name].split(b"\n"), strict=True)
@@ -88,7 +90,7 @@ def corpus(scratch):
     print(f"removed from corpus  {len(removed)} distinct values")
     if "--show" in sys.argv:
         print(*sorted(removed), sep="\n")
-    print(f"speed on corpus      {megabytes / sorted(seconds for _, seconds in runs)[1]:.0f} MB per CPU second")
+    print(f"speed on corpus      {megabytes / seconds:.0f} MB per CPU second")
     if shutil.which("kingfisher"):
         print(f"kingfisher           {megabytes / min(kingfisher(folder, scratch) for _ in range(2)):.0f}")
 
@@ -102,7 +104,7 @@ def kingfisher(folder, home):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def seconds(text):
+def seconds_for(text):
     files, redactor = {"a.jsonl": json.dumps({"text": text}).encode() + b"\n"}, Redactor()
     return timed(lambda: redacted(redactor, files))[1]
 
@@ -129,7 +131,7 @@ def dense():
     }
     for name, line in lines.items():
         text = "\n".join(line() for _ in range(2_000_000 // len(line())))
-        print(f"{name:<20} {seconds(text) / len(text) * 1e6:.2f} CPU seconds per MB")
+        print(f"{name:<20} {seconds_for(text) / len(text) * 1e6:.2f} CPU seconds per MB")
 
 
 def memory():
@@ -157,7 +159,7 @@ def hostile():
         ),
     }
     for name, (sizes, make) in lines.items():
-        print(f"{name:<20}", ", ".join(f"{size} MB in {seconds(make(int(size * 1e6))):.1f} s" for size in sizes))
+        print(f"{name:<20}", ", ".join(f"{size} MB in {seconds_for(make(int(size * 1e6))):.1f} s" for size in sizes))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import compress, count
 
 from archive.redact.engine.layers import base64_reading, in_base64
-from archive.redact.engine.matcher import Matcher
+from archive.redact.engine.matcher import LONGEST_MATCH, Matcher
 from archive.redact.engine.records import Edit
 from archive.redact.engine.rule import Trigger, as_bytes, as_text, raw_regex, regex
 from archive.redact.engine.windows import MARGIN, Window
@@ -37,16 +37,16 @@ class Echoes:
             data = as_bytes(value)
             if not self._anchor(value, data):
                 for spelling in _spellings(value):
-                    self._add(value, spelling[-_ANCHOR:])
+                    self._anchor_anywhere(value, spelling)
                 continue
             for encoded in _in_base64(data):
                 if not self._anchor(value, encoded):
-                    self._add(value, encoded[-_ANCHOR:])
-                    self._add(value, encoded[-_ANCHOR:].translate(_URL_SAFE))
+                    for spelling in {encoded, encoded.translate(_URL_SAFE)}:
+                        self._anchor_anywhere(value, spelling)
         is_few = len(self._values) <= min(size // _BYTES_PER_ANCHOR, _MOST_COMPILED)
-        self._compiled = [anchor for anchor in self._values if is_few or len(anchor) < _ANCHOR]
+        self._compiled = [anchor for anchor in self._values if is_few or len(anchor) != _ANCHOR]
         self._matcher = Matcher([Trigger(as_text(anchor)) for anchor in self._compiled])
-        self._words = set() if is_few else {int.from_bytes(anchor, sys.byteorder) for anchor in self._values}
+        self._words = set() if is_few else {int.from_bytes(a, sys.byteorder) for a in self._values if len(a) == _ANCHOR}
 
     def in_window(self, window: Window) -> Iterator[Edit]:
         """An edit for each occurrence that begins in the window's own part, in order."""
@@ -73,9 +73,11 @@ class Echoes:
                     return True
         return False
 
-    def _add(self, value: str, anchor: bytes) -> None:
-        if value not in (values := self._values.get(anchor, ())):
-            self._values[anchor] = (*values, value)
+    def _anchor_anywhere(self, value: str, spelling: bytes) -> None:
+        """Takes any free run of this one spelling, or else all of it. If values shared anchors, hits would multiply."""
+        runs = (spelling[end - _ANCHOR : end] for end in range(len(spelling), _ANCHOR - 1, -1))
+        anchor = next((run for run in runs if run not in self._values), spelling[-LONGEST_MATCH:])
+        self._values[anchor] = (*self._values.get(anchor, ()), value)
 
     def _anchors(self, view: memoryview, offset: int) -> Iterator[tuple[int, bytes]]:
         for end, number in self._matcher.hits(view):

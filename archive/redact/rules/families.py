@@ -111,7 +111,7 @@ FAMILIES = tuple(Family(*entry) for entry in (
     ("google-access-token", "ya29.", _dotted(22), "a0<u160>", "KTNCO"),
     ("google-refresh-token", "1//0", _url_safe(40), "<u98>", "KNC"),
     ("firebase-server-key", ":APA91b", _url_safe(100), "AAAA<u7>|<u134>", "KN", r"[\w-]{22}|AAAA[\w-]{7}"),
-    ("azure-client-secret", "Q~", r"[\w~.-]{31,34}", "<a3>8|<a34>", "VGKTC", r"[\w~.-]{3}\d"),
+    ("azure-client-secret", "Q~", r"[\w~.-]{31,34}", "<a3>8|<a34>", "VGKTC", r"(?<![\w~.])[\w~.-]{3}\d"),
     ("azure-storage-key", "+ASt +ABa ACDb +AMC APIM", rf"{_B64}{{6}}==", "<b76>|<a6>==",
         "V", rf"{_B64}{{76}}"),  # microsoft/security-utilities
     ("azure-service-key", "JQQJ99 JQQJ9D JQQJ9H", _alnum(26), "<a52>|<a26>", "VC", r"[A-Za-z\d]{52}"),

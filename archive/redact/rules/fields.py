@@ -10,7 +10,7 @@ from archive.redact.judging.values import judge, judged
 from archive.redact.rules.names import holds
 from archive.redact.rules.spans import NEXT_LINE, QUOTE, closes_string, element_value, value_at
 
-_REACH = 1500
+_REACH = 1000
 _GIVES = rf"(?:{QUOTE}? *(?::|=>?) *|>)"
 _VALUE_FIELD = rf"(?<![\w/.])(?<!\w-)(?:(?:(?:[Pp]arameter|[Dd]efault|[Ss]tring|current)_?)?[Vv]alue{_GIVES}|content=)"
 _FLAG = any_of(
@@ -75,7 +75,9 @@ _HINTS = (b"pass", b"pw", b"secret", b"token", b"cred", b"sensitive", b"secure",
 
 
 def _is_hinted(raw: bytes, end: int) -> object:
-    if not raw_regex(r"[\\\"':=>\s]*+(?:[^\s\"\\]{5}|[|>-])").match(raw, end - 1):
+    if not raw_regex(r"[\\\"':=>\s]*+(?![a-zA-Z][a-z]*+(?:[,;()]|\s\w|\.[A-Za-z]++[^\w]))(?:[^\s\"\\]{5}|[|>-])").match(
+        raw, end - 1
+    ):
         return False
     near = raw[max(end - _REACH, 0) : end + _REACH].lower()
     return any(hint in near for hint in _HINTS) or (b"key" in near and raw_regex(r"[\w -]key\b|key\d").search(near))

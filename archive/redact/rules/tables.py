@@ -20,6 +20,7 @@ _ACCOUNTS = r"(?i)user|login|mail|account|name|host|url|\bid\b"
 _LEAD = rf"(?:{LINE_NUMBER}(?<!\|))?[+-]?"
 _LINE = rf"{BREAK}({REST_OF_LINE})"
 _RULER = rf"{LINE_NUMBER}?(?=[^A-Za-z\d]*+\Z).*?(?:--|==|\xe2\x94[\x80\x81]|\xe2\x95\x90).*"
+_REACH = 3000  # how much of a line of headings is read on each side
 _PATIENCE = 6  # lines in a row that may have another number of cells, as rulers and wrapped cells do
 
 
@@ -164,23 +165,25 @@ _CELL = r"(?:[\w#@./%?()*'` \x80-\xff-]|\\*+\"(?!, ?\"[ +-]|\})){0,60}?"
 _NEXT_LINE = r"(?:\r?\n|(?:\\+r)?\\+n|\", ?\")"
 _ROW = r'(?:[^\n\\]|\\+[t"])*?'
 _LETTER = r"[\w\x80-\xe1\xe3-\xff-]"  # but not the first byte of an arrow or of a box's line
-_REST = rf"{_LETTER}*+{_QUOTES}" + any_of(
-    rf" ?({_SEPARATOR})(?>{_CELL}\1)*+(?>{_CELL}{_NEXT_LINE}){_ROW}(?:\1|--|\xe2\x94|\Z)",
-    rf" *{_NEXT_LINE}{_ROW}(?:{_SEPARATOR}|---|\Z)",
-    r"[\w\s,`\"\\]{0,2000}+\)(?:\s|\\n)*(?i:values|from stdin)",
-)
+_MORE_HEADINGS = rf" ?({_SEPARATOR})(?>{_CELL}\1)*+(?>{_CELL}{_NEXT_LINE}){_ROW}(?:\1|--|\xe2\x94|\Z)"
+_MORE_COLUMNS = r"[\w\s,`\"\\]{0,2000}+\)(?:\s|\\n)*(?i:values|from stdin)"
+_AFTER_FIRST = rf"{_LETTER}*+{_QUOTES}" + any_of(_MORE_HEADINGS, rf" *{_NEXT_LINE}{_ROW}---", _MORE_COLUMNS)
+_AFTER_OTHER = rf"{_AFTER_FIRST}|{_LETTER}*+{_QUOTES} *{_NEXT_LINE}{_ROW}(?:\w[\\\"']* ?{_SEPARATOR}|\Z)"
 _BACKWARDS = (
     r"(?:[\w-]++(?: [\w-]++){0,2}|(?:[\x80-\xbf]{1,2}[\xc3-\xe1\xe3-\xef]|[A-Za-z ])++)[\\\"'`*]*?"  # the heading
-    r"(?: ?[,;|\t\x82\x83]|(?<=[tn])\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"  # a separator, or the start of its line
+    r"(?:( ?[,;|\t\x82\x83]|(?<=t)\\|  ++(?!n\\)\w)|(?<=n)\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"  # a separator, or no more
 )
 
 
 def _may_be_heading(raw: bytes, end: int) -> object:
     """Triggers end a little past the word, so this steps back into it."""
     end -= 3
-    begins = end < 60 or raw_regex(_BACKWARDS).match(raw[end - (raw[end] >= 0xC0) : end - 60 : -1])
-    ends = begins and any(raw.find(sign, end, end + 4000) >= 0 for sign in (b"\\n", b"\n", b'",', b")"))
-    return ends and raw_regex(_REST).match(raw, end, end + 4000)
+    before = raw_regex(_BACKWARDS).match(raw[end - (raw[end] >= 0xC0) : end - 60 : -1]) if end >= 60 else None
+    if end >= 60 and not before:
+        return False
+    if not any(raw.find(sign, end, end + _REACH) >= 0 for sign in (b"\\n", b"\n", b'",', b")")):
+        return False
+    return raw_regex(_AFTER_FIRST if before and not before[1] else _AFTER_OTHER).match(raw, end, end + _REACH)
 
 
 _AFTER = (",", ";", "|", " |", "\t", "  ", " \xe2", "\r", "\n", "\\", '",', "`", ")")
@@ -190,7 +193,7 @@ _PASSWORDS = ("passw", ",pass", *spellings(language.passwords for language in LA
 RULE = Rule(
     [Trigger(word, caseless=True) for word in (*_PASSWORDS, *map("".join, product(_WORDS, _AFTER)))],
     _under_heading,
-    4000,
-    4000,
+    _REACH,
+    _REACH,
     _may_be_heading,
 )

@@ -58,9 +58,8 @@ def _is_real(secret: str) -> bool:
         return True
     # Upper case shows no word boundaries, so a short random run of it is easily mistaken for words.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
-    is_short = (
-        len(regex(r"\d{7,}").sub("", secret)) < 12 and not secret.isalpha()
-    )  # too short to tell chance from words
+    # A few characters, perhaps after the number of an account, are too short to tell chance from words.
+    is_short = regex(r"(?:\d{7,}/)?\w{1,11}/?").fullmatch(secret) and not secret.isalpha()
     return bool(capitals or is_short or looks_random(secret)) and not is_masked(secret)
 
 
