@@ -1,3 +1,3 @@
 """Keeps every Claude Code conversation: redacted, compressed, encrypted and ready to resume."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
