@@ -14,7 +14,7 @@ from archive.redact.rules.sentences import said_after, said_before
 _CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
 
 
-def _under_name(text: str, at: int) -> Iterator[Result | None]:
+def _under_name(text: str, at: int) -> Iterator[Result]:
     if not (name := name_at(text, at)):
         return
     assigned, spoken = meaning_of(text, name)
@@ -23,10 +23,11 @@ def _under_name(text: str, at: int) -> Iterator[Result | None]:
     if rows := listed_under(text, name, assigned):
         yield rows
         return
-    finding = linked_value(text, name, assigned, spoken)
-    if not finding and spoken and not regex(_CODE_FOLLOWS).match(text, name[1]):
-        finding = said_after(text, name, spoken) or said_before(text, name, spoken)
-    yield finding._replace(kind=SECRET) if finding and SECRET in text[name[0] : name[1]].lower() else finding
+    findings = [linked_value(text, name, assigned, spoken)]
+    if spoken and not regex(_CODE_FOLLOWS).match(text, name[1]):
+        findings += [None if findings[0] else said_after(text, name, spoken), said_before(text, name, spoken)]
+    for finding in filter(None, findings):
+        yield finding._replace(kind=SECRET) if SECRET in text[name[0] : name[1]].lower() else finding
 
 
 def _words(words: str, *endings: str) -> list[Trigger]:

@@ -198,7 +198,8 @@ def _beside_noun(held: Holds, text: str, at: int) -> Iterator[Finding | None]:
         if not ending or not ((len(noun[0]) >= 8 and noun[0][0].isascii()) or regex(_EDGE).match(text, at)):
             return
         end = ending.end()
-    yield said_after(text, (at, end), held) or said_before(text, (at, end), held)
+    yield said_before(text, (at, end), held)
+    yield said_after(text, (at, end), held)
 
 
 @cache
