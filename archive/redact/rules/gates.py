@@ -69,7 +69,10 @@ def _token_near(raw: bytes, end: int) -> bool:
         return True
     if raw[end - 1] in b"-_" and raw[end - 2 : end].islower():  # only a name in capitals stands in a sentence
         return False
-    shape = _shape(raw, end, end, len(raw))
+    return _is_ragged(raw.translate(_SHAPES)) and _is_ragged(_shape(raw, end, end, len(raw)))
+
+
+def _is_ragged(shape: bytes) -> bool:
     return sum(map(shape.count, (b"0a", b"0A", b"aAA", b"AaA", b"0_0"))) > 1
 
 
@@ -77,4 +80,6 @@ def _token_near(raw: bytes, end: int) -> bool:
 def _password_near(raw: bytes) -> bool:
     if raw_regex(_PASSWORD_FOLLOWS).match(raw):
         return True
+    if raw_regex(r" (?:(?:the|an?|it|them|this|that) |--)").match(raw):  # after the verb "pass"
+        return False
     return raw[0] not in b':\\"' and bool(raw_regex(_PASSWORD_NEAR).search(_shape(raw, 0, 0, 60).lstrip(b"aA_")))

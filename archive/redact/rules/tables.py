@@ -170,7 +170,8 @@ _MORE_COLUMNS = r"[\w\s,`\"\\]{0,2000}+\)(?:\s|\\n)*(?i:values|from stdin)"
 _AFTER_FIRST = rf"{_LETTER}*+{_QUOTES}" + any_of(_MORE_HEADINGS, rf" *{_NEXT_LINE}{_ROW}---", _MORE_COLUMNS)
 _AFTER_OTHER = rf"{_AFTER_FIRST}|{_LETTER}*+{_QUOTES} *{_NEXT_LINE}{_ROW}(?:\w[\\\"']* ?{_SEPARATOR}|\Z)"
 _BACKWARDS = (
-    r"(?:[\w-]++(?: [\w-]++){0,2}|(?:[\x80-\xbf]{1,2}[\xc3-\xe1\xe3-\xef]|[A-Za-z ])++)[\\\"'`*]*?"  # the heading
+    r"(?:[\w-]++(?: [\w-]++){0,2}|(?:[A-Za-z]*+[\x80-\xbf]{1,2}[\xc3-\xe1\xe3-\xef])++[A-Za-z]*+)"  # the heading
+    r"[\\\"'`*]*?"
     r"(?:( ?[,;|\t\x82\x83]|(?<=t)\\|  ++(?!n\\)\w)|(?<=n)\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"  # a separator, or no more
 )
 
