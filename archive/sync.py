@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from archive.capture.changes import ChangeDetector, change_detectors
 from archive.capture.memory import LivePlaces, capture_memory
-from archive.capture.rescue import rescue_prompts
+from archive.capture.rescue import replace_rescued_days, rescue_prompts
 from archive.capture.sessions import capture
 from archive.claude.files.live import LiveSession
 from archive.context import Context
@@ -71,6 +71,7 @@ def consolidate(writer: Writer, live: set[str]) -> None:
     process_arrivals(writer)
     join_parents(writer, live)
     merge_pending(writer)
+    replace_rescued_days(writer)
     limit_superseded(writer)
 
 

@@ -22,12 +22,11 @@ def is_excluded(context: Context, live: LiveSession) -> bool:
 
 def excludes(context: Context, project: str, folder: str) -> bool:
     """Many paths share one folder name, so the name decides only where `project` does not explain it."""
-    for pattern in context.settings.exclude:
-        for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
-            if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
-                return True
-            if folder == layout.folder_name(place) != layout.folder_name(project):
-                return True
+    for place in _places(context):
+        if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
+            return True
+        if folder == layout.folder_name(place) != layout.folder_name(project):
+            return True
     return False
 
 
@@ -35,9 +34,14 @@ def excludes_memory(context: Context, project: str, folder: str) -> bool:
     """Memory outlives the files that tell its project. It is then left out if its folder's name could be excluded."""
     if not folder or project:
         return bool(folder) and excludes(context, project, folder)
-    for pattern in context.settings.exclude:
-        for place in {pattern, os.path.realpath(pattern) if pattern.startswith("/") else pattern}:
-            name = "*".join(map(layout.folder_name, re.split(r"[*?]|\[.*?\]", place.rstrip("/"))))
-            if folder == layout.folder_name(place) or fnmatchcase(f"{folder}-".lower(), f"{name[:199]}-*".lower()):
-                return True
+    for place in _places(context):
+        name = "*".join(map(layout.folder_name, re.split(r"[*?]|\[.*?\]", place.rstrip("/"))))
+        if folder == layout.folder_name(place) or fnmatchcase(f"{folder}-".lower(), f"{name[:199]}-*".lower()):
+            return True
     return False
+
+
+def _places(context: Context) -> set[str]:
+    """The patterns as they were written, and with their links resolved."""
+    patterns = context.settings.exclude
+    return {*patterns, *(os.path.realpath(each) for each in patterns if each.startswith("/"))}

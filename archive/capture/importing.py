@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from archive.capture.exclusion import excludes, is_excluded
+from archive.capture.rescue import replace_rescued_days
 from archive.claude.files import layout
 from archive.claude.files.foreign import ForeignSession, find_foreign
 from archive.claude.files.live import find_plans
@@ -61,6 +62,7 @@ def import_path(context: Context, path: Path, progress: Progress = no_progress) 
         before = {snapshot for packed in batch for snapshot in writer.catalog.sessions.get(packed.meta.id, ())}
         pack.commit(writer, batch)
         merge_pending(writer)
+        replace_rescued_days(writer)
         delete_superseded(writer, [packed.snapshot for packed in batch if packed.staged])  # older copies of ours
         for packed in batch:
             is_new = not before.issuperset(writer.catalog.heads(packed.meta.id))

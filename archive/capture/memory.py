@@ -13,16 +13,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from archive.capture.changes import ChangeDetector
+from archive.capture.changes import RUNNING, ChangeDetector
 from archive.capture.exclusion import excludes_memory
+from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
-from archive.claude.files.live import LiveSession
+from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.live_memory import LiveMemory, find_memory
 from archive.claude.files.projects import Projects, started_in
 from archive.claude.files.reading import ChangedError
 from archive.claude.files.repository import find_repository
 from archive.context import Context
-from archive.errors import ArchiveError, explain
+from archive.errors import explain
 from archive.memory_ids import MemoryId
 from archive.snapshots import pack, redacting
 from archive.snapshots.memory_versions import by_series, cutoffs, series_of
@@ -31,7 +32,6 @@ from archive.snapshots.writer import Writer
 from archive.store import marks
 from archive.store.folder import TRASH
 from archive.store.meta import RemovedSecret
-from archive.system.limits import processor_time_limit
 from archive.system.parallel import in_parallel
 
 TIME_LIMIT = 120  # seconds of processor time for one place
@@ -88,6 +88,11 @@ class LivePlaces:
         state = self.changes.stamp(live.files), sorted(live.skipped), self.cutoffs.get(series)
         return self.changes.digest(ascii(state))
 
+    def unforgotten(self, series: str) -> dict[str, LiveFile]:
+        """The files that have been written since the series was last forgotten, if it ever was."""
+        cutoff = self.cutoffs.get(series, -1) * 10**6
+        return {path: file for path, file in self.by_series[series].files.items() if file.stat.st_mtime_ns > cutoff}
+
     def latest(self, series: str) -> str:
         """The id of the version that was last made of the live files, or ""."""
         return self.seen[series].version if series in self.seen else ""
@@ -108,6 +113,11 @@ class LivePlaces:
 
     def pending(self) -> list[str]:
         return [each for each in self.by_series if not self.is_archived(each) and not self.is_excluded(each)]
+
+    def is_behind(self) -> bool:
+        """Whether some place has changes that are not archived, and is not being written to right now."""
+        written = ([file.stat.st_mtime for file in self.unforgotten(each).values()] for each in self.pending())
+        return any(times and abs(time.time() - max(times)) >= RUNNING for times in written)
 
     def not_archived(self) -> list[str]:
         """The paths that are left out, unless the user has excluded them."""
@@ -139,7 +149,7 @@ def capture_memory(writer: Writer, places: LivePlaces, only: Container[str] | No
                 result.skipped |= outcome.skipped
         new = [each.packed for each in outcomes.values() if each.packed and each.packed.staged]
         # A version whose snapshot was damaged or lost has been written again under its id.
-        lost = {each.session: each for each in (*catalog.damaged, *catalog.missing)}
+        lost = {each.session: each for each in catalog.lost}
         pack.commit(writer, new, [marks.replaced(lost[e.meta.id], e.snapshot) for e in new if e.meta.id in lost])
         places.remember({series: each.seen for series, each in outcomes.items()})
         if new:
@@ -153,22 +163,24 @@ class _Capturer:
 
     def __init__(self, writer: Writer, places: LivePlaces, pending: list[str]) -> None:
         catalog, self._packer, self._places = writer.catalog, pack.Packer(writer), places
-        self._digest, self._cutoffs = writer.context.keys.digest, places.cutoffs
+        self._digest, self._unforgotten = (
+            writer.context.keys.digest,
+            {each: places.unforgotten(each) for each in pending},
+        )
         self._projects = {each: places.projects.of_folder(places.by_series[each].place.folder) for each in pending}
         self._present = by_series(catalog.sessions)
-        self._lost = {each.session for each in (*catalog.damaged, *catalog.missing)}
+        self._lost = {each.session for each in catalog.lost}
         trashed = (each.session for each in (*writer.context.folder.snapshots(TRASH), *catalog.missing))
         marked = (name.partition(".")[0] for name in catalog.marks.names)
         self._used = by_series([*catalog.sessions, *trashed, *marked, *(each.version for each in places.seen.values())])
 
     def __call__(self, series: str) -> _Outcome:
-        error = ArchiveError(f"It was stopped after {TIME_LIMIT} seconds of work.", "Please report this.")
-        with processor_time_limit(TIME_LIMIT, error):
+        with work_limit(TIME_LIMIT):
             return self._capture(series, self._places.by_series[series])
 
     def _capture(self, series: str, live: LiveMemory) -> _Outcome:
-        stamp, cutoff = self._places.stamp(series), self._cutoffs.get(series, -1) * 10**6
-        notes = {path: [data] for path, data in live.read().items() if live.files[path].stat.st_mtime_ns > cutoff}
+        stamp, wanted = self._places.stamp(series), self._unforgotten[series]
+        notes = {path: [data] for path, data in live.read().items() if path in wanted}
         seen = self._places.seen.get(series, _Seen(stamp))
         if not any(data.strip() for (data,) in notes.values()):
             kept = seen if self._places.is_held(seen.version) else _Seen(stamp)

@@ -14,8 +14,18 @@ from blake3 import blake3
 
 from archive.capture.changes import RUNNING, ChangeDetector
 from archive.capture.exclusion import excludes
+from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
-from archive.claude.files.history import Prompt, by_session, find_history, find_pastes, full_text
+from archive.claude.files.history import (
+    LONGEST_SESSION,
+    Prompt,
+    by_session,
+    derived_uuid,
+    find_history,
+    find_pastes,
+    full_text,
+    is_derived_uuid,
+)
 from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.reading import ChangedError
 from archive.claude.files.repository import find_repository
@@ -28,10 +38,11 @@ from archive.snapshots import pack, redacting
 from archive.snapshots.unpack import stream_files
 from archive.snapshots.writer import Writer
 from archive.store.catalog import Described
-from archive.system.limits import processor_time_limit
 from archive.system.parallel import in_parallel
+from archive.units import DAY
 
 TIME_LIMIT = 120  # seconds of processor time for one session
+_COMPARED = b"transcripts compared with rescued days"
 
 
 class _Seen(msgspec.Struct):
@@ -53,7 +64,9 @@ def rescue_prompts(writer: Writer, changes: ChangeDetector, live: Sequence[LiveS
     context, key = writer.context, changes.digest(f"history {changes.claude_dir}")
     if not (history := find_history(changes.claude_dir, follow_links=not changes.is_source)):
         return Rescued()
-    transcripts = {each.id for each in live if each.transcript and each.transcript.stat.st_size}
+    catalog = context.catalog
+    without_messages = {each.session for each in catalog.present if catalog.rows[each.name].records == 0}
+    transcripts = {each.id for each in live if each.transcript and each.transcript.stat.st_size} - without_messages
     seen = context.manifest.last_scan(key, _Seen) or _Seen()
     is_due = seen.look_again is not None and not 0 < seen.look_again - time.time() <= RUNNING
     if seen.stamp == _stamp(context, changes, history, transcripts) and not is_due:
@@ -68,6 +81,23 @@ def rescue_prompts(writer: Writer, changes: ChangeDetector, live: Sequence[LiveS
     return result
 
 
+def replace_rescued_days(writer: Writer) -> None:
+    """Prompts that were rescued without a session id give way to a transcript that has them. Needs the private key."""
+    context, catalog = writer.context, writer.catalog
+    days = [head for each in filter(is_derived_uuid, catalog.conversations) for head in catalog.heads(each)]
+    if not days or not context.access.can_read():
+        return
+    start, end = min(days).ended - DAY, max(days).ended + LONGEST_SESSION
+    others = (head for each in catalog.conversations if not is_derived_uuid(each) for head in catalog.heads(each))
+    near = {each.hash: each for each in others if start <= each.ended <= end}
+    compared = context.manifest.last_scan(_COMPARED, set[str]) or set()
+    if new := [snapshot for name, snapshot in near.items() if name not in compared]:
+        from archive.capture.unmatched_prompts import remove_matched
+
+        remove_matched(writer, days, new)
+        context.manifest.record_scan(_COMPARED, set(near))
+
+
 def _stamp(context: Context, changes: ChangeDetector, history: LiveFile, transcripts: set[str]) -> bytes:
     catalog, settings = context.catalog, context.settings
     counts = len(catalog.marks.names), len(catalog.missing), len(catalog.sound), context.keys.is_locked
@@ -78,10 +108,9 @@ def _stamp(context: Context, changes: ChangeDetector, history: LiveFile, transcr
 def _given_up(context: Context) -> set[str]:
     """The sessions that get no prompts: the user removed them, or the archive has or should have their transcript."""
     catalog = context.catalog
-    pruned = {each.session for each in catalog.marks.pruned.values()} - catalog.sessions.keys()
     archived = {each.session for each in catalog.present if catalog.rows[each.name].records}
-    archived |= {each.session for each in (*catalog.missing, *catalog.damaged) if catalog.rows[each.name].records != 0}
-    return catalog.marks.forgotten | pruned | archived
+    archived |= {each.session for each in catalog.lost if catalog.rows[each.name].records != 0}
+    return catalog.marks.forgotten | catalog.pruned_sessions | archived
 
 
 def _choose(
@@ -94,7 +123,7 @@ def _choose(
     """The prompts to rescue now. What is put off, or need not be rescued, is noted in `seen`."""
     catalog, now, chosen = context.catalog, time.time(), dict[str, list[Prompt]]()
     running = set[str]() if changes.is_source else running_sessions(changes.claude_dir)
-    lost = {each.session for each in (*catalog.missing, *catalog.damaged)}
+    lost = {each.session for each in catalog.lost}
     oldest = now - context.settings.keep if context.settings.keep else 0
     seen.look_again = None
     for session, prompts in sessions.items():
@@ -142,8 +171,7 @@ def _rescue(writer: Writer, changes: ChangeDetector, sessions: dict[str, list[Pr
                 b"".join(_record(session, each, full_text(each, pastes)) for each in prompts)
             ],
         }
-        error = ArchiveError(f"It was stopped after {TIME_LIMIT} seconds of work.", "Please report this.")
-        with processor_time_limit(TIME_LIMIT, error):
+        with work_limit(TIME_LIMIT):
             redacted = redacting.redact(redacting.scan(packer.redactor, files), files)
         origin = pack.Origin(str(changes.claude_dir), prompts[-1].time, repository=find_repository(project))
         return packer.pack(session, redacted, origin)
@@ -173,8 +201,7 @@ def _stored_prompts(context: Context, heads: Collection[Described]) -> Iterator[
 
 def _uuid(session: str, prompt: Prompt) -> str:
     """The same on every machine. It is not derived from the text, which may hold a secret."""
-    digits = blake3(f"{session} {prompt.timestamp}".encode()).hexdigest()
-    return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
+    return derived_uuid(blake3(f"{session} {prompt.timestamp}".encode()).hexdigest())
 
 
 def _record(session: str, prompt: Prompt, text: str) -> bytes:

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from archive.capture.changes import ChangeDetector, PendingSession, is_valid
 from archive.capture.compare_contents import ContentComparison
+from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
 from archive.claude.files.live import LiveFile, LiveSession, scan
 from archive.claude.files.reading import ChangedError, kept_open, read_files, read_session
 from archive.claude.files.repository import Repository, find_repository
 from archive.content import Files
-from archive.errors import ArchiveError, explain
+from archive.errors import explain
 from archive.progress import Progress, no_progress
 from archive.redact.markers import marker
 from archive.snapshots import pack, redacting, secret_list
@@ -25,10 +26,10 @@ from archive.store import marks
 from archive.store.capture_record import CaptureRecord, SkippedAsPruned
 from archive.store.marks import Pruning
 from archive.store.names import Snapshot
-from archive.system.limits import processor_time_limit
 from archive.system.parallel import in_parallel
 from archive.units import DAY
 
+MOST_TRANSCRIPTS = 3  # snapshots of one session that hold a transcript, before its side files are kept apart
 COMMIT_SESSIONS, COMMIT_BYTES = 512, 64 << 20
 
 # One session may use this much processor time. Ordinary ones need a hundredth of it.
@@ -128,9 +129,7 @@ class _Capturer:
                 self._pruned.setdefault(pruning.session, []).append((old, pruning))
 
     def __call__(self, pending: PendingSession) -> _Outcome:
-        seconds = TIME_LIMIT + TIME_LIMIT_PER_MB * pending.live.size // 10**6
-        error = ArchiveError(f"It was stopped after {seconds:,} seconds of work.", "Please report this.")
-        with processor_time_limit(seconds, error):
+        with work_limit(TIME_LIMIT + TIME_LIMIT_PER_MB * pending.live.size // 10**6):
             return self._capture(pending)
 
     def _capture(self, pending: PendingSession) -> _Outcome:
@@ -169,10 +168,7 @@ class _Capturer:
         listed += [each for head in known for each in head.meta.secrets]
         origin = pack.Origin(str(self._changes.claude_dir), live.modified, repository=repository, secrets=listed)
 
-        # While the key is locked, a snapshot with a side file that has since been deleted cannot be merged, and
-        # must stay. To keep such copies of the transcript from piling up, side files then get their own snapshots.
-        is_piling_up = not self._can_merge and len(self._catalog.heads(live.id)) > 1
-        side = {path: file for path, file in redacted.files.items() if is_piling_up and not layout.lasts(path)}
+        side = {path: redacted.files[path] for path in self._kept_apart(live.id, list(redacted.files)[1:])}
         main = Redacted({path: file for path, file in redacted.files.items() if path not in side})
         packed = [self._packer.pack(live.id, main, origin, known)]
         stored = {key for record in valid for key in comparison.stored_separately(record)}
@@ -206,9 +202,20 @@ class _Capturer:
         files |= read_files({path: file for slug in slugs for path, file in changes.plans[slug].items()}, skipped)
         return {path: content for path, content in files.items() if not layout.is_stand_in(path, files)}, slugs
 
+    def _kept_apart(self, session: str, side_files: list[str]) -> list[str]:
+        """Those that get a snapshot of their own, so that copies of the transcript do not pile up.
+
+        A snapshot must stay if it cannot be merged: one of its side files has been overwritten since, or has been
+        deleted while the key is locked.
+        """
+        heads = self._catalog.heads(session)
+        if sum(bool(self._catalog.rows[each.name].records) for each in heads) >= MOST_TRANSCRIPTS:
+            return side_files
+        return [each for each in side_files if not layout.lasts(each)] if len(heads) > 1 and not self._can_merge else []
+
     def _still_pruned(self, session: str, redacted: Redacted, comparison: ContentComparison) -> SkippedAsPruned | None:
         """The prune that still applies to this session, unless the session has grown since."""
-        records = redacted.entries[0].records
+        records = redacted.entries[0].conversation_records
         if not (records and comparison.has_new_transcript()):
             for old, pruning in self._pruned.get(session, []):
                 if records <= pruning.records and redacted.ended <= pruning.time + 1:

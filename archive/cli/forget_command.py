@@ -6,7 +6,7 @@ from archive.cli.mirroring import follow
 from archive.cli.output import report, say
 from archive.cli.results import short_ids
 from archive.errors import ArchiveError, UsageError
-from archive.maintenance.forget import forget
+from archive.maintenance.forget import forget, prepare_to_forget
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
@@ -28,6 +28,7 @@ def command(selection: Selection, yes: bool) -> int:
     if not selection:
         raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
     context = options.open_context()
+    prepare_to_forget(context)
     sessions, untested = select_everywhere(context, selection, live=True)
     status = report(untested)
     if not sessions:

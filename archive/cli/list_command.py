@@ -80,7 +80,7 @@ def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
         "pinned": session.id in context.catalog.marks.pinned,
         "branches": session.summary.git_branches,
         "prompts": session.summary.prompts,
-        "records": session.meta.records,
+        "records": session.meta.files[0].records,
         "redacted": session.meta.redacted,
         "snapshots": [head.snapshot.name for head in session.heads],
     }

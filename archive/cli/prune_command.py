@@ -13,6 +13,7 @@ from archive.errors import ArchiveError, UsageError
 from archive.maintenance import prune, trash
 from archive.memory_ids import count_sessions
 from archive.recall.selection import Selection, select, select_ids
+from archive.snapshots.trash_contents import trash_contents
 from archive.snapshots.writer import writing
 from archive.system.dirs import pretty
 from archive.units import local_time, parse_age, parse_size, show_size, utc_time
@@ -103,12 +104,12 @@ def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
 def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
     undone = trash.undoable(context)
     if not dry_run:
-        if context.ask and any(each.row for each in undone):
+        if context.ask and any(each.row for each in trash_contents(context)):
             with suppress(ArchiveError):  # without the key, replacements are checked later
                 context.access.unlock()
         with writing(context) as writer:
             undone = trash.undo_prune(writer)
-    sessions = sorted({each.snapshot.session for each in undone})
+    sessions = sorted(undone)
     if not sessions:
         raise ArchiveError("The trash is empty.", f"It keeps what is pruned for {trash.TRASH_DAYS} days.")
     if as_json:

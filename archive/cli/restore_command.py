@@ -88,7 +88,7 @@ def _project(job: RestoreJob, target: Path | None) -> str:
 
 
 def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: Path | None) -> None:
-    lost = {each.session for each in context.catalog.damaged + context.catalog.missing}
+    lost = {each.session for each in context.catalog.lost}
     for job, outcome in done:
         if (session := job.meta.id) in lost:
             say(f"A snapshot of {session} is damaged or missing, so this may not be its latest state. {REPAIR}")

@@ -7,9 +7,10 @@ import time
 from typing import NamedTuple
 
 from archive.context import Context
-from archive.maintenance.trash import TRASH_DAYS
+from archive.maintenance.trash import TRASH_DAYS, blocked_from_elsewhere
 from archive.memory_ids import count_sessions
 from archive.snapshots.check_replacements import check_replacements, unchecked
+from archive.snapshots.join_parents import unjoined
 from archive.snapshots.merge import unmerged
 from archive.snapshots.trash_contents import trash_contents
 from archive.snapshots.writer import Writer
@@ -50,12 +51,12 @@ def process_arrivals(writer: Writer) -> None:
 def awaiting_the_key(context: Context) -> set[str]:
     """The sessions for which something remains to be done once the private key is unlocked."""
     unscreened = context.manifest.unscreened.read() if context.values else ()
-    return {*unmerged(context), *unscreened, *(each.session for each in unchecked(context.catalog))}
+    return {*unmerged(context), *unjoined(context), *unscreened, *(each.session for each in unchecked(context.catalog))}
 
 
 def removed_elsewhere(context: Context) -> RemovedElsewhere | None:
     if not (arrived := [each for each in trash_contents(context) if each.row]):
-        return None
+        return _blocked(context)
     parts = []
     for verb, words in (("pruned", "pruned"), ("forgotten", "forgot"), ("replaced", "replaced")):
         if sessions := {each.snapshot.session for each in arrived if each.removal.verb == verb}:
@@ -65,4 +66,16 @@ def removed_elsewhere(context: Context) -> RemovedElsewhere | None:
         f"Another machine {' and '.join(parts)}. What it removed is in the trash until {local_time(due, '%Y-%m-%d')}.",
         "If that was not you, run `archive prune --undo`.",
         max(each.since for each in arrived),
+    )
+
+
+def _blocked(context: Context) -> RemovedElsewhere | None:
+    if not (blocked := blocked_from_elsewhere(context)):
+        return None
+    return RemovedElsewhere(
+        f"Another machine forgot {count_sessions(blocked)} that Claude Code still has here. "
+        "What is forgotten is not archived.",
+        f"If that was not you, run `archive prune --undo`. "
+        f"If it was, run `archive forget {' '.join(sorted(blocked))}`.",
+        max(blocked.values()),
     )

@@ -2,14 +2,29 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
+from archive.context import Context
+from archive.errors import LockedError
+from archive.maintenance.copy_in import recover_copies
 from archive.memory_ids import Cutoff, MemoryId
 from archive.recall.index import remove_from_index
 from archive.snapshots.deletion import apply_marks, delete_other_copies
-from archive.snapshots.join_parents import find_parents
+from archive.snapshots.join_parents import find_parents, may_be_part
 from archive.snapshots.memory_versions import by_series
-from archive.snapshots.writer import Writer
+from archive.snapshots.writer import Writer, writing
 from archive.store.folder import KEPT, TRASH
+
+
+def prepare_to_forget(context: Context) -> None:
+    """Bring within reach the copies that cannot be selected as they are. This may ask for the key."""
+    folder = context.folder
+    if any(may_be_part(each.session) for shelf in (KEPT, TRASH) for each in folder.snapshots(shelf)):
+        with suppress(LockedError):  # they are forgotten once the key is unlocked
+            context.access.unlock()
+    if any(folder.duplicates()):
+        with writing(context) as writer:
+            recover_copies(writer)
 
 
 def forget(writer: Writer, sessions: Sequence[str]) -> None:

@@ -132,7 +132,7 @@ def _examine_all(
 
     findings: dict[str, Findings] = {}
     failures: dict[str, Exception] = {each.session: error for each, error in (unreadable | unreadable_trash).items()}
-    for snapshot in (*catalog.damaged, *catalog.missing):  # a repair could bring it back as it was
+    for snapshot in catalog.lost:  # a repair could bring it back as it was
         if snapshot.session in sessions:
             cause = f"Snapshot {snapshot.hash} is damaged or missing, so it cannot be redacted."
             failures[snapshot.session] = ArchiveError(cause, "Run `archive verify --repair`, and then this again.")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from archive.capture.changes import ChangeDetector, change_detectors
+from archive.claude.files import layout
 from archive.claude.files.history import by_session, find_history
 from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import first_cwd, read_session
@@ -17,11 +18,14 @@ from archive.errors import ArchiveError
 from archive.maintenance.select_memory import select_memory
 from archive.memory_ids import is_memory
 from archive.recall.repositories import Place
-from archive.recall.selection import Selection, select, select_ids
+from archive.recall.selection import Selection, Session, select, select_ids
 from archive.snapshots.unpack import folder_of, load
+from archive.store.catalog import REPAIR
 from archive.store.folder import DAMAGED, TRASH
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
+
+_Folders = list[tuple[ChangeDetector, list[LiveSession]]]
 
 
 class _Unlisted(NamedTuple):
@@ -66,6 +70,13 @@ def select_everywhere(
                     chosen.add(each.id)
             except (ArchiveError, OSError) as error:
                 failures[each.id] = error
+        chosen |= _grown_into(selection, folders, set(named) - rest - chosen, failures)
+        if not replace(selection, project=None).has_filter:
+            chosen |= _filed_under(context, selection, listed, folders)
+        for snapshot in catalog.missing:  # the mirror or a repair may bring it back
+            if snapshot.session in rest - chosen - {each.id for each in unarchived}:
+                cause = "Its snapshot is missing, so the selectors cannot be tested on it."
+                failures[snapshot.session] = ArchiveError(cause, f"{REPAIR} Or name the session by its id.")
         named = [each for each in named if each in chosen]
     if selection.ids or replace(selection, project=None).has_filter:
         return named, failures
@@ -74,12 +85,45 @@ def select_everywhere(
     return named + memory, failures | unreadable
 
 
+def _grown_into(
+    selection: Selection, folders: _Folders, archived: set[str], failures: dict[str, Exception]
+) -> set[str]:
+    """Those of the `archived` sessions that match by what they have gained since their last capture."""
+    matching = set()
+    for changes, sessions in folders:
+        for each in changes.pending([live for live in sessions if live.id in archived], changes.records(archived)):
+            try:
+                summary = _summarize(read_session(each.live, []))
+                if selection.admits(summary, summary.ended or 0, _place(summary.project)):
+                    matching.add(each.live.id)
+            except (ArchiveError, OSError) as error:
+                failures[each.live.id] = error
+    return matching
+
+
+def _filed_under(context: Context, selection: Selection, listed: list[Session], folders: _Folders) -> set[str]:
+    """The sessions in the project's folder whose records do not tell: side files alone, or a session that was moved.
+
+    Many paths share one folder name, so the name decides only where the session's own project does not explain it.
+    """
+    names = set(map(layout.folder_name, [*selection.project_paths, *(each.meta.project for each in listed)]))
+    archived = select(context, Selection(everything=True))[0]
+    filed = [(each.id, folder_of(each.meta), each.meta.project) for each in archived]
+    live = (each for _, sessions in folders for each in sessions if each.folder in names)
+    filed += ((each.id, each.folder, first_cwd(each)) for each in live)
+    return {session for session, folder, project in filed if folder in names and folder != layout.folder_name(project)}
+
+
 def _summary(session: _Unlisted, selection: Selection) -> Summary:
     if not selection.needs_summary:
         return Summary(project=session.place().project)
+    return _summarize(session.read())
+
+
+def _summarize(files: Files) -> Summary:
     from archive.claude.transcript.passages import index
 
-    return index(session.read(), lambda _: None)
+    return index(files, lambda _: None)
 
 
 def _in_trash(context: Context, sessions: set[str], failures: dict[str, Exception]) -> Iterator[_Unlisted]:

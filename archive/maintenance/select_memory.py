@@ -29,8 +29,7 @@ def select_memory(
     for changes, sessions in live:
         places = LivePlaces(context, changes, sessions)
         for series, memory in places.by_series.items():
-            cutoff = places.cutoffs.get(series, -1) * 10**6
-            if any(file.stat.st_mtime_ns > cutoff for file in memory.files.values()):
+            if places.unforgotten(series):
                 folder = folders[series] = memory.place.folder
                 if selection.project is not None and folder and (project := places.projects.of_folder(folder)):
                     projects[folder] = project

@@ -37,7 +37,7 @@ class Session:
     @property
     def is_resumable(self) -> bool:
         """Whether it has a transcript, and not only prompts or side files."""
-        return self.meta.files[0].size > 0
+        return self.meta.files[0].size > 0 and self.summary.basis != "prompts"
 
     @property
     def repository(self) -> str:

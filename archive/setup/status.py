@@ -1,5 +1,6 @@
 """Is everything safe? Nothing here asks for the private key or changes the archive."""
 
+import os
 import time
 from dataclasses import dataclass, field
 
@@ -98,6 +99,7 @@ def _look_at_archive(context: Context, found: Status) -> None:
 
 def _look_at_live_files(context: Context, found: Status) -> None:
     archived, files, waiting = set(context.catalog.sessions), Scan(), list[PendingSession]()
+    is_memory_behind = False
     for changes in change_detectors(context):
         more = changes.scan()
         waiting += changes.pending(more.sessions, records := changes.records())
@@ -107,7 +109,15 @@ def _look_at_live_files(context: Context, found: Status) -> None:
         files.unreadable += more.unreadable
         skipped = (name for each in more.sessions if each.id in archived for name in each.skipped)
         files.unrecognized += [*more.unrecognized, *(str(changes.claude_dir / name) for name in skipped)]
-        files.unrecognized += LivePlaces(context, changes, more.sessions).not_archived()
+        files.unrecognized += (
+            file.path
+            for each in more.sessions
+            if each.id in archived
+            for file in each.files.values()
+            if not os.access(file.path, os.R_OK) and os.path.exists(file.path)
+        )
+        files.unrecognized += (places := LivePlaces(context, changes, more.sessions)).not_archived()
+        is_memory_behind = is_memory_behind or places.is_behind()
         found.sources += [str(changes.claude_dir)] * changes.is_source
     live = files.sessions
     found.live = len({each.id for each in live})
@@ -119,6 +129,9 @@ def _look_at_live_files(context: Context, found: Status) -> None:
     if behind := {each.live.id for each in waiting if not (each.is_running and each.earlier)} - set(found.failed):
         cause = f"{count(len(behind), 'live session')} {'is' if len(behind) == 1 else 'are'} not archived yet."
         found.problems.append(Problem(cause, "Run `archive sync`."))
+    # The end of a session that is running will archive the notes that it wrote.
+    if is_memory_behind and not any(each.is_running for each in waiting) and not any(map(is_memory, found.failed)):
+        found.problems.append(Problem("Some of Claude's memory is not archived yet.", "Run `archive sync`."))
     if not context.manifest.activity().unreadable_folders:  # or the last run has reported them already
         found.problems += (
             Problem(f"{pretty(folder)} cannot be read, so its sessions are not archived.", "Fix its permissions.")

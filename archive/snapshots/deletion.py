@@ -30,7 +30,8 @@ def apply_marks(writer: "Writer") -> None:
     # Otherwise, deleting the mark that undid one of ours would make ours count again at once.
     context.manifest.accepted_marks.remove(found.undone & found.accepted)
 
-    final = found.forgotten.difference(found.unaccepted_forgets().values())
+    context.manifest.note_forgets(unaccepted := found.unaccepted_forgets())
+    final = found.forgotten.difference(unaccepted.values())
     for shelf, snapshots in ((KEPT, catalog.listed), (TRASH, trashed), (DAMAGED, folder.snapshots(DAMAGED))):
         writer.delete([each for each in snapshots if each.session in final], shelf)
     writer.move([each for each in catalog.listed if found.is_removed(each) and each.session not in final], KEPT, TRASH)

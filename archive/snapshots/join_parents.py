@@ -23,6 +23,7 @@ from archive.store.names import Snapshot
 from archive.store.spool import Spool
 
 _MAY_BE_PART = re.compile(r"agent-.*|[0-9a-f]{8}-[0-9a-f]{4}-5[0-9a-f]{3}-.*")  # a derived UUID has version 5
+_ATTEMPT = "join "  # tells our entries in the manifest from those of an ordinary merge
 
 
 def find_parents(context: Context, snapshots: Iterable[Snapshot], shelf: Shelf = KEPT) -> dict[Snapshot, str]:
@@ -31,7 +32,7 @@ def find_parents(context: Context, snapshots: Iterable[Snapshot], shelf: Shelf =
 
     parents = {}
     for snapshot in snapshots:
-        if _MAY_BE_PART.fullmatch(snapshot.session):
+        if may_be_part(snapshot.session):
             with suppress(ArchiveError), open_checked(context, snapshot, shelf) as (_, files):
                 parent = first_value(next(files)[1], "sessionId")
                 if parent and parent != snapshot.session and layout.UUID.fullmatch(parent):
@@ -39,18 +40,28 @@ def find_parents(context: Context, snapshots: Iterable[Snapshot], shelf: Shelf =
     return parents
 
 
+def may_be_part(session: str) -> bool:
+    return bool(_MAY_BE_PART.fullmatch(session))
+
+
+def unjoined(context: Context) -> dict[str, str]:
+    """The sessions that may be part of another and have not been examined, with the hashes of their snapshots."""
+    candidates = list(filter(may_be_part, context.catalog.sessions))
+    attempts = context.manifest.merge_attempts() if candidates else {}
+    hashes = {each: head_hashes(context.catalog, each) for each in candidates}
+    return {each: heads for each, heads in hashes.items() if attempts.get(_ATTEMPT + each) != heads}
+
+
 def join_parents(writer: Writer, live: set[str]) -> None:
     """`live` are the ids of the live sessions: a copy that the user renamed stays a session of its own."""
     context, catalog = writer.context, writer.catalog
-    candidates = [each for each in catalog.sessions if _MAY_BE_PART.fullmatch(each) and each not in live]
-    attempts = context.manifest.merge_attempts() if candidates else {}
-    untried = {each: heads for each in candidates if attempts.get(each) != (heads := head_hashes(catalog, each))}
-    if not untried or not context.access.can_read():
+    if not (untried := unjoined(context)) or not context.access.can_read():
         return
-    pruned = {each.session for each in catalog.marks.pruned.values()} - catalog.sessions.keys()
+    pruned = catalog.pruned_sessions
     trashed = {each.session for each in context.folder.snapshots(TRASH)}
     packer, joined, new_marks = pack.Packer(writer), {}, []
-    for snapshot, parent in find_parents(context, (head for each in untried for head in catalog.heads(each))).items():
+    heads = (head for each in untried.keys() - live for head in catalog.heads(each))
+    for snapshot, parent in find_parents(context, heads).items():
         if parent in catalog.marks.forgotten:
             if parent not in trashed:  # until then, it can be undone
                 new_marks.append(catalog.marks.forget(snapshot.session))
@@ -61,9 +72,9 @@ def join_parents(writer: Writer, live: set[str]) -> None:
     pack.commit(writer, list(joined.values()), new_marks)
     whole = verify(context, list({each.snapshot for each in joined.values()})).whole
     writer.mark([marks.replaced(old, new.snapshot) for old, new in joined.items() if new.snapshot in whole])
-    delete_superseded(writer, [each for session in untried for each in catalog.sessions[session]])
+    delete_superseded(writer, [each for session in untried.keys() - live for each in catalog.sessions[session]])
     apply_marks(writer)
-    context.manifest.record_merge_attempts(untried)
+    context.manifest.record_merge_attempts({_ATTEMPT + each: heads for each, heads in untried.items()})
 
 
 def _as_side_file(context: Context, packer: pack.Packer, snapshot: Snapshot, parent: str) -> pack.Packed:

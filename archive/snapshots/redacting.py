@@ -28,12 +28,17 @@ class RedactedFile:
     size: int = 0
     digest: str = blake3().hexdigest()
     records: int = 0
+    has_messages: bool = False
     markers: Counter[str] = field(default_factory=Counter)
     was_changed: bool = False  # a secret was removed from it just now
     removed: dict[Secret, list[int]] = field(default_factory=dict)  # those secrets, with the numbers of their lines
     earlier_kinds: set[str] = field(default_factory=set)  # of the markers that it already had
     first_folder: str = ""
     last: LastActivity = field(default_factory=LastActivity)
+
+    def entry(self, path: str) -> FileEntry:
+        no_messages = bool(self.records) and not self.has_messages and layout.is_transcript(path)
+        return FileEntry(path, self.size, self.digest, self.records, no_messages)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Redacted:
 
     @property
     def entries(self) -> list[FileEntry]:
-        return [FileEntry(path, file.size, file.digest, file.records) for path, file in self.files.items()]
+        return [file.entry(path) for path, file in self.files.items()]
 
     @property
     def changed(self) -> set[str]:
@@ -151,6 +156,7 @@ def _measuring(path: str, content: Content) -> Generator[bytes, None, RedactedFi
         file.markers.update(kinds_in(block))
         if has_records:
             file.records += count_records(block)
+            file.has_messages = file.has_messages or b'"message"' in block or b'"uuid"' in block
             file.first_folder = file.first_folder or _first_folder(block)
             last = last_activity(block)
             file.last = LastActivity(max(file.last.time, last.time), last.folder or file.last.folder)

@@ -68,6 +68,15 @@ class Catalog:
     def damaged(self) -> list[Snapshot]:
         return [each for each in self.present if not self.holds(each)]
 
+    @property
+    def lost(self) -> list[Snapshot]:
+        return self.damaged + self.missing
+
+    @property
+    def pruned_sessions(self) -> set[str]:
+        """Those of which a prune has left nothing."""
+        return {each.session for each in self.marks.pruned.values()} - self.sessions.keys()
+
     def is_superseded(self, snapshot: Snapshot) -> bool:
         return self.marks.replacements.is_superseded(snapshot, self.sound)
 

@@ -4,6 +4,7 @@ It holds ids, times, counts and keyed digests, and no text of any session.
 """
 
 import sqlite3
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from copy import copy
@@ -22,6 +23,7 @@ ARCHIVES = "archives"  # under the state folder, with a folder for each archive'
 FILE = "manifest.sqlite"
 
 _VERSION = 2
+_FORGETS = b"forgets"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS snapshots (
     name TEXT PRIMARY KEY, verified REAL, damaged INTEGER, records INTEGER, rules TEXT, vouched INTEGER)
@@ -131,9 +133,9 @@ class Manifest:
     def drop(self, names: Iterable[str]) -> None:
         self.database.try_change(("DELETE FROM snapshots WHERE name = ?", zip(names)))
 
-    def add(self, metas: Mapping[str, Meta], time: float) -> None:
+    def add(self, metas: Mapping[str, Meta], now: float) -> None:
         """Record snapshots that were just written."""
-        rows = ((name, time, meta.records, meta.rules) for name, meta in metas.items())
+        rows = ((name, now, meta.records, meta.rules) for name, meta in metas.items())
         self.database.change(("REPLACE INTO snapshots VALUES (?, ?, 0, ?, ?, 0)", rows))
 
     def update(self, rows: Mapping[str, SnapshotRow]) -> None:
@@ -183,6 +185,17 @@ class Manifest:
 
     def record_scan(self, name: bytes, record: object) -> None:
         self.database.change(("REPLACE INTO scans VALUES (?, ?)", [(name, msgspec.msgpack.encode(record))]))
+
+    def note_forgets(self, unaccepted: Iterable[str]) -> None:
+        """Those that are older than this manifest may well be this machine's own, so they get no time."""
+        before = self.last_scan(_FORGETS, dict[str, float])
+        after = {name: 0 if before is None else before.get(name, time.time()) for name in unaccepted}
+        if after != before:
+            self.database.try_change(("REPLACE INTO scans VALUES (?, ?)", [(_FORGETS, msgspec.msgpack.encode(after))]))
+
+    def arrived_forgets(self) -> dict[str, float]:
+        """When each `forgotten` mark from elsewhere was first seen."""
+        return {name: seen for name, seen in (self.last_scan(_FORGETS, dict[str, float]) or {}).items() if seen}
 
     def failures(self) -> dict[str, str]:
         return dict(self.database.query("SELECT session, message FROM failures"))

@@ -15,11 +15,16 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 SnapshotKind = Literal["session", "memory"]
 
 
-class FileEntry(msgspec.Struct, frozen=True):
+class FileEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     path: Annotated[str, msgspec.Meta(max_length=4096)]
     size: Count
     blake3: str  # of the redacted bytes
     records: Count
+    no_messages: bool = False  # a transcript whose records are all the client's bookkeeping
+
+    @property
+    def conversation_records(self) -> int:
+        return 0 if self.no_messages else self.records
 
 
 class RemovedSecret(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -56,7 +61,8 @@ class Meta(msgspec.Struct, frozen=True):
 
     @property
     def records(self) -> int:
-        return self.files[0].records
+        """Those of the transcript, or 0 if it holds no conversation."""
+        return self.files[0].conversation_records
 
     @property
     def size(self) -> int:

@@ -95,7 +95,15 @@ def test_side_files_of_an_unknown_project_stay_out_when_projects_are_excluded(ma
 
 
 @pytest.mark.parametrize(
-    "path", ["{folder}/notes.txt", "{folder}/new-folder/a", "projects/stray", "dev-mods/{id}/a.js"]
+    "path",
+    [
+        "{folder}/notes.txt",
+        "{folder}/new-folder/a",
+        "projects/stray",
+        "dev-mods/{id}/a.js",
+        "{id}/a",
+        "{folder}/memory",
+    ],
 )
 def test_what_is_not_archived_is_named_by_status(machine, path):
     file = machine.session().put(path, "unknown")

@@ -211,3 +211,13 @@ def test_a_restored_marker_is_still_known_for_what_it_was(machine):
     machine.run("memory", "restore", machine.versions()[-1]["id"])
     machine.run("sync")
     assert [each["hint"] for each in machine.run("secrets", "--json", status=None).json] == [made_up_key()[-4:]]
+
+
+def test_status_knows_of_notes_that_are_not_archived_yet(machine):
+    machine.note("one", days_ago=1)
+    assert "memory" in machine.run("status", status=1).out
+    machine.run("sync")
+    machine.note("two")  # Claude may be at work, and the end of its session archives this
+    machine.run("status")
+    machine.note("three", days_ago=1)
+    machine.run("status", status=1)

@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from kit import DAY, Machine, made_up_key, tree
+from kit import DAY, Live, Machine, made_up_key, tree
 from proof.evidence import SyncTool, twin
 
 ONE, TWO = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12")
@@ -171,3 +171,42 @@ def test_prompts_from_another_machine_do_not_undo_a_prune(machine):
     for each in (machine, tool.second):
         each.run("sync")
         assert not each.ids()
+
+
+@pytest.mark.parametrize("stub_comes", ["first", "later"])
+def test_a_transcript_without_messages_does_not_take_their_place(machine, stub_comes):
+    live = Live(machine.claude, "/work/shop", ONE)
+    machine.typed("the quokka", ONE)
+    if stub_comes == "later":
+        machine.run("sync")
+    live.append(b'{"type":"mode","mode":"normal"}\n{"type":"last-prompt","lastPrompt":"x","leafUuid":"y"}\n')
+    machine.run("sync")
+    (listed,) = machine.run("list", "--json").json
+    assert not listed["resumable"] and "the quokka" in machine.run("export", ONE).out
+    live.say("the real one")
+    machine.run("sync")
+    text = machine.run("export", ONE).out
+    assert "the real one" in text and "the quokka" not in text
+
+
+@pytest.mark.parametrize("route", ["import", "sync"])
+def test_a_transcript_that_arrives_later_takes_the_place_of_lines_without_an_id(machine, tmp_path, route):
+    noon = (time.time() % DAY) / DAY - 0.5 + 40
+    for text, days_ago in (("word_one", noon), ("word_two", noon - 0.1)):
+        machine.typed(text, None, days_ago=days_ago)
+    (day,) = machine.run("sync", "--json").json["rescued"]
+
+    def arrive(text, days_ago):
+        live = Live(tmp_path / "backup" if route == "import" else machine.claude, "/work/shop")
+        live.say(text, days_ago=days_ago)
+        machine.run(*["import", live.path] if route == "import" else ["sync"])
+        return live.id
+
+    first = arrive("word_one", noon)
+    text = machine.run("export", day).out
+    assert "word_two" in text and "word_one" not in text
+    second = arrive("word_two", noon - 0.1)
+    assert set(machine.ids()) == {first, second}
+    machine.run("forget", first, second, "--yes")
+    machine.run("sync"), machine.run("verify")
+    assert machine.stored() == b""

@@ -394,3 +394,21 @@ def test_redact_and_forget_reach_what_another_machine_forgot(machine, old):
     assert in_trash(machine) == {"word_old", "word_side"} and SECRET.encode() not in machine.stored()
     machine.run("forget", "--project", old.project, "--yes")
     assert not machine.stored()
+
+
+def test_a_forget_of_a_live_session_with_no_snapshot_is_reported_and_can_be_undone(machine, pair):
+    live = machine.session("word_new")
+    forge_marks(pair.there, f"{live.id}.forgotten")
+    pair.receive()
+    assert live.id not in machine.ids() and "prune --undo" in notice(machine)
+    assert "Everything is safe" not in machine.run("status").out
+    machine.run("prune", "--undo")
+    assert live.id in machine.ids() and "Everything is safe" in machine.run("status").out
+
+
+def test_a_lost_manifest_does_not_make_our_own_forget_look_like_another_machines(machine):
+    machine.run("forget", machine.session().id, "--yes")
+    machine.lose_manifest()
+    machine.run("sync")
+    assert "Everything is safe" in machine.run("status").out
+    machine.run("prune", "--undo", status=1)

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from kit import Live
 from proof.evidence import SECRET, redact
 
 COPIES = {
@@ -65,3 +66,43 @@ def test_redact_deletes_a_duplicate_and_keeps_the_session(machine, tool, origina
         snapshot.unlink()
     redact(machine)
     assert machine.ids() == [live.id] and SECRET.encode() not in machine.stored()
+
+
+def test_a_selector_is_tested_on_what_a_session_has_gained_since_it_was_archived(machine):
+    live = machine.session()
+    machine.run("sync")
+    live.say("more", gitBranch="secret")
+    machine.run("forget", "--branch", "secret", "--yes")
+    machine.run("sync")
+    assert machine.stored() == b""
+
+
+def test_a_selector_reaches_a_session_of_which_only_a_duplicate_is_left(machine):
+    live = machine.session(project="/work/acme")
+    machine.run("sync")
+    live.sweep()
+    (snapshot,) = machine.snapshots()
+    duplicate(snapshot, "Dropbox")
+    snapshot.unlink()
+    machine.run("forget", "--project", "/work/acme", "--yes")
+    assert machine.stored() == b""
+
+
+def test_a_missing_session_that_a_selector_cannot_be_tested_on_is_named(machine):
+    lost, _ = machine.session(project="/work/acme"), machine.session(project="/work/acme")
+    machine.run("sync")
+    lost.sweep()
+    machine.snapshots(lost)[0].unlink()
+    assert lost.id in machine.run("forget", "--project", "/work/acme", "--yes", status=1).err
+
+
+def test_a_project_takes_the_sessions_that_only_their_folder_ties_to_it(machine, tmp_path):
+    (project := tmp_path / "a-b").mkdir()
+    moved, namesake = machine.session(project="/work/old"), machine.session(project=tmp_path / "a/b")
+    (bare := Live(machine.claude, project)).side("tool-results/a.txt", "quokka")
+    machine.run("sync")
+    bare.sweep()
+    machine.run("restore", moved.id, "--to", project)
+    assert "Forgot 2 sessions" in machine.run("forget", "--project", project, "--yes").err
+    machine.run("sync")
+    assert machine.ids() == [namesake.id]

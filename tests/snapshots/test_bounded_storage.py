@@ -50,3 +50,19 @@ def test_a_session_that_loses_a_side_file_every_day(machine, large, env, name):
     machine.run("restore", large.id)
     assert large.path.read_bytes() == expected
     assert [file.read_text() for file in files] == [f"day {day}" for day in range(13)]
+
+
+@pytest.mark.parametrize("name", ["subagents/agent-{}.jsonl", "subagents/agent-1.jsonl", "tool-results/1.txt"])
+@pytest.mark.parametrize("env", [{}, LOCKED], ids=["unlocked", "locked"])
+def test_a_session_in_which_a_file_that_should_only_grow_is_replaced_every_day(machine, large, env, name):
+    file = large.side(name.format(0), large.subagent("day 0."))
+    machine.run("sync", env=env)
+    once = size(machine)
+    for day in range(1, 13):
+        file.unlink()
+        file = large.side(name.format(day), large.subagent(f"day {day}."))
+        large.say(f"turn {day}")
+        machine.days_ahead = day * 1.1
+        machine.run("sync", env=env)
+        assert size(machine) < 8 * once
+    assert all(b"day %d." % day in machine.stored() for day in range(13))

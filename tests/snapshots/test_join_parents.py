@@ -70,3 +70,16 @@ def test_it_is_forgotten_with_its_parent(machine, part, when):
         machine.run("prune", session, "--max-size", "1b", "--yes")
     machine.run(*["sync"] if when == "before the upgrade" else ["forget", parent.id, "--yes"])
     assert machine.stored() == b""
+
+
+@pytest.mark.parametrize("then", ["sync", "forget"])
+def test_a_locked_key_does_not_leave_it_behind(machine, then):
+    parent = machine.session()
+    machine.run("sync")
+    store_as_format_1(machine, parent, "agent-1a2b", parent.subagent("the quokka"))
+    locked = {"CLAUDE_ARCHIVE_IDENTITY_COMMAND": f"cat {machine.config}/identity.txt"}
+    if then == "sync":
+        assert "archive sync" in machine.run("status", env=locked).out
+    else:
+        machine.run("forget", parent.id, "--yes", env=locked)
+        assert machine.stored() == b""

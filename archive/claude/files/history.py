@@ -17,9 +17,11 @@ from archive.claude.files import layout
 from archive.claude.files.live import LiveFile, find_file, list_folder
 from archive.claude.files.reading import ChangedError, chunks
 from archive.content import blocks, lines
+from archive.units import DAY
 
 HISTORY, PASTES = "history.jsonl", "paste-cache"
 LARGEST_PASTE = 64 << 20
+LONGEST_SESSION = 90 * DAY  # a transcript that ends later than this after a prompt is not searched for it
 
 _EARLIEST, _LATEST = 10**11, 2**37 * 1000  # milliseconds
 _PLACEHOLDER = re.compile(r"\[(?:Pasted text|\.\.\.Truncated text) #([0-9]+)(?: \+[0-9]+ lines?)?(?:\.\.\.)?\]")
@@ -51,12 +53,20 @@ class Prompt(msgspec.Struct, rename="camel", gc=False):
         if self.session_id:
             return layout.session_id(self.session_id)
         day = time.strftime("%Y-%m-%d", time.gmtime(self.time))
-        digits = hashlib.sha256(f"{day} {self.project or ''}".encode()).hexdigest()
-        return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"  # a UUID of version 8
+        return derived_uuid(hashlib.sha256(f"{day} {self.project or ''}".encode()).hexdigest())
 
     @property
     def is_slash_command(self) -> bool:
         return bool(_SLASH_COMMAND.match(self.display))
+
+
+def derived_uuid(digits: str) -> str:
+    """A UUID of version 8, which the client never makes, from the hex digits of a hash."""
+    return f"{digits[:8]}-{digits[8:12]}-8{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
+
+
+def is_derived_uuid(session: str) -> bool:
+    return session[14:15] == "8" and bool(layout.UUID.fullmatch(session))
 
 
 def find_history(claude_dir: Path, *, follow_links: bool = True) -> LiveFile | None:

@@ -196,6 +196,8 @@ def add_top_level_files(
     for top in _list_or_note(str(claude_dir), found):
         is_kept = layout.holds_session_files(top.name)
         is_known = top.name in {"projects", *layout.EXECUTED, *layout.NOT_WORTH_KEEPING} - {_REPORTED}
+        if layout.UUID.match(top.name):
+            found.unrecognized.append(top.path)
         if is_known or not top.is_dir():
             continue
         for entry in _list_or_note(top.path, found, follow_links):

@@ -108,6 +108,8 @@ def look_at(place: MemoryPlace, root: Path, claude_dir: Path, *, follow_link: bo
         if max(len(live.files), len(live.skipped)) > MOST_FILES or size > MOST_BYTES:
             reason = f"it holds more than {MOST_FILES:,} files or {show_size(MOST_BYTES)}"
             return LiveMemory(place, root, skipped={str(root): reason})
+    elif os.path.lexists(root):
+        live.skipped[str(root)] = "it is not a regular file" if place.path == INSTRUCTIONS else "it is not a folder"
     return live
 
 

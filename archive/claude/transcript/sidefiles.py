@@ -34,8 +34,8 @@ class SideFiles:
         self._title = own + "custom-title.json"
         side = sorted(list(files)[1:])
         self.is_memory = MemoryPlace.of_file(self.transcript) is not None
-        has_transcript = not self.is_memory and any(files.get(self.transcript, ()))
-        rescued = [] if has_transcript else list(filter(layout.is_rescued, side))
+        rescued = list(filter(layout.is_rescued, side))  # they are kept only beside a transcript without messages
+        has_transcript = not self.is_memory and not rescued and any(files.get(self.transcript, ()))
         self.basis: Basis = (
             "transcript" if has_transcript else "memory" if self.is_memory else "prompts" if rescued else "side files"
         )
