@@ -182,3 +182,13 @@ def test_a_memory_note_is_found_once_in_its_newest_version_even_if_it_was_delete
     assert kept.endswith("-3") and deleted.endswith("-1") and machine.ids() == [live.id]
     command = machine.run("search", "giraffe").out.rpartition(": archive ")[2]
     assert "a giraffe" in machine.run(*command.split()).out
+
+
+def test_a_prefix_is_the_word_as_typed_and_counts_less_than_a_whole_word(machine):
+    right = machine.session("why were customers charged twice?", days_ago=9)
+    billions = machine.session("count billions of rows")
+    whole, longer = machine.session("a cart", days_ago=9), machine.session("cartography, cartography, cartography")
+    machine.run("sync")
+    assert ranked(machine, "customers billed double") == [right.id]
+    assert ranked(machine, "billi") == [billions.id]
+    assert ranked(machine, "cart") == [whole.id, longer.id]

@@ -41,7 +41,7 @@ class _Postings(NamedTuple):
 class _FoundTerm(NamedTuple):
     term: Term
     exact: _Postings
-    weak: _Postings  # other pieces, which hold a word that starts like the term
+    weak: _Postings  # other pieces, with a word that starts like the term's stem; the second stage checks the word
     weight: float
 
 
@@ -78,6 +78,7 @@ def find_candidates(
     for term in terms:
         counts = term.exact.counts or term.weak.counts
         weight = _SESSION_WEIGHT * term.term.weight * rarity(len(counts), len(sessions))
+        weight *= 1 if term.exact.counts else PREFIX_STRENGTH
         for number, count in counts.items():
             session_scores[number] += weight * _saturated(count, sessions[number].pieces / usual_pieces)
     prefixes = [each.term.prefix if each.weak.rows else "" for each in terms]

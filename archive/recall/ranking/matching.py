@@ -28,7 +28,7 @@ class Matcher:
         for number, term in enumerate(terms):
             for form in (term.text, *term.forms):
                 self._by_stem.setdefault(stem(form), set()).add(number)
-        self._prefixes = [(number, stem(prefix)) for number, prefix in enumerate(prefixes) if prefix]
+        self._prefixes = [(number, prefix) for number, prefix in enumerate(prefixes) if prefix]
         # Stemming keeps the start of a word, so most words can be ruled out without it.
         stems = [*self._by_stem, *(prefix for _, prefix in self._prefixes)]
         self._starts = {each[: max(len(each) - 2, 2)] for each in stems}
@@ -47,9 +47,9 @@ class Matcher:
             return []
         found = []
         for term, start, end in split_word(word):
-            exact = self._by_stem.get(stem := self._stem(term), ())
+            exact = self._by_stem.get(self._stem(term), ())
             found += [Match(start, end, each, 1) for each in exact]
-            weak = [each for each, prefix in self._prefixes if stem.startswith(prefix) and each not in exact]
+            weak = [each for each, prefix in self._prefixes if term.startswith(prefix) and each not in exact]
             found += [Match(start, end, each, PREFIX_STRENGTH) for each in weak]
         return found
 

@@ -71,6 +71,8 @@ def rank(
         if len(wordings) == limit + _SPARE_SESSIONS:
             break
         texts = _read(tables, query, found.rows[number])
+        if any(found.prefixes):  # the index stems a prefix, so it offers "billions" for "billed"
+            texts = (each for each in texts if matcher.matches(each[2]))
         if not (first := next(texts, None)):
             continue
         if original := originals.get(identity := (sessions[number].origin, first[1].file or first[2])):
@@ -104,10 +106,10 @@ def _read(tables: Tables, query: Query, rows: Sequence[int]) -> Iterator[tuple[i
 def _scored(row: int, passage: StoredPassage, text: str, matcher: Matcher, found: Candidates) -> _Piece:
     """BM25 with the true frequencies, plus a bonus for words that stand together."""
     matches, weights = matcher.matches(text), found.weights
-    frequencies: dict[int, float] = {}
+    strengths: dict[int, list[float]] = {}
     for match in matches:
-        frequencies[match.term] = frequencies.get(match.term, 0) + match.strength
-    score = sum(weights[term] * piece_score(row, frequency) for term, frequency in frequencies.items())
+        strengths.setdefault(match.term, []).append(match.strength)
+    score = sum(weights[term] * max(each) * piece_score(row, sum(each)) for term, each in strengths.items())
     bonuses: dict[int, float] = {}
     for a, b in pairwise(matches):
         if a.term != b.term:
