@@ -21,7 +21,7 @@ from archive.snapshots.unpack import check_paths, folder_of, transcript_of
 from archive.snapshots.writer import Writer, writing
 from archive.store import age
 from archive.store.container import SnapshotReader
-from archive.store.keys import get_passphrase, is_encrypted
+from archive.store.keys import is_encrypted, with_passphrase
 from archive.store.meta import Meta
 from archive.store.spool import Spool
 from archive.system.dirs import pretty
@@ -77,12 +77,21 @@ def _bundle_secrets(context: Context, path: Path) -> Secrets:
     with path.open("rb") as file:
         if not is_encrypted(file.read(64)):
             return []
+
+        def checked(passphrase: age.Passphrase) -> Secrets:
+            file.seek(0)
+            next(age.decrypt(file, [passphrase]), None)
+            return [passphrase]
+
         file.seek(0)
         try:
-            needs_passphrase = age.needs_passphrase(file)
+            if age.needs_passphrase(file):
+                return with_passphrase(pretty(path), context.ask, checked)
+        except WrongKeyError:
+            raise WrongKeyError(f"That passphrase does not open {pretty(path)}.", "Try again.") from None
         except DamagedError as error:
             raise _damaged(path, error) from None
-    return [get_passphrase(pretty(path), context.ask)] if needs_passphrase else context.keys.identities
+    return context.keys.identities
 
 
 def _damaged(path: Path, error: DamagedError) -> DamagedError:
@@ -133,8 +142,6 @@ class _Importer:
                     yield meta.id, self._from_bundle(reader, meta)
                     self._progress(file.tell(), path.stat().st_size)
             except WrongKeyError:
-                if isinstance(secrets[0], age.Passphrase):
-                    raise WrongKeyError(f"That passphrase does not open {pretty(path)}.", "Try again.") from None
                 remedy = f"Export it again with --recipient {self._context.access.recipients()[0]}"
                 raise WrongKeyError(f"{pretty(path)} is encrypted to another key.", remedy) from None
             except DamagedError as error:

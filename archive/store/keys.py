@@ -8,9 +8,10 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from blake3 import blake3
 
@@ -24,7 +25,9 @@ from archive.system.lock import lock
 
 _CONNECT = "`archive install --identity FILE`."
 RECOVER = f"Restore it from your backup with {_CONNECT}"
+_ATTEMPTS = 3  # at typing a passphrase
 
+Opened = TypeVar("Opened")
 Ask = Callable[[str], str]  # shows a question and returns what was typed
 
 
@@ -32,10 +35,18 @@ class NoKeyError(ArchiveError):
     """There is no private key on this machine."""
 
 
-def get_passphrase(what: str, ask: Ask | None) -> age.Passphrase:
-    if text := os.environ.get(PASSPHRASE_VARIABLE) or (ask and ask(f"Passphrase of {what}")):
-        return age.Passphrase(text)
-    raise LockedError(f"A passphrase protects {what}.", f"Run this in a terminal, or set {PASSPHRASE_VARIABLE}.")
+def with_passphrase(what: str, ask: Ask | None, attempt: Callable[[age.Passphrase], Opened]) -> Opened:
+    """`attempt` raises WrongKeyError if the passphrase does not fit. A person then gets to type it again."""
+    if text := os.environ.get(PASSPHRASE_VARIABLE):
+        return attempt(age.Passphrase(text))
+    if not ask:
+        raise LockedError(f"A passphrase protects {what}.", f"Run this in a terminal, or set {PASSPHRASE_VARIABLE}.")
+    question = f"Passphrase of {what}"
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(WrongKeyError):
+            return attempt(age.Passphrase(ask(question)))
+        question = "Wrong passphrase. Try again"
+    return attempt(age.Passphrase(ask(question)))
 
 
 def _key_lines(data: bytes) -> list[str]:
@@ -52,8 +63,9 @@ def parse_identities(data: bytes, source: str, ask: Ask | None) -> tuple[list[ag
     passphrase = None
     try:
         if is_encrypted(data):
-            passphrase = get_passphrase(source, ask)
-            data = b"".join(age.decrypt(io.BytesIO(data), [passphrase]))
+            passphrase, data = with_passphrase(
+                source, ask, lambda typed: (typed, b"".join(age.decrypt(io.BytesIO(data), [typed])))
+            )
         lines = _key_lines(data)
         # A key that was printed or pasted may be folded. With none found, the likeliest line tells what is wrong.
         secrets = re.findall("AGE-SECRET-KEY-1[0-9A-Z]{58}", "".join("".join(lines).upper().split()))

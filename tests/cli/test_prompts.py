@@ -9,8 +9,8 @@ import pytest
 from kit import PROGRAM, tree
 
 
-def answer(machine, *exchanges):
-    """Run `key passphrase` on a terminal, and type each answer as soon as its question appears.
+def answer(machine, *exchanges, arguments=("key", "passphrase")):
+    """Run a command on a terminal, and type each answer as soon as its question appears.
 
     Returns the exit status, the screen, and whether the terminal echoes again afterwards.
     """
@@ -18,7 +18,7 @@ def answer(machine, *exchanges):
     # Tests that run in the background inherit an ignored SIGINT.
     start = "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
     start += f"os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
-    command, screen = [sys.executable, "-c", start, PROGRAM, "key", "passphrase"], b""
+    command, screen = [sys.executable, "-c", start, PROGRAM, *arguments], b""
     with subprocess.Popen(command, env=machine.env, pass_fds=[theirs]) as process:
         try:
             for question, typed in exchanges:
@@ -53,3 +53,17 @@ def test_an_empty_or_mistyped_passphrase_is_asked_for_again(machine):
     )
     assert (status, echoes) == (0, True) and b"do not match" in screen and b"same" not in screen
     machine.run("key", "backup", env={"CLAUDE_ARCHIVE_PASSPHRASE": "sésame"})
+
+
+def test_a_wrong_passphrase_is_asked_for_again_twice(machine):
+    phrase, bundle = {"CLAUDE_ARCHIVE_PASSPHRASE": "sesame"}, str(machine.home / "move.bundle")
+    live = machine.session()
+    machine.run("sync")
+    machine.run("export", live.id, "--format", "bundle", "-o", bundle, env=phrase)
+    first, wrong, right = (b"Passphrase of", b"barley\n"), (b"Try again: ", b"oats\n"), (b"Try again: ", b"sesame\n")
+    assert answer(machine, first, right, arguments=("import", bundle))[0] == 0
+    machine.run("key", "passphrase", env=phrase)
+    status, screen, _ = answer(machine, first, wrong, right, arguments=("list",))
+    assert status == 0 and live.id[:8].encode() in screen
+    status, screen, _ = answer(machine, first, wrong, wrong, arguments=("list",))
+    assert status == 1 and b"does not open" in screen
