@@ -102,7 +102,7 @@ def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
         is_comparable = not (leak.is_unidentified or leak.is_foreign)
         _print_fact("First seen", [local_time(leak.first_seen)])
         _print_fact("Source", _sources(leak, short_paths=True))
-        _print_fact("Sessions", [_ids(live)] * bool(live) + [f"{_ids(gone)} (deleted by Claude Code)"] * bool(gone))
+        _print_fact("Sessions", [_ids(live)] * bool(live) + [f"{_ids(gone)} (not live on this machine)"] * bool(gone))
         nowhere = "in none of Claude Code's files" if is_comparable else "cannot tell"
         _print_fact("Plaintext", list(map(pretty, leak.live)) or [nowhere])
         print()

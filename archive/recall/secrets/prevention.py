@@ -32,13 +32,17 @@ def prevention(context: Context, leaks: Sequence[Leak]) -> Prevention:
     claude, policy = context.dirs.claude, read_policy(context.dirs.claude)
     sure = (each for each in leaks if each.confidence >= Confidence.CERTAIN)
     paths = {path for leak in sure for arrival in leak.arrivals for path in arrival.files}
-    rules = {
-        deny_rule(path) for path in paths if "[REDACTED:" not in path and not is_within(path, str(claude / "projects"))
-    }
+    here = (path for path in paths if "[REDACTED:" not in path and _has_its_folder_here(path))
+    rules = {deny_rule(path) for path in here if not is_within(path, str(claude / "projects"))}
     with suppress(ArchiveError, KeyError, TypeError):
         rules -= set(settings_file.read(claude / settings_file.NAME).values["permissions"]["deny"])
     obstacle = "Claude Code does not run the hooks" if policy.blocked else _unarchived(context)
     return Prevention(sorted(rules), policy.cleanup_days, obstacle)
+
+
+def _has_its_folder_here(path: str) -> bool:
+    """A rule for a path of another machine, a container or a deleted project would protect nothing."""
+    return os.path.isdir(os.path.dirname(os.path.expanduser(path).partition("*")[0]))
 
 
 def deny_rule(path: str) -> str:

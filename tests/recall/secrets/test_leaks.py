@@ -48,11 +48,8 @@ def test_each_secret_is_listed_once_with_its_sources_sessions_and_files(machine)
     assert listed(machine, "--project", "/elsewhere") == []
 
     shown = machine.run("secrets").out
-    assert f"{typed.id[:8]} (deleted by Claude Code)" in shown
-    assert json.loads(shown[shown.index("\n{") :]) == {
-        "permissions": {"deny": ["Read(//work/shop/.env)", "Read(//work/shop/.env.local)"]},
-        "cleanupPeriodDays": 7,
-    }
+    assert f"{typed.id[:8]} (not live on this machine)" in shown
+    assert json.loads(shown[shown.index("\n{") :]) == {"cleanupPeriodDays": 7}
     stored = b"".join([shown.encode(), machine.stored(), *tree(machine.state).values()])
     assert not any(part.encode() in stored for part in (KEY[-8:], KEY[8:16], password()[-5:], password()[:5]))
     assert "2 × stripe-key, 1 × password" in machine.run("redact").out
@@ -264,3 +261,14 @@ def test_a_search_for_a_secret_points_here(machine):
 @pytest.mark.slow
 def test_the_corpus_has_no_secret(machine, corpus):
     assert listed(machine, env={"CLAUDE_CONFIG_DIR": corpus}) == []
+
+
+def test_deny_rules_are_suggested_only_for_folders_of_this_machine(machine):
+    (shop := machine.home / "shop").mkdir()
+    live = reads(machine.session(), KEY, "/Users/kim/shop/.env")
+    reads(reads(live, KEY, f"{shop}/.env"), OTHER, f"{shop}/.env.local")
+    machine.run("sync")
+    shown = machine.run("secrets").out
+    assert "read from /Users/kim/shop/.env" in shown
+    rules = json.loads(shown[shown.index("\n{") :])["permissions"]["deny"]
+    assert rules == [f"Read(/{shop}/.env)", f"Read(/{shop}/.env.local)"]
