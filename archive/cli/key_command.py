@@ -32,7 +32,10 @@ def show(everyone: bool, as_json: bool) -> None:
         print("\n".join(recipients if everyone else recipients[:1]))
 
 
-@command.command(epilog=options.epilog("key backup | lp", "key backup -o key-sheet.txt"))
+@command.command(
+    epilog=options.epilog("key backup | lp", "key backup -o key-sheet.txt"),
+    short_help="Print a sheet with the private key and the steps to recover.",
+)
 @click.option("-o", "--output", type=click.Path(), help="Write to this new file instead of stdout.")
 def backup(output: str | None) -> None:
     """Print a sheet with the private key and the steps to recover the archive."""
@@ -68,7 +71,7 @@ def passphrase(remove: bool) -> None:
         say("Reading the archive now needs the passphrase. Sessions are still archived without it.")
 
 
-@command.command(epilog=options.epilog("key add age1... --reencrypt"))
+@command.command(epilog=options.epilog("key add age1... --reencrypt"), short_help="Also encrypt to another public key.")
 @click.argument("key")
 @reencrypt_option
 def add(key: str, again: bool) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from archive.cli import options, prompts
-from archive.cli.output import columns, has_colour, paint
+from archive.cli.output import columns, has_colour
 from archive.cli.pager import page
 from archive.cli.results import short_ids
 from archive.context import Context
@@ -78,8 +78,14 @@ def _around(context: Context, session: Session, turn: int, full: bool) -> Iterat
         yield from _turns(context, session, range(first, turn + 4), full)
         return
     files = assemble(context, session.heads)[1]
-    yield text.around(session.id, session.summary, files, turn, colour=has_colour(sys.stdout), width=columns()).text
+    shown = text.around(session.id, session.summary, files, turn, colour=has_colour(sys.stdout), width=columns())
+    yield shown.text
     start = f"archive show {short_ids(context)[session.id]} --turns"
-    wider = f"{max(turn - _MORE_TURNS, 1)}-{min(turn + _MORE_TURNS, session.summary.turns)}"
-    yield "\n" + paint(f"This turn in full: {start} {turn} --full", dim=True) + "\n"
-    yield f"More of the conversation: {start} {wider}\n"
+    first, last = max(turn - _MORE_TURNS, 1), min(turn + _MORE_TURNS, session.summary.turns)
+    offers = []
+    if turn in shown.shortened:
+        offers.append(f"This turn in full: {start} {turn} --full")
+    if first not in shown.turns or last not in shown.turns or shown.shortened - {turn}:
+        offers.append(f"More of the conversation: {start} {first}-{last}")
+    if offers:
+        yield "\n" + "".join(f"{each}\n" for each in offers)

@@ -26,6 +26,7 @@ _CUT = "\n… (shortened)\n"
 class Vicinity(NamedTuple):
     text: str
     turns: range
+    shortened: set[int]  # the turns that were cut to fit the limit
 
 
 def render(document: Document, *, colour: bool = False, full: bool = True, width: int | None = None) -> Iterator[str]:
@@ -62,9 +63,10 @@ def around(
     # What a subagent concluded matters more than its first few calls.
     has_subagent = any(isinstance(item, Step) and item.subagent for item in by_number[turn])
     shown[turn] = _cut(unfolded.items(by_number[turn], ""), room)
-    if has_subagent and _CUT in shown[turn]:
+    shortened = {number for number, text in shown.items() if text.endswith(_CUT)}
+    if has_subagent and turn in shortened:
         shown[turn] = _cut(folded.items(by_number[turn], ""), room)
-    return Vicinity(header + "".join(shown[number] for number in document.part), document.part)
+    return Vicinity(header + "".join(shown[number] for number in document.part), document.part, shortened)
 
 
 def _cut(pieces: Iterable[str], limit: int) -> str:
@@ -85,7 +87,11 @@ class _TextView:
         )  # so that a file's text can be copied as it is
 
     def header(self, document: Document) -> str:
-        facts = "".join(self._lines(f"{name:8} {value}", "", _DIM) for name, value in wording.header(document))
+        margin = " " * 9
+        facts = "".join(
+            self._painted(name.ljust(len(margin)), _DIM) + self._lines(value, margin, _DIM).removeprefix(margin)
+            for name, value in wording.header(document)
+        )
         return self._lines(wording.title(document.summary), "", _BOLD) + facts
 
     def items(self, items: Iterable[Item | SideBranch], margin: str) -> Iterator[str]:

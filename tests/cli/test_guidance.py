@@ -62,3 +62,19 @@ def test_a_narrow_table_keeps_the_name_of_the_project(machine):
     machine.run("sync")
     assert "…/bookshop " in ESCAPE.sub("", on_a_terminal(machine, "memory")[1])
     assert fit("/work/a-very-long-name", 8, keep_end=True) == "…ng-name"
+
+
+def test_show_offers_more_only_if_there_is_more(machine):
+    short, cut, long = machine.session("hello"), machine.session("word " * 3000), machine.session("hello")
+    for number in range(9):
+        long.reply(f"reply {number}")
+    machine.run("sync")
+    for live, expected in ((short, (False, False)), (cut, (True, False)), (long, (False, True))):
+        shown = machine.run("show", f"{live.id}:1").out
+        assert ("This turn in full" in shown, "More of the conversation" in shown) == expected
+
+
+def test_no_list_of_commands_has_a_summary_that_is_cut_off(machine):
+    for group in ((), ("key",), ("memory",)):
+        lines = machine.run(*group, "--help", env={"COLUMNS": "80"}).out.splitlines()[1:]
+        assert not [line for line in lines if line.endswith("...")]

@@ -3,10 +3,12 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 from transcripts import FOLDER, ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
 
 from archive.render import html, markdown, text
 from archive.render import json as json_view
+from archive.render.document import Document
 from archive.render.safe import one_line, printable
 
 LISTING = session(
@@ -123,7 +125,7 @@ def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
     output = "\n".join(f"row {n}" for n in range(5000))
     files = session(user("long " * 9000), *(reply("word " * 9000) for _ in range(4)))
     files[next(iter(files))] += [jsonl(call("c", "Bash", command="seq"), result("c", output), reply("last"))]
-    shown, turns = text.around(ID, summary_of(files), files, 6, colour=colour)
+    shown, turns, _ = text.around(ID, summary_of(files), files, 6, colour=colour)
     assert len(shown) <= 7500 and turns == range(3, 8)
     assert "row 100" in shown and "last" in shown and "[3]" in shown and "[2]" not in shown
 
@@ -142,3 +144,10 @@ def test_each_file_of_memory_is_a_turn_and_is_not_parsed_as_records(view):
     summary, shown = summary_of(files), rendered(view, files)
     assert (summary.title, summary.turns, summary.prompts) == ("Memory: MEMORY.md, db.md", 2, 0)
     assert "parentUuid" in shown and "use WAL" in shown
+
+
+def test_a_long_line_of_the_header_is_wrapped_under_its_value():
+    document = Document.read(ID, replace(summary_of(LISTING), basis="prompts"), LISTING, None)
+    lines = next(text.render(document, width=60)).splitlines()
+    assert max(map(len, lines)) <= 60
+    assert lines[-2].startswith("Note     Only the prompts") and lines[-1].startswith(" " * 9)
