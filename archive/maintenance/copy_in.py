@@ -1,9 +1,10 @@
 """Put copies of snapshots into the archive: downloaded ones, and those that lie in the wrong place in its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from archive.content import CHUNK
+from archive.context import Context
 from archive.snapshots.deletion import apply_marks
 from archive.snapshots.writer import Writer
 from archive.store.folder import DAMAGED, KEPT, TRASH, matches_name
@@ -29,6 +30,14 @@ def copy_in(writer: Writer, sources: Mapping[Snapshot, Path]) -> list[Snapshot]:
     return copied
 
 
+def needed_of(context: Context, offered: Iterable[Snapshot]) -> dict[Snapshot, Snapshot]:
+    """Those that the archive lacks, each with the name that it is known by. A duplicate may have lost its date."""
+    catalog = context.catalog
+    here = catalog.sound | {each.hash for each in context.folder.snapshots(TRASH)}
+    names = {each.hash: each for each in (*catalog.missing, *catalog.listed)}
+    return {e: names.get(e.hash, e) for e in offered if e.hash not in here and not catalog.is_dispensable(e)}
+
+
 def recover_copies(writer: Writer) -> None:
     """Take back any snapshot that is needed and has a whole copy in the archive's own folder.
 
@@ -37,13 +46,8 @@ def recover_copies(writer: Writer) -> None:
     folder, catalog = writer.context.folder, writer.catalog
     needed = [each for each in folder.snapshots(DAMAGED) if not catalog.holds(each)]
     writer.move([each for each in needed if matches_name(folder.path(each, DAMAGED), each)], DAMAGED, KEPT)
-    catalog, trashed = writer.catalog, folder.snapshots(TRASH)
-    names = {each.hash: each for each in (*catalog.missing, *catalog.listed)}
-    here = catalog.sound | {each.hash for each in trashed}
-    renamed = {
-        names.get(each.hash, each): path
-        for path, each in folder.duplicates()
-        if each.hash not in here and not catalog.is_dispensable(each) and matches_name(path, each)
-    }
+    duplicates = list(folder.duplicates())
+    names = needed_of(writer.context, (each.original for each in duplicates))
+    renamed = {names[each]: path for path, each in duplicates if each in names and matches_name(path, each)}
     if copy_in(writer, renamed):
         apply_marks(writer)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
-from archive.maintenance.copy_in import copy_in
+from archive.maintenance.copy_in import copy_in, needed_of
 from archive.maintenance.rclone import Remote
 from archive.maintenance.remote_archive import RemoteFile
 from archive.progress import Progress
 from archive.snapshots.deletion import apply_marks
-from archive.snapshots.unpack import check_paths
+from archive.snapshots.unpack import checked_files
 from archive.snapshots.verify import COMPRESSION
 from archive.snapshots.writer import writing
 from archive.store.container import SnapshotReader
-from archive.store.folder import TRASH, matches_name
+from archive.store.folder import matches_name
 from archive.store.names import Snapshot
 from archive.system.durable import remove_leftovers, scratch_folder
 from archive.system.parallel import in_parallel
@@ -64,14 +64,11 @@ def _stamp(context: Context, file: RemoteFile) -> str:
 
 def _needed(context: Context, files: Sequence[RemoteFile]) -> list[RemoteFile]:
     """Includes what an unaccepted mark removes, so that the trash has it if the user undoes that."""
-    catalog = context.catalog
-    here = catalog.sound | {each.hash for each in context.folder.snapshots(TRASH)}
-    names = {each.hash: each for each in (*catalog.missing, *catalog.listed)}
-    lacking = [each for each in files if each.snapshot.hash not in here and not catalog.is_dispensable(each.snapshot)]
+    needed = needed_of(context, (each.snapshot for each in files))
+    lacking = [each for each in files if each.snapshot in needed]
     originals = {each.snapshot.hash for each in lacking if not each.is_duplicate}
     return [
-        # A duplicate may have lost the date of its name.
-        each._replace(snapshot=names.get(each.snapshot.hash, each.snapshot)) if each.is_duplicate else each
+        each._replace(snapshot=needed[each.snapshot]) if each.is_duplicate else each
         for each in sorted(lacking, reverse=True)  # the newest first
         if not (each.is_duplicate and each.snapshot.hash in originals)
     ]
@@ -97,11 +94,8 @@ def _usable(context: Context, batch: Sequence[RemoteFile], scratch: Path, result
                 reader = SnapshotReader(source, identities)
                 if not (meta := reader.next_session()) or meta.id != file.snapshot.session:
                     raise DamagedError("It holds another session.")
-                check_paths(meta)
-                for _ in reader.files(meta):
+                for _ in checked_files(meta, reader):
                     pass
-                if reader.next_session():
-                    raise DamagedError("It holds another session.")
 
     usable = []
     arrived = [each for each in batch if (scratch / each.path).is_file()]

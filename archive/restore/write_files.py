@@ -14,7 +14,7 @@ from archive.claude.files import layout
 from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.pointers import repoint
 from archive.claude.files.reading import ChangedError, chunks
-from archive.claude.transcript.compare import Relation, compare, compare_messages, same_uuid
+from archive.claude.transcript.compare import Relation, compare, compare_messages, count_messages, same_uuid
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.snapshots import unpack
@@ -88,6 +88,10 @@ class FileRestorer:
         # Two live copies of one id stop `claude --resume`, so a live one is completed where it is.
         folder = live.folder if live else layout.folder_name(str(to)) if to else unpack.folder_of(job.meta)
         staged = [self._stage(path, content) for path, content in self._files(job, folder, bool(to and not live))]
+        if not job.meta.records and (aside := [each for each in staged if layout.is_branch(each.path)]):
+            # The whole conversation was set aside, and Claude Code resumes only from the transcript's own name.
+            fullest = max(aside, key=lambda each: count_messages(each.chunks()))
+            staged[0] = self._stage(staged[0].path, fullest.chunks())
         transcript, *side_files = staged
         diverging = [other for other in job.heads[1:] if self._diverges(other, transcript)]
         current = live.transcript if live else None

@@ -55,8 +55,12 @@ def open_checked(
     context: Context, snapshot: Snapshot, shelf: Shelf = KEPT
 ) -> Iterator[tuple[Meta, Iterator[StreamedFile]]]:
     with context.catalog.open(snapshot, shelf) as (meta, reader):
-        check_paths(meta)
-        yield meta, _to_the_end(meta, reader)
+        yield meta, checked_files(meta, reader)
+
+
+def checked_files(meta: Meta, reader: "SnapshotReader") -> Iterator[StreamedFile]:
+    check_paths(meta)
+    return _to_the_end(meta, reader)
 
 
 def _to_the_end(meta: Meta, reader: "SnapshotReader") -> Iterator[StreamedFile]:

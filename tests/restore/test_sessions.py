@@ -361,3 +361,22 @@ def test_a_transcript_with_more_lines_but_no_messages_does_not_win(machine, mani
     assert "the real conversation" in machine.run("show", live.id).out
     assert "differ" not in machine.run("restore", live.id).err
     assert live.path.read_bytes() == conversation
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+@pytest.mark.parametrize("left", [b"", b'{"type":"mode","mode":"normal"}\n'], ids=["nothing", "no messages"])
+def test_a_conversation_that_was_set_aside_whole_can_be_resumed(machine, left, is_live):
+    live = machine.session("the quokka")
+    original = live.path.read_bytes()
+    aside = live.path.rename(f"{live.path}.superseded-1767000000000")
+    if left:
+        live.append(left)
+    machine.run("sync")
+    if not is_live:
+        live.sweep(), aside.unlink()
+    assert "claude --resume" in machine.run("restore", live.id).out
+    assert live.path.read_bytes() == aside.read_bytes() == original
+    live.say("the wombat")
+    machine.run("sync")
+    text = machine.run("export", live.id).out
+    assert "the quokka" in text and "the wombat" in text
