@@ -73,9 +73,10 @@ def test_regex(machine):
 
 
 def test_nothing_is_cut_short_without_a_terminal_and_nothing_is_found_twice(machine):
-    live = machine.session()
+    moment = {"timestamp": "2026-03-31T10:00:00.000Z"}
+    live = Live(machine.claude, "/work/shop").say("hello there", **moment).reply("As you wish.", **moment)
     for number in range(30):
-        live.say(f"needle {number}")
+        live.say(f"needle {number}", **moment)
     machine.run("sync")
     live.path.write_bytes(b"".join(live.path.read_bytes().splitlines(True)[5:10]))
     machine.run("sync")

@@ -10,7 +10,7 @@ def test_the_skill_names_a_command_that_needs_no_path_and_grants_nothing(machine
     live = machine.session("the retry queue decision", project=machine.home)
     machine.run("sync")
     text = skill(machine).read_text()
-    (line,) = re.findall(r"(?m)^ +(\S+ search --project .*)", text)
+    (line,) = re.findall(r"(?m)^ +((?:'.*'|\S+) search --project .*)", text)
     done = subprocess.run(
         line, shell=True, env=machine.env | {"PATH": "/nowhere"}, cwd=machine.home, capture_output=True
     )

@@ -17,11 +17,18 @@ def merged(transcripts: Mapping[Branch | None, Iterator[Record]]) -> Iterator[On
     The order does not depend on which transcript is the main one, so turn numbers do not either.
     """
     heads = {branch: record for branch, records in transcripts.items() if (record := next(records, None))}
+    reached: dict[Branch | None, str] = {}
+
+    def order(record: Record) -> tuple[str, bool, str]:
+        """Within one millisecond, a record waits until the one that it follows has been read."""
+        return record.timestamp, bool(record.parent_uuid) and record.parent_uuid not in reached.values(), record.uuid
+
     while len(heads) > 1:
-        earliest = min(heads.values(), key=lambda record: (record.timestamp, record.uuid))
+        earliest = min(heads.values(), key=order)
         sharing = [branch for branch, record in heads.items() if _is_same(record, earliest)]
         yield sharing[0], earliest
         for branch in sharing:
+            reached[branch] = earliest.uuid or reached.get(branch, "")
             if following := next(transcripts[branch], None):
                 heads[branch] = following
             else:
