@@ -92,12 +92,14 @@ def restore_chosen(
                         status = 1
             for each in results:
                 _explain(each)
-            if force:  # or the state that the user has just rejected would stay the newest
-                archive_now(writer, {each.root for each in results})
+            # Otherwise a state that the user has just rejected would stay the newest, and a later edit would not be
+            # known to have grown out of what was restored.
+            if roots := {each.root for each in results if force or each.written}:
+                archive_now(writer, roots)
     if not to:
         _name_absent_projects(context, results, "restore --all" if only_missing else "memory restore")
     catalog = context.catalog
-    if any(is_memory(each.session) for each in (*catalog.damaged, *catalog.missing)):
+    if any(is_memory(each.session) for each in catalog.lost):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")
     if differs := any(each.differing for each in results):
         again = "Run `archive memory restore --force`" if only_missing else "Add --force"

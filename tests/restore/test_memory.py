@@ -204,3 +204,23 @@ def test_memory_cannot_pass_as_a_session_or_hold_other_files(machine):
 )
 def test_paths_that_are_not_one_place_of_memory(paths):
     assert not is_memory_version(paths)
+
+
+def test_memory_that_is_moved_with_its_sessions_belongs_to_the_new_project(machine, index):
+    live = machine.session()
+    machine.run("sync")
+    (new := machine.home / "code/my-shop").mkdir(parents=True)
+    machine.run("restore", live.id, "--to", new)
+    machine.run("memory", "restore", "--project", "/work/shop", "--to", new)
+    machine.run("sync")
+    assert machine.versions()[0]["project"] == str(new)
+
+
+def test_an_edit_of_restored_memory_is_not_offered_the_older_version(machine):
+    (machine.claude / "CLAUDE.md").write_text("old")
+    machine.run("sync")
+    second = twin(machine, machine.home.with_name("second"))
+    second.run("restore", "--all")
+    (second.claude / "CLAUDE.md").write_text("old, and edited")
+    second.run("sync")
+    assert "--force" not in second.run("restore", "--all").err

@@ -1,13 +1,13 @@
 """Which project a project folder stands for. The folder's name cannot be reversed, so other files have to tell."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from archive.claude.files import layout
 from archive.claude.files.history import find_history, read_history
-from archive.claude.files.live import LiveSession
+from archive.claude.files.live import LiveSession, list_folder
 from archive.claude.files.reading import ChangedError, first_cwd
 from archive.claude.files.repository import find_repository
 
@@ -29,6 +29,15 @@ def by_folder_name(projects: Iterable[str]) -> dict[str, str]:
     return {layout.folder_name(each): each for each in (*sorted(above), *tops, *projects)}
 
 
+def _folders_named(name: str, parent: str = "/") -> Iterator[str]:
+    """The folders on this machine for which Claude Code would use that project folder."""
+    with suppress(OSError):
+        for entry in list_folder(parent):
+            start = layout.folder_name(entry.path)
+            if f"{name}-".startswith(f"{start}-") and entry.is_dir(follow_symlinks=False):
+                yield from [entry.path] if start == name else _folders_named(name, entry.path)
+
+
 class Projects:
     """Looks in the transcripts first, and only then in the history."""
 
@@ -40,7 +49,9 @@ class Projects:
         own = started_in(each for each in self._sessions if each.folder == folder).get(folder, "")
         if not folder or layout.folder_name(own) == folder:
             return own
-        return self._from_transcripts.get(folder) or self._from_history.get(folder, own)
+        known = self._from_transcripts.get(folder) or self._from_history.get(folder)
+        # The records of a session that `restore --to` has moved still name its earlier project.
+        return known or (next(_folders_named(folder), own) if own and self._follow_links else own)
 
     @cached_property
     def _from_transcripts(self) -> dict[str, str]:
