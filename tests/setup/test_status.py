@@ -76,7 +76,8 @@ def test_a_key_that_was_locked_before_the_upgrade_is_asked_for_so_that_snapshots
     machine.run("key", "passphrase", env={"CLAUDE_ARCHIVE_PASSPHRASE": "sesame"})
     (machine.config / "signing.key").unlink()
     assert "not signed" in machine.run("status").out
-    assert on_a_terminal(machine, "install", answers=[("Passphrase", "wrong\n")] * 3)[0] == 0
+    wrong = [(question, "wrong\n") for question in ("Passphrase", "Try again", "Try again")]
+    assert on_a_terminal(machine, "install", answers=wrong)[0] == 0
     assert "not signed" in machine.run("status").out
     assert on_a_terminal(machine, "install", answers=[("Passphrase", "sesame\n")])[0] == 0
     assert "not signed" not in machine.run("status").out
