@@ -33,7 +33,7 @@ class Tool(NamedTuple):
 
 def _searches(command, nothing_found=0):
     return {
-        "search, absent phrase": Job(f"{command} 'purple giraffe'", exits=(nothing_found,)),
+        "search, absent phrase": Job(f"{command} 'numbat quokka'", exits=(nothing_found,)),
         "search, common word": Job(f"{command} error", exits=(0, nothing_found)),
     }
 
@@ -70,8 +70,8 @@ _ARCHIVE = {
     "list": Job("archive list"),
     **_searches("archive search", nothing_found=1),
     "search, a question": Job("archive search why did the test fail after the rebase", exits=(0, 1)),
-    "search --exact": Job("archive search --exact 'purple giraffe'", exits=(1,)),
-    "search --regex": Job("archive search --regex 'purple +giraffe'", exits=(1,)),
+    "search --exact": Job("archive search --exact 'numbat quokka'", exits=(1,)),
+    "search --regex": Job("archive search --regex 'numbat +quokka'", exits=(1,)),
     "list --commit": Job("archive list --commit 3ec0053", exits=(0, 1)),
     "stats": Job("archive stats"),
     "secrets": Job("archive secrets"),
