@@ -16,7 +16,7 @@ from archive.store.keys import Ask, Keys
 from archive.store.label import Label, require_label
 from archive.store.manifest import ARCHIVES, Manifest
 from archive.store.manifest_upgrade import upgrade_manifest
-from archive.store.values import read_values
+from archive.store.named_values import read_values
 from archive.system import log
 from archive.system.dirs import Dirs, pretty
 

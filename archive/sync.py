@@ -20,7 +20,8 @@ from archive.setup import hook_activity, startup_warning
 from archive.snapshots.deletion import limit_superseded
 from archive.snapshots.join_parents import join_parents
 from archive.snapshots.merge import merge_pending
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.write_lock import writing
+from archive.snapshots.writer import Writer
 from archive.store.names import Snapshot
 from archive.system.dirs import is_within
 

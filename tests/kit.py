@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 
 import archive
-from archive.claude.files.layout import folder_name
+from archive.claude.files.folder_name import folder_name
 from archive.cli import main
 
 DAY = 86400

@@ -4,7 +4,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import first_cwd
 from archive.context import Context
@@ -25,7 +25,7 @@ def excludes(context: Context, project: str, folder: str) -> bool:
     for place in _places(context):
         if is_within(project, place) or fnmatchcase(comparable(project), comparable(place) + "*"):
             return True
-        if folder == layout.folder_name(place) != layout.folder_name(project):
+        if folder == folder_name(place) != folder_name(project):
             return True
     return False
 
@@ -35,8 +35,8 @@ def excludes_memory(context: Context, project: str, folder: str) -> bool:
     if not folder or project:
         return bool(folder) and excludes(context, project, folder)
     for place in _places(context):
-        name = "*".join(map(layout.folder_name, re.split(r"[*?]|\[.*?\]", place.rstrip("/"))))
-        if folder == layout.folder_name(place) or fnmatchcase(f"{folder}-".lower(), f"{name[:199]}-*".lower()):
+        name = "*".join(map(folder_name, re.split(r"[*?]|\[.*?\]", place.rstrip("/"))))
+        if folder == folder_name(place) or fnmatchcase(f"{folder}-".lower(), f"{name[:199]}-*".lower()):
             return True
     return False
 

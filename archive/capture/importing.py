@@ -7,7 +7,7 @@ from pathlib import Path
 from archive.capture.exclusion import excludes, is_excluded
 from archive.capture.rescue import replace_rescued_days
 from archive.claude.files import layout
-from archive.claude.files.foreign import ForeignSession, find_foreign
+from archive.claude.files.importable import ForeignSession, find_foreign
 from archive.claude.files.live import find_plans
 from archive.claude.files.reading import read_files, read_session
 from archive.content import Files
@@ -18,7 +18,8 @@ from archive.snapshots import pack, redacting
 from archive.snapshots.deletion import delete_superseded
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.unpack import check_paths, folder_of, transcript_of
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.write_lock import writing
+from archive.snapshots.writer import Writer
 from archive.store import age
 from archive.store.container import SnapshotReader
 from archive.store.keys import is_encrypted, with_passphrase

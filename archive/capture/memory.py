@@ -17,9 +17,9 @@ from archive.capture.changes import RUNNING, ChangeDetector
 from archive.capture.exclusion import excludes_memory
 from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
+from archive.claude.files.find_project import Projects, started_in
 from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.live_memory import LiveMemory, find_memory
-from archive.claude.files.projects import Projects, started_in
 from archive.claude.files.reading import ChangedError
 from archive.claude.files.repository import find_repository
 from archive.context import Context

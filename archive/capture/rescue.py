@@ -16,6 +16,7 @@ from archive.capture.changes import RUNNING, ChangeDetector
 from archive.capture.exclusion import excludes
 from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.history import (
     LONGEST_SESSION,
     Prompt,
@@ -148,7 +149,7 @@ def _choose(
 
 def _is_excluded(context: Context, prompts: list[Prompt]) -> bool:
     projects = {each.project or "" for each in prompts} if context.settings.exclude else ()
-    return any(not each or excludes(context, each, layout.folder_name(each)) for each in projects)
+    return any(not each or excludes(context, each, folder_name(each)) for each in projects)
 
 
 def _rescue(writer: Writer, changes: ChangeDetector, sessions: dict[str, list[Prompt]], seen: _Seen) -> Rescued:
@@ -164,7 +165,7 @@ def _rescue(writer: Writer, changes: ChangeDetector, sessions: dict[str, list[Pr
         if not prompts or any(head.meta.records for head in known):
             return None
         project = prompts[0].project or ""
-        folder = layout.folder_name(project) or layout.UNKNOWN_FOLDER
+        folder = folder_name(project) or layout.UNKNOWN_FOLDER
         files = {
             layout.transcript_path(folder, session): [],
             layout.prompts_path(folder, session, int(prompts[0].timestamp)): [

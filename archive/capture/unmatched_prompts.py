@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.history import LONGEST_SESSION, Prompt
 from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import read_session
@@ -43,7 +44,7 @@ def without_transcripts(
 ) -> dict[str, list[Prompt]]:
     """The same sessions, without the prompts that a live or an archived transcript of their project has."""
     unnamed = {session: prompts for session, prompts in sessions.items() if not prompts[0].session_id}
-    folders = {session: layout.folder_name(prompts[0].project or "") for session, prompts in unnamed.items()}
+    folders = {session: folder_name(prompts[0].project or "") for session, prompts in unnamed.items()}
     first, last = min(each[0].time for each in unnamed.values()), max(each[-1].time for each in unnamed.values())
     wanted = set(folders.values())
     jobs = [job for job in _transcripts(context, live, first - DAY, last + LONGEST_SESSION) if job[0] in wanted]

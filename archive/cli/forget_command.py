@@ -11,7 +11,7 @@ from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
 from archive.snapshots.memory_versions import by_series
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.units import count
 
 

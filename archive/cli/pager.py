@@ -9,11 +9,11 @@ from itertools import chain
 
 def page(pieces: Iterable[str]) -> None:
     """Output that fits on the screen, or that does not go to a terminal, is printed directly."""
-    import shutil
-
     pieces, start = iter(pieces), list[str]()
     command = os.environ.get("PAGER", "less").strip()
     if sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and command and _exists(command):
+        import shutil
+
         room = shutil.get_terminal_size().lines - 1
         for piece in pieces:
             start.append(piece)

@@ -5,7 +5,7 @@ from archive.cli.mirroring import follow
 from archive.cli.output import tell
 from archive.maintenance.pin import pin, unpin
 from archive.recall.selection import Selection
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.units import count
 
 

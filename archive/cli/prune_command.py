@@ -14,7 +14,7 @@ from archive.maintenance import prune, trash
 from archive.memory_ids import count_sessions
 from archive.recall.selection import Selection, select, select_ids
 from archive.snapshots.trash_contents import trash_contents
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.system.dirs import pretty
 from archive.units import local_time, parse_age, parse_size, show_size, utc_time
 

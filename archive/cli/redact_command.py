@@ -14,8 +14,8 @@ from archive.maintenance.select_everywhere import select_everywhere
 from archive.recall.secrets.leaks import survey_everything
 from archive.recall.secrets.plaintext import Survey
 from archive.recall.selectors import Selection
-from archive.snapshots.writer import writing
-from archive.store.values import read_values, write_values
+from archive.snapshots.write_lock import writing
+from archive.store.named_values import read_values, write_values
 from archive.sync import sync
 from archive.units import count
 

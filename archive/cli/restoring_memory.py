@@ -17,7 +17,7 @@ from archive.render.safe import one_line
 from archive.restore.choose_memory import Choice, choose, folders_of, of_project
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, projects_of, read_versions
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.store.catalog import REPAIR
 from archive.system.dirs import pretty
 from archive.units import count, local_time

@@ -7,8 +7,8 @@ from archive.cli import options, prompts
 from archive.cli.output import paint, print_json, progress, report, say, tell
 from archive.context import Context
 from archive.maintenance.select_everywhere import select_everywhere
-from archive.recall.secrets.arrivals import Arrival, Way
 from archive.recall.secrets.leaks import Leak, Leaks, find_leaks, find_value
+from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.prevention import prevention
 from archive.recall.selectors import Selection
 from archive.redact.secrets import Confidence

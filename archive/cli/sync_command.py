@@ -8,7 +8,7 @@ from archive.errors import ArchiveError
 from archive.maintenance.arrivals import awaiting_the_key
 from archive.memory_ids import count_sessions
 from archive.setup.problems import check_key
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.sync import Synced, consolidate, sync
 from archive.system.dirs import pretty
 from archive.units import count, show_size

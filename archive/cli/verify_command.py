@@ -14,7 +14,7 @@ from archive.memory_ids import count_sessions
 from archive.setup import problems
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.store.keys import NoKeyError
 from archive.store.names import Snapshot
 from archive.units import count, show_size

@@ -13,7 +13,7 @@ from archive.progress import Progress
 from archive.snapshots.deletion import apply_marks
 from archive.snapshots.unpack import checked_files
 from archive.snapshots.verify import COMPRESSION
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.store.container import SnapshotReader
 from archive.store.folder import matches_name
 from archive.store.names import Snapshot

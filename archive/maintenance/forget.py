@@ -12,7 +12,8 @@ from archive.recall.index import remove_from_index
 from archive.snapshots.deletion import apply_marks, delete_other_copies
 from archive.snapshots.join_parents import find_parents, may_be_part
 from archive.snapshots.memory_versions import by_series
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.write_lock import writing
+from archive.snapshots.writer import Writer
 from archive.store.folder import KEPT, TRASH
 
 

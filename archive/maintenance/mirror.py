@@ -18,7 +18,7 @@ from archive.progress import Progress, no_progress
 from archive.snapshots.deletion import apply_marks
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
-from archive.snapshots.writer import writing
+from archive.snapshots.write_lock import writing
 from archive.store.folder import MARKS
 from archive.store.label import LABEL, Label, write_label
 from archive.store.marks import Marks

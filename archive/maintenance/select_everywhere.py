@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from archive.capture.changes import ChangeDetector, change_detectors
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.history import by_session, find_history
 from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import first_cwd, read_session
@@ -106,12 +106,12 @@ def _filed_under(context: Context, selection: Selection, listed: list[Session], 
 
     Many paths share one folder name, so the name decides only where the session's own project does not explain it.
     """
-    names = set(map(layout.folder_name, [*selection.project_paths, *(each.meta.project for each in listed)]))
+    names = set(map(folder_name, [*selection.project_paths, *(each.meta.project for each in listed)]))
     archived = select(context, Selection(everything=True))[0]
     filed = [(each.id, folder_of(each.meta), each.meta.project) for each in archived]
     live = (each for _, sessions in folders for each in sessions if each.folder in names)
     filed += ((each.id, each.folder, first_cwd(each)) for each in live)
-    return {session for session, folder, project in filed if folder in names and folder != layout.folder_name(project)}
+    return {session for session, folder, project in filed if folder in names and folder != folder_name(project)}
 
 
 def _summary(session: _Unlisted, selection: Selection) -> Summary:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from archive.capture.changes import ChangeDetector
 from archive.capture.memory import LivePlaces
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import LiveSession
 from archive.context import Context
 from archive.memory_ids import MemoryId, is_memory
@@ -42,7 +42,7 @@ def select_memory(
     folders |= {each.id.series: each.place.folder for each in (*trashed, *kept)}
     projects = projects_of([*trashed, *kept]) | projects
     # Where nothing tells which project a folder stands for, its name has to.
-    named = {*session_folders, *map(layout.folder_name, selection.project_paths)}
+    named = {*session_folders, *map(folder_name, selection.project_paths)}
 
     def is_selected(folder: str) -> bool:
         if folder in projects:

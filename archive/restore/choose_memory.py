@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from archive.claude.config.policy import shared_memory_directory
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.memory_layout import CUSTOM, MemoryPlace
 from archive.claude.files.repository import find_repository
 from archive.context import Context
@@ -23,7 +23,7 @@ def folders_of(directory: str) -> set[str]:
     """The project folders in which Claude Code may have kept the memory of a directory."""
     typed = os.path.expanduser(directory)
     paths = {os.path.abspath(typed), os.path.realpath(typed)}
-    return {layout.folder_name(each) for path in paths for each in (path, find_repository(path).main) if each}
+    return {folder_name(each) for path in paths for each in (path, find_repository(path).main) if each}
 
 
 def of_project(context: Context, versions: Sequence[Version], directory: str, *, nested: bool) -> list[Version]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from archive.capture.changes import ChangeDetector
 from archive.capture.memory import LivePlaces, capture_memory
 from archive.claude.config.policy import project_memory_directory, shared_memory_directory
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import LiveFile
 from archive.claude.files.live_memory import holds_configuration, look_at
 from archive.claude.files.memory_layout import CUSTOM, INSTRUCTIONS, MemoryPlace
@@ -59,7 +59,7 @@ def target_of(context: Context, version: Version, to: Path | None) -> Path:
     claude, place, project = context.dirs.claude, version.place, version.meta.project
 
     def folder_for(directory: str) -> Path:
-        default = MemoryPlace.of_project(layout.folder_name(find_repository(directory).main or directory))
+        default = MemoryPlace.of_project(folder_name(find_repository(directory).main or directory))
         return project_memory_directory(directory) or claude / default.path
 
     if to and (place.folder or place.is_custom):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from archive.capture.changes import ChangeDetector
 from archive.capture.sessions import capture_now
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import LiveSession
 from archive.content import IN_MEMORY
 from archive.context import Context
@@ -14,7 +14,8 @@ from archive.restore.move_live import move_live
 from archive.restore.write_files import FileRestorer, Restored, RestoreJob, RestoreOptions
 from archive.snapshots import unpack
 from archive.snapshots.verify import verify
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.write_lock import writing
+from archive.snapshots.writer import Writer
 from archive.store.catalog import Catalog, Described
 from archive.system import durable
 from archive.system.parallel import in_parallel
@@ -63,7 +64,7 @@ def _plan(writer: Writer, ids: Sequence[str], options: RestoreOptions) -> tuple[
         was_in = {each.folder for each in found if each.transcript}
         if options.to and was_in:
             try:
-                found = move_live(writer.context, found, folder := layout.folder_name(str(options.to)))
+                found = move_live(writer.context, found, folder := folder_name(str(options.to)))
             except (ArchiveError, OSError) as error:
                 failures[session] = error
                 continue

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from archive.capture.changes import ChangeDetector
 from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.pointers import repoint
 from archive.claude.files.reading import ChangedError, chunks
@@ -86,7 +87,7 @@ class FileRestorer:
     def __call__(self, job: RestoreJob) -> Restored:
         live, to = job.live, self.options.to
         # Two live copies of one id stop `claude --resume`, so a live one is completed where it is.
-        folder = live.folder if live else layout.folder_name(str(to)) if to else unpack.folder_of(job.meta)
+        folder = live.folder if live else folder_name(str(to)) if to else unpack.folder_of(job.meta)
         staged = [self._stage(path, content) for path, content in self._files(job, folder, bool(to and not live))]
         if not job.meta.records and (aside := [each for each in staged if layout.is_branch(each.path)]):
             # The whole conversation was set aside, and Claude Code resumes only from the transcript's own name.

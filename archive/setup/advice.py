@@ -44,7 +44,7 @@ def advice(context: Context) -> Iterator[Problem]:
 
 def about_plaintext(keys: int) -> Iterator[Problem]:
     if keys:
-        cause = f"{count(keys, 'known key')} {'lies' if keys == 1 else 'lie'} in plaintext in Claude Code's own files."
+        cause = f"{count(keys, 'known key')} {'is' if keys == 1 else 'are'} in plaintext in Claude Code's own files."
         yield Problem(cause, "Run `archive secrets` to see what to rotate, and how to remove the copies.")
 
 

@@ -9,7 +9,8 @@ from archive.recall.index import delete_index
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_obsolete_duplicates, delete_superseded, replace_in_trash
 from archive.snapshots.unpack import load
-from archive.snapshots.writer import Writer, writing
+from archive.snapshots.write_lock import writing
+from archive.snapshots.writer import Writer
 from archive.store import age, container, marks
 from archive.store.folder import KEPT, TRASH
 from archive.store.folder_writer import Staged

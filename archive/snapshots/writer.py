@@ -1,21 +1,15 @@
-"""The one way to change the archive: take the write lock, and use the Writer that it yields."""
+"""The only object that can change the archive. Taking the write lock yields it: see write_lock.py."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from archive.context import Context
-from archive.snapshots.deletion import apply_marks
 from archive.store.catalog import Catalog
 from archive.store.folder_writer import FolderWriter
 from archive.store.label import write_label
 from archive.store.meta import FORMAT
 from archive.store.names import Snapshot
-from archive.system import durable
-from archive.system.lock import lock
-
-_WAITING = "Waiting for another run of archive to finish…"
 
 
 class Writer(FolderWriter):
@@ -57,26 +51,3 @@ class Writer(FolderWriter):
         if arrived := self.catalog.unrecorded:
             self.context.manifest.expect(arrived, from_elsewhere=True)
             self.context.close_catalog()
-
-
-@contextmanager
-def writing(context: Context) -> Iterator[Writer]:
-    """Become the only writer on this machine, and first finish whatever an earlier one left undone.
-
-    Capture waits for this lock, so the user is never asked for the key while it is held. Unlock the key first.
-    """
-    label, dirs = context.label, context.dirs
-    with lock(dirs.state / "write.lock", waiting_message=_WAITING), context.keys.without_asking():
-        context.manifest.database.reset_if_damaged()
-        context.close_catalog()
-        writer = Writer(context)
-        for folder in (*dirs, context.folder.root, dirs.state / "queue"):
-            durable.remove_leftovers(folder)
-        if label.format < FORMAT:
-            writer.relabel(label.keys)
-        apply_marks(writer)
-        try:
-            yield writer
-            writer.update_manifest()
-        finally:
-            writer.remove_leftovers()

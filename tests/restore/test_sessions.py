@@ -13,7 +13,7 @@ from proof.evidence import (
     words,
 )
 
-from archive.claude.files.layout import folder_name
+from archive.claude.files.folder_name import folder_name
 from archive.restore.write_files import FileRestorer
 
 

@@ -10,7 +10,7 @@ from archive.content import Files
 from archive.context import Context
 from archive.memory_ids import is_memory
 from archive.progress import Progress
-from archive.recall.secrets.arrivals import Arrival, Way
+from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, redact_files
 from archive.recall.secrets.sightings import Contents, Sighting, in_session
 from archive.snapshots import secret_list

@@ -11,7 +11,7 @@ from archive.context import Context
 from archive.errors import UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.secrets import archived
-from archive.recall.secrets.arrivals import Arrival, Way
+from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, Surveyor, redact_files
 from archive.recall.secrets.sightings import Sighting
 from archive.redact.rules.families import FAMILIES

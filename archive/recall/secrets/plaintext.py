@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from archive.capture.changes import ChangeDetector, change_detectors
 from archive.claude.files import history, layout
-from archive.claude.files.projects import started_in
+from archive.claude.files.find_project import started_in
 from archive.claude.files.reading import ChangedError, chunks
 from archive.content import Files, numbered_lines
 from archive.context import Context
 from archive.progress import Progress, no_progress
-from archive.recall.secrets.arrivals import Arrival, Way
 from archive.recall.secrets.file_groups import FileGroup, Role, conversation_groups, other_groups
+from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.scan_cache import ScanCache
 from archive.recall.secrets.sightings import Contents, Sighting, in_session
 from archive.redact.secrets import Confidence, Secret

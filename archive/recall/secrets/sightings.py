@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from archive.content import Files
-from archive.recall.secrets.arrivals import Arrival, Arrivals
+from archive.recall.secrets.origins import Arrival, Arrivals
 from archive.redact.secrets import Secret
 from archive.store.capture_record import Plaintext
 from archive.store.meta import Meta, RemovedSecret

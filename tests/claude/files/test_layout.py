@@ -1,6 +1,6 @@
 import pytest
 
-from archive.claude.files.layout import folder_name
+from archive.claude.files.folder_name import folder_name
 from archive.claude.transcript.compare import Relation, compare
 
 

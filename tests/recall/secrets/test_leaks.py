@@ -86,7 +86,7 @@ def test_status_counts_distinct_keys_without_the_private_key(machine):
     sessions = machine.session(KEY), machine.session(f"{KEY} DB_PASSWORD={password()}")
     machine.run("key", "passphrase", env=PHRASE)
     machine.run("sync")
-    assert "1 known key lies in plaintext" in machine.run("status").out
+    assert "1 known key is in plaintext" in machine.run("status").out
     type_into_history(machine, OTHER)
     assert machine.run("status", "--json").json["plaintext_keys"] == 2
     for each in sessions:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import Group, LiveSession, Scan, add_top_level_files, group_by_session, list_folder
 from archive.claude.files.reading import chunks, first_cwd
 from archive.claude.transcript.records import first_value, record_uuid
@@ -69,5 +70,5 @@ def _session(folder: Path, session: str, group: Group) -> ForeignSession | None:
         session = layout.session_id(first_value(chunks(live.transcript, _PEEK), "sessionId") or session)
     if folder.parent.name == "projects":
         return ForeignSession(group.as_session(session, folder.name), folder.parents[1], True)
-    project = layout.folder_name(first_cwd(live)) or layout.UNKNOWN_FOLDER
+    project = folder_name(first_cwd(live)) or layout.UNKNOWN_FOLDER
     return ForeignSession(group.as_session(session, project), folder, False)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from archive.claude.files import layout
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.history import find_history, read_history
 from archive.claude.files.live import LiveSession, list_folder
 from archive.claude.files.reading import ChangedError, first_cwd
@@ -26,14 +26,14 @@ def by_folder_name(projects: Iterable[str]) -> dict[str, str]:
     projects = sorted(set(filter(None, projects)))
     above = {str(parent) for each in projects for parent in PurePosixPath(each).parents}
     tops = filter(None, (find_repository(each).main for each in projects))
-    return {layout.folder_name(each): each for each in (*sorted(above), *tops, *projects)}
+    return {folder_name(each): each for each in (*sorted(above), *tops, *projects)}
 
 
 def _folders_named(name: str, parent: str = "/") -> Iterator[str]:
     """The folders on this machine for which Claude Code would use that project folder."""
     with suppress(OSError):
         for entry in list_folder(parent):
-            start = layout.folder_name(entry.path)
+            start = folder_name(entry.path)
             if f"{name}-".startswith(f"{start}-") and entry.is_dir(follow_symlinks=False):
                 yield from [entry.path] if start == name else _folders_named(name, entry.path)
 
@@ -47,7 +47,7 @@ class Projects:
     def of_folder(self, folder: str) -> str:
         """The project's path, or "" if nothing tells."""
         own = started_in(each for each in self._sessions if each.folder == folder).get(folder, "")
-        if not folder or layout.folder_name(own) == folder:
+        if not folder or folder_name(own) == folder:
             return own
         known = self._from_transcripts.get(folder) or self._from_history.get(folder)
         # The records of a session that `restore --to` has moved still name its earlier project.

@@ -1,8 +1,8 @@
 import pytest
 from kit import Live, compact
 
-from archive.recall.secrets.arrivals import Arrivals, Way
 from archive.recall.secrets.file_reads import files_printed_by
+from archive.recall.secrets.origins import Arrivals, Way
 
 M = "[REDACTED:token]"
 
