@@ -14,14 +14,6 @@ def marker(kind: str) -> bytes:
     return b"[REDACTED:%b]" % kind.encode()
 
 
-def kinds_in(data: bytes) -> Iterator[str]:
-    """The kind of each marker. Searching for the bare word is several times as fast as including its bracket."""
-    at = 0
-    while (at := data.find(b"REDACTED", at + 1)) > 0:
-        if found := MARKER.match(data, at - 1):
-            yield found[1].decode()
-
-
 def same_but_for_markers(a: bytes, b: bytes) -> bool:
     """Whether two lines could be redactions of one original."""
     if a == b:

@@ -1,7 +1,7 @@
 """Redact a session's files, and measure the result for meta.json."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import PurePosixPath
@@ -14,7 +14,7 @@ from archive.claude.files.last_activity import LastActivity, last_activity
 from archive.claude.transcript.compare import count_records, lines_agree
 from archive.claude.transcript.records import first_value
 from archive.content import Content, Files, Repeatable, Tapped, blocks, lines, read_ahead
-from archive.redact.markers import MARKER, kinds_in, same_but_for_markers
+from archive.redact.markers import MARKER, same_but_for_markers
 from archive.redact.secrets import Secret
 from archive.store.meta import FileEntry
 
@@ -115,7 +115,7 @@ def _number_lines(file: RedactedFile, plain: Content) -> None:
     offsets = sorted({offset for each in file.removed.values() for offset in each}, reverse=True)
     numbers, start, line = {}, 0, 0
     for block in plain:
-        file.earlier_kinds.update(kinds_in(block))
+        file.earlier_kinds.update(_marker_kinds(block))
         at = 0
         while offsets and offsets[-1] < start + len(block):
             line += block.count(b"\n", at, at := offsets[-1] - start)
@@ -153,7 +153,7 @@ def _measuring(path: str, content: Content) -> Generator[bytes, None, RedactedFi
     for block in blocks(content) if has_records else content:
         digest.update(block)
         file.size += len(block)
-        file.markers.update(kinds_in(block))
+        file.markers.update(_marker_kinds(block))
         if has_records:
             file.records += count_records(block)
             file.has_messages = file.has_messages or b'"message"' in block or b'"uuid"' in block
@@ -173,3 +173,9 @@ def _first_folder(block: bytes) -> str:
         if folder := first_value([block[start:end]], "cwd"):
             return folder
     return ""
+
+
+def _marker_kinds(block: bytes) -> Iterator[str]:
+    from archive.redact.count_markers import kinds_in  # a run with nothing to archive does not load hyperscan
+
+    return kinds_in(block)

@@ -10,7 +10,7 @@ from archive.claude.transcript import speakers
 from archive.claude.transcript.records import ContentBlock, Record, batches, blocks_of, moment, text_of
 from archive.content import Files, numbered_lines
 from archive.recall.secrets.file_reads import absolute_in, file_of_match, files_printed_by
-from archive.redact.markers import kinds_in, marker
+from archive.redact.markers import MARKER, marker
 
 _LONGEST_COMMAND, _FIRST_LINES = 2000, 500
 _SIGNS = (b'tool_use"', b"tool-results/", b"<bash-input>")  # of the records that are needed without a marker
@@ -166,7 +166,9 @@ def _blocks(record: Record) -> list[ContentBlock]:
 def _call(block: ContentBlock, folder: str) -> _Call:
     given = {name: value for name, value in (block.input or {}).items() if isinstance(value, str)}
     path = given.get("file_path") or given.get("notebook_path") or given.get("path", "")
-    kinds = frozenset(kind for text in given.values() for kind in kinds_in(b" " + text.encode(errors="replace")))
+    kinds = frozenset(
+        kind.decode() for text in given.values() for kind in MARKER.findall(text.encode(errors="replace"))
+    )
     return _Call(block.name, given.get("command", "")[:_LONGEST_COMMAND], path, folder, kinds)
 
 
