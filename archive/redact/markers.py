@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 KIND = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 MARKER = re.compile(rb"\[REDACTED:(%b)\]" % KIND.encode())
@@ -10,6 +11,7 @@ MARKER = re.compile(rb"\[REDACTED:(%b)\]" % KIND.encode())
 _QUOTED = re.compile(rb'(?<=[: ])"(%b)"' % MARKER.pattern)
 
 
+@lru_cache(512)
 def marker(kind: str) -> bytes:
     return b"[REDACTED:%b]" % kind.encode()
 

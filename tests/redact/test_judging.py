@@ -87,3 +87,10 @@ def test_text_in_a_field_for_binary_data_is_redacted(redactor, block, rng):
 def test_each_sense_of_a_word_is_the_first_to_fit_its_example(sense):
     before, word, after = re.split("[‹›]", sense.example)
     assert sense_of(before + word + after, (len(before), len(before + word))) is sense
+
+
+@pytest.mark.parametrize("rest", ["and the user is Walrus1987", "and the commit is <h32>", "on Walrus1987"])
+def test_what_else_a_sentence_names_after_a_password_stays(redactor, rest, rng):
+    rest = fill(rest, rng)
+    result = redacted(redactor, {"a": f"the password is {fill('Orchid#<d4>', rng)} {rest}".encode()})["a"]
+    assert result.decode() == f"the password is [REDACTED:password] {rest}"

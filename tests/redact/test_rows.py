@@ -1,10 +1,9 @@
 """Secrets that depend on a heading far above them, or on a call long before them."""
 
 import json
-from base64 import b64encode
 
 import pytest
-from redact.samples import TRANSCRIPT, WRAPPINGS, fill, leaks, record, redacted
+from redact.samples import ENCODINGS, TRANSCRIPT, WRAPPINGS, fill, leaks, record, redacted
 
 from archive.content import CHUNK
 
@@ -22,6 +21,11 @@ TABLES = {
     "aligned": ("NAME   SECRET                 AGE", "u{n:<4}  {secret}   3d"),
     "insert": ("INSERT INTO users (id, name, password) VALUES", "({n}, 'O''Hara (jr)', '{secret}'),"),
     "copy": ("COPY public.users (id, password, role) FROM stdin;", "{n}\t{secret}\tadmin"),
+    "html": ("<table><tr><th>User</th><th>Password</th></tr>", "<tr><td>u{n}</td><td><b>{secret}</b></td></tr>"),
+    "html in lines": (
+        '<tr>\n  <th class="wide">API key</th>\n  <th>Owner</th>\n</tr>\n</thead>',
+        '<tr>\n  <td class="wide">\n    {secret}\n  </td>\n  <td>u{n}</td>\n</tr>',
+    ),
     "yaml list": ("service:\n  api_keys:", "    - {secret}"),
     "yaml list at the margin": ("tokens:", "- '{secret}'"),
     "yaml mapping": ("api_keys:", "  client{n}: {secret}"),
@@ -76,10 +80,15 @@ def test_a_table_ends_with_its_string(redactor, rng):
     assert redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT].endswith(record("kim,walrus2024"))
 
 
-def test_a_table_inside_base64_is_read(redactor, rng):
-    text, secrets = table("commas", 100, rng)
-    result = redacted(redactor, {"a": b64encode(text.encode()), "b": " ".join(secrets).encode()})
-    assert set(result["b"].split()) == {b"[REDACTED:password]"}
+@pytest.mark.parametrize("shape", ["commas", "psql", "insert", "html", "yaml list"])
+@pytest.mark.parametrize("encoding", ["base64", "base64 in lines"])
+@pytest.mark.parametrize("wrapping", ["prompt", "side file"])
+def test_a_table_inside_base64_is_read_to_its_end(redactor, shape, encoding, wrapping, rng):
+    text, secrets = table(shape, 1500, rng)
+    name, data = WRAPPINGS[wrapping](ENCODINGS[encoding](text))
+    result = redacted(redactor, {name: data, "b": " ".join(secrets).encode()})
+    assert [secret for secret in secrets if secret.encode() in result["b"]] == []
+    assert result[name].count(b"[REDACTED:") >= len(secrets)
 
 
 def exchange(tool_input, output, between=b""):

@@ -7,6 +7,7 @@ from blake3 import blake3
 
 from archive.redact.engine.decoding import EDGE, unescaped
 from archive.redact.engine.follower import Follower, rows_in
+from archive.redact.engine.layers import continued
 from archive.redact.engine.matcher import Matcher
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, Opened, Question, Rows, Rule, Wrapped, as_bytes, as_text
 from archive.redact.engine.windows import Window
@@ -82,6 +83,7 @@ class Finder:
         findings: list[Finding] = []
         leads: list[Rows | Question] = []
         done: dict[object, range] = {}
+        read_to: dict[object, int] = {}
         unwrapped: dict[tuple[type, int], int] = {}  # how far, by the encoding and its alignment
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
@@ -97,21 +99,28 @@ class Finder:
                     reading = type(result.opened), result.start % 4
                     if depth < _DEEPEST and at >= unwrapped.get(reading, 0):
                         unwrapped[reading] = result.end
-                        findings += self._unwrap(result, depth + 1)
+                        for inner in self._unwrap(result, depth + 1):
+                            if isinstance(inner, Finding):
+                                findings.append(inner)
+                            else:
+                                leads.append(Rows(opened.raw_span(inner.start, inner.start + 1)[0], inner.read))
                 elif isinstance(result, Rows):
                     done[rule.find] = range(at, result.start)
-                    if depth:
-                        findings += rows_in(text, result)
-                    else:
-                        leads.append(Rows(opened.raw_span(result.start - 1, result.start)[1], result.read))
+                    if depth and result.start >= read_to.get(result.read, 0):  # unless the heading is a repeated one
+                        for row_end, row in rows_in(text, result):
+                            read_to[result.read] = row_end
+                            findings += row
+                    leads.append(Rows(opened.raw_span(result.start - 1, result.start)[1], result.read))
                 elif result:
                     leads.append(result)
         return [*(f.moved(opened.raw_span(f.start, f.end), 0) for f in _outermost(findings)), *leads]
 
-    def _unwrap(self, wrapped: Wrapped, depth: int) -> Iterator[Finding]:
+    def _unwrap(self, wrapped: Wrapped, depth: int) -> Iterator[Finding | Rows]:
         for result in self._inside(unescaped(wrapped.opened.data, json=False), depth):
             if isinstance(result, Finding):
                 yield result.moved(wrapped.opened.raw_span(result.start, result.end), wrapped.start)
+            elif isinstance(result, Rows):
+                yield from continued(wrapped, result)
 
 
 def _outermost(findings: list[Finding]) -> Iterator[Finding]:

@@ -11,12 +11,12 @@ _UNSURE = 16  # characters at the end of a slice, where an escape may have been 
 _LOOKAHEAD = 1 << 10  # a reader that finds no row in this much text has come to the end
 
 
-def rows_in(text: str, rows: Rows) -> Iterator[Finding]:
+def rows_in(text: str, rows: Rows) -> Iterator[Row]:
     """Reads the rows in a text that holds all of them."""
     at = rows.start
     while (row := rows.read(text, at)) and row[0] > at:
         at = row[0]
-        yield from row[1]
+        yield row
 
 
 class Follower:

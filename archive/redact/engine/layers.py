@@ -1,12 +1,15 @@
 """Wrappings that hide a secret from the triggers: colour codes, percent-encoding and base64."""
 
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from string import ascii_letters, digits
 
-from archive.redact.engine.decoding import Decoded
+from archive.redact.engine.decoding import Decoded, unescaped
 from archive.redact.engine.rule import (
+    Row,
+    Rows,
     Rule,
     Trigger,
     Wrapped,
@@ -23,6 +26,8 @@ _STANDARD = bytes.maketrans(b"-_", b"+/")
 _PRINTABLE = bytes([9, 10, 13, *range(32, 127)])
 _TEXT_IN_BASE64 = r"(?:[C-Za-f][A-Za-z\d+/]{3}){1,99}[C-Za-f][A-Za-z\d+/=]{3}"  # each group begins with a byte of ASCII
 _REACH = 16 << 10
+_LONGEST_LINE = 128  # of base64 that is broken into lines, with its indent
+_REST_OF_RUN = r"[\w+/-]++(?:\r?\n *(?:[\w+/-]{60,76}\r?\n *)*[\w+/-]++)?=*"
 
 # With the families' anchors, these are looked for in their base64 spellings.
 TELLING_WORDS = (
@@ -70,6 +75,39 @@ class _Base64:
     @cached_property
     def _joined(self) -> Decoded:
         return Decoded(self._run, raw_regex(r"(\s+)"), lambda _: b"")
+
+
+@dataclass(frozen=True)
+class _EncodedRows:
+    """Reads rows out of base64, many at a time. It must begin at the group of four in which the last row ended."""
+
+    read: Callable[[str, int], Row | None]
+
+    def __call__(self, text: str, at: int) -> Row | None:
+        if not (run := regex(_REST_OF_RUN).match(text, at, at + _REACH)):
+            return None
+        encoded = _Base64(as_bytes(run[0]))
+        decoded = unescaped(encoded.data, json=False)
+        plain, is_cut = as_text(decoded.data), run.end() > at + _REACH - _LONGEST_LINE
+
+        def place(start: int, end: int) -> tuple[int, int]:
+            return encoded.raw_span(*decoded.raw_span(start, end))
+
+        row = next(filter(None, (self.read(plain, skip) for skip in range(3))), None)
+        done, findings = 0, []
+        while row and row[0] > done and not (is_cut and row[0] > len(plain) - _LONGEST_LINE):
+            done = row[0]
+            findings += [finding.moved(place(finding.start, finding.end), at) for finding in row[1]]
+            row = self.read(plain, done)
+        if not done:
+            return None
+        return at + place(done, done + 1)[0] if done < len(plain) else run.end(), findings
+
+
+def continued(wrapped: Wrapped, rows: Rows) -> Iterator[Rows]:
+    """Rows that begin inside base64, as they are read from outside it. They may go on beyond the part in hand."""
+    if isinstance(wrapped.opened, _Base64) and rows.start < len(wrapped.opened.data):
+        yield Rows(wrapped.start + wrapped.opened.raw_span(rows.start, rows.start + 1)[0], _EncodedRows(rows.read))
 
 
 def from_base64(run: bytes) -> bytes:

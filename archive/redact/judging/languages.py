@@ -21,6 +21,7 @@ class Language(NamedTuple):
     becomes: str
     owners: str  # what comes before the name of a user or a machine: "the password for X"
     joins: str  # what follows a secret that comes first: "use X as the password"
+    ands: str  # what leads to a second secret: "the passwords are X and Y"
     example: str  # of a sentence, with {} for the secret
 
 
@@ -33,11 +34,12 @@ LANGUAGES = (
         codes="recovery code, recovery_code, recoverycode, backup code, backup_code, backupcode, scratch code",
         harmless="cache, public, commit, hash, fingerprint, idempotency, checksum",
         accounts="login, log in, logged in, sign in, creds, credentials, user, username, account, id",
-        links="is, was, be, are, now, it's, its, try, enter, use, using, holds, reads, says, value, as",
+        links="is, was, be, are, now, it's, its, try, enter, just type, use, using, holds, reads, says, value, as",
         changes="set, reset, chang, updat, rotat, switch, default, equal, revert",
         becomes="to",
         owners="for, of, on, in, at, by, from, user, named, called",
         joins="as, is, was, for, in, into, when, if, at, (that's, ==, ===, !=, !==",
+        ands="and, or, but, then, to",
         example="the password for the staging server is {}",
     ),
     Language(
@@ -53,6 +55,7 @@ LANGUAGES = (
         becomes="",
         owners="给",
         joins="是, 就是, 作为, 作為, 当作, 当, 做, 这个",
+        ands="和, 或, 或者, 新的, 另一个",
         example="这个接口的令牌是 {}，请勿外传",
     ),
     Language(
@@ -68,6 +71,7 @@ LANGUAGES = (
         becomes="",
         owners="",
         joins="が, を, は, という",
+        ands="と, または, 新しい",
         example="本番のパスワードは{}です",
     ),
     Language(
@@ -83,6 +87,7 @@ LANGUAGES = (
         becomes="",
         owners="",
         joins="이, 가, 을, 를, 은, 는",
+        ands="또는, 그리고, 아니면",
         example="서버 비밀번호는 {}입니다",
     ),
     Language(
@@ -98,6 +103,7 @@ LANGUAGES = (
         becomes="a, por",
         owners="de, del, para, usuario",
         joins="como, es, de",
+        ands="y, o",
         example="la contraseña de la base de datos es {}",
     ),
     Language(
@@ -113,13 +119,14 @@ LANGUAGES = (
         becomes="para, pra, por",
         owners="de, do, da, usuário",
         joins="como, é",
+        ands="e, ou",
         example="a senha do servidor é {}",
     ),
     Language(
         "French",
         passwords="mot de passe, le mdp, mon mdp",
         tokens="jeton",
-        keys="clé, clef",
+        keys="clé, clef, la cle, ma cle",
         codes="codes de récupération, codes de secours",
         harmless="publique, primaire, étrangère, empreinte",
         accounts="utilisateur, compte, identifiant, identifiants",
@@ -128,6 +135,7 @@ LANGUAGES = (
         becomes="en, par, à, pour",
         owners="de, du, utilisateur",
         joins="comme, est",
+        ands="et, ou",
         example="la clé du compte : {}",
     ),
     Language(
@@ -143,11 +151,12 @@ LANGUAGES = (
         becomes="auf, zu",
         owners="für, von, vom, benutzer",
         joins="als, ist",
+        ands="und, oder",
         example="das Datenbankpasswort für die Testumgebung lautet {}",
     ),
     Language(
         "Russian",
-        passwords="пароль, пароля, паролем",
+        passwords="пароль, пароля, паролем, пасс",
         tokens="токен, секрет",
         keys="ключ",
         codes="коды восстановления, резервные коды",
@@ -158,6 +167,7 @@ LANGUAGES = (
         becomes="на",
         owners="для, от, пользователя",
         joins="это, как, в качестве",
+        ands="и, или, а",
         example="пароль от базы — {}",
     ),
     Language(
@@ -173,6 +183,7 @@ LANGUAGES = (
         becomes="in, a",
         owners="di, del, per",
         joins="come, è",
+        ands="e, o",
         example="la password del server è {}",
     ),
     Language(
@@ -188,6 +199,7 @@ LANGUAGES = (
         becomes="naar",
         owners="voor, van",
         joins="als",
+        ands="en",
         example="het wachtwoord van de server is {}",
     ),
     Language(
@@ -203,7 +215,40 @@ LANGUAGES = (
         becomes="na, to",
         owners="dla",
         joins="jako",
+        ands="i, lub, albo",
         example="hasło do bazy to {}",
+    ),
+    Language(
+        "Turkish",
+        passwords="şifre, sifre",
+        tokens="",
+        keys="anahtar",
+        codes="kurtarma kodları",
+        harmless="önbellek",
+        accounts="kullanıcı",
+        links="şu",
+        changes="",
+        becomes="",
+        owners="",
+        joins="",
+        ands="ve, veya",
+        example="sunucunun şifresi {}",
+    ),
+    Language(
+        "Vietnamese",
+        passwords="mật khẩu",
+        tokens="",
+        keys="khóa",
+        codes="mã khôi phục",
+        harmless="công khai",
+        accounts="tài khoản",
+        links="là, thành",
+        changes="",
+        becomes="",
+        owners="của, cho",
+        joins="là, làm",
+        ands="và, hoặc",
+        example="mật khẩu của máy chủ là {}",
     ),
 )
 

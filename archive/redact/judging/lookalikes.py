@@ -31,6 +31,7 @@ _FILLER = "12345678|abcdefg|abcd1234|abcdef012|abcdef123|abc123def|abc-def|a1b2c
 _NAME = r"[A-Za-z_$][\w$]*+"
 _MEMBER = r"(?:[?!]?\.|::|->)#?"
 _USUAL_FOLDER = r"[.~]{1,2}/|/(?:tmp|etc|var|usr|run|opt|srv|mnt|app|api|dev|home|root|Users)/"
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DATED = r"[A-Za-z.]+\d{2,4}\W?"  # as people make passwords
 _CREDENTIAL = r"(?i)pass|pwd|secret|token|key|change"
 _LABEL = "|".join([*spellings(language.passwords for language in LANGUAGES), *sorted(vocabulary.LABELS)])
@@ -47,11 +48,24 @@ def is_masked(value: str) -> bool:
 
 def _is_written(value: str) -> bool:
     """Whether its letters are words, so that the signs among them are syntax and not chance."""
+    if _brackets_cross(value):
+        return False
     value = regex(r"(?i)i18n|l10n|a11y|k8s|e2e").sub("Word", value)
     if len(value) >= 8 and wordiness(value) > 0.75:
         return True
     odd_signs = len(set(value[1:]) & set("!#$%&*+;?@^`|~"))
     return randomness(value) < (0 if regex(r"[a-z]\d+[a-z]").search(value) else 6) - 3 * odd_signs
+
+
+def _brackets_cross(value: str) -> bool:
+    """Whether a bracket is closed by one of another kind, which no template and no code does."""
+    expected = []
+    for bracket in regex(r"[()\[\]{}]").findall(value):
+        if bracket in _CLOSERS:
+            expected.append(_CLOSERS[bracket])
+        elif expected and expected.pop() != bracket:
+            return not regex(r"[\"'`\\]").search(value)  # unless it may be quoted or escaped
+    return False
 
 
 def _has_stand_in(value: str) -> bool:
@@ -138,6 +152,8 @@ PLACEHOLDERS = (
     Lookalike("repetition", "One or two characters, or a repeated run, only fill space.", "aaaaaaaa",
               test=lambda value: len(set(value)) < 3 or repeats(value)),
     Lookalike("punctuation", "Signs alone are syntax or decoration.", "-=->", r"[\0-/:-@\[-`{-~]*\w?[\0-/:-@\[-`{-~]*"),
+    Lookalike("entities", "A page shows a space, a tick or bullets.", "&bull;&bull;",
+              r"(?:&(?:[a-z]{2,8}|#x?[\dA-Fa-f]+);)+"),
     Lookalike("brackets", "Brackets around words ask the reader to fill them in.", "<walrus kayak>",
               r"<[^<>]*>|<[A-Za-z-]+|\[[^\[\]]*\]|\([^()]*\)|__\w+__|.*<[\w -]{3,}>.*", _is_written),
     Lookalike("stand-in", "It holds a word such as your or changeme.", "your-walrus-42", test=_has_stand_in),
@@ -171,6 +187,7 @@ REFERENCES = (
     Lookalike("link", "It is a link in Markdown.", "[#41](https://walrus)", r".*\]\((?:https?:|[./#]).*"),
     Lookalike("option", "It is the next option of a command.", "--walrus=", r"--[a-z][a-z-]+(?:=.*)?"),
     Lookalike("selector", "It points to a field of a page.", "#walrus-2", r"[#.][a-z]+(?:[-_][a-z\d]+)+|\w*\[\w+=.*\]"),
+    Lookalike("icon", "Forms show one beside the field.", "mdi-lock-outline", r"(?:mdi|fa|bi|icon)(?:-[a-z]+)+"),
     Lookalike("ciphertext", "Only the holder of another key can read it.", "ENC(k7Qw9z)",
               r"(?:ENC[\[(]|encrypted:|\{cipher\}|Ag[A-D][\w+/]{100}).*"),
     Lookalike("digest", "It is a hash of the secret, with its method in front.", "$2b$12$k7Qw9z",

@@ -75,6 +75,8 @@ def _is_made_up(value: str, held: Holds) -> bool:
     """Whether it is a token that chance has made look like words, or one that a person invented."""
     if regex(r"(?=.*\d)(?=.*[a-z])[A-Za-z\d]{12,}").fullmatch(value) and randomness(value) > -8:
         return True
+    if len(value) >= 10 and regex(r"[^\s:]*[!#$%^&*][^\s:]*").fullmatch(value) and can_only_be_password(value):
+        return not lookalike(value, Place.DOUBTFUL)
     has_digits = held is Holds.TOKEN and regex(r"(?=.*\d.*\d)[^:\s]{10,}").fullmatch(value)
     return bool(has_digits) and looks_like_password(value) and not lookalike(value, Place.DOUBTFUL)
 

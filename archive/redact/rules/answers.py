@@ -15,8 +15,9 @@ _BY_NAME = (
     *("echo $", 'echo "$', 'echo \\"$', "printenv ", "cat ", "Get-Content ", "{.data.", "-field=", "-field "),
     *("output -raw ", "terraform output ", "config:get ", "config get ", "configure get ", "config --get "),
 )
-_NAME = r"[^$]{0,6}\$\{?(?:env:)?(\w+)|(?:printenv|.*?(?:field|raw|output|get)|\{\.data)[ .=]([\w./:-]+)"
+_NAME = r"[^$]{0,6}\$\{?(?:env:)?(\w+)|(?:printenv|.*?(?:field|raw|output|get)|\{\.data)[ .=](?!-)([\w./:-]+)"
 _FILE = r"(?:cat|Get-Content|file_path)[\"'\0: ]+([^\s\"'\0|;&)<>]+)"
+_WRITTEN = r"""\w+ (?:-n |['"]%s['"] )?['"]?([^\s'"\0]{1,400})['"]? ?> ?([^\s"'\0|;&)<>]+)"""
 
 _TOKEN_COMMANDS = ("auth token", "auth:token", "print-access-token", "print-identity-token", "get-access-token")
 _PASSWORD_COMMANDS = (
@@ -80,6 +81,11 @@ def _asked_by_name(text: str, at: int) -> Iterator[Finding | Question | None]:
         yield from _answers(text, at, held)
 
 
+def _written_to_file(text: str, at: int) -> Iterator[Finding | None]:
+    if (command := regex(_WRITTEN).match(text, at)) and (held := _in_file(command[2])):
+        yield _printed(text, command.span(1), held, certain=True)
+
+
 def _in_file(path: str) -> Holds | None:
     """What a file holds, by its name. Source code about passwords has another ending."""
     folder, _, name = path.replace("\\", "/").rpartition("/")
@@ -87,9 +93,9 @@ def _in_file(path: str) -> Holds | None:
     if not stem or path == "/etc/passwd":
         return None
     held = holds(stem[1])
-    if held is Holds.PERHAPS_KEY or (not held and folder.endswith("secrets")):
-        return Holds.KEY
-    return held
+    if not held and folder.endswith("secrets") and not name.startswith("."):
+        return Holds.PASSWORD
+    return Holds.KEY if held is Holds.PERHAPS_KEY else held
 
 
 def _asked_for(held: Holds, commands: tuple[str, ...]) -> Rule:
@@ -97,10 +103,13 @@ def _asked_for(held: Holds, commands: tuple[str, ...]) -> Rule:
 
 
 _NAME_FOLLOWS = rf'(?i)[^\s"]{{0,200}}?{TELLING}'
+_WRITERS = (Trigger("echo ", "[^ >]+ ?>"), Trigger("echo -n "), Trigger("printf "))
+_FILE_FOLLOWS = rf"(?:(?:[^\s>]{{1,400}}+ ?){{1,2}}+>)? ?(?i:\S{{0,200}}?{TELLING})"
 
 RULES = (
     Rule(map(Trigger, _BY_NAME), _asked_by_name, 1000, 600, followed_by(_NAME_FOLLOWS)),
     Rule([Trigger("file_path", rf'": ?"[^"]*(?i:{TELLING})[\w/-]*(?:\.txt)?"')], _asked_by_name, 600),
+    Rule(_WRITERS, _written_to_file, after=600, gate=followed_by(_FILE_FOLLOWS)),
     _asked_for(Holds.TOKEN, _TOKEN_COMMANDS),
     _asked_for(Holds.PASSWORD, _PASSWORD_COMMANDS),
 )

@@ -1,20 +1,41 @@
 """Secrets known by the name that they stand under, in any syntax or in an English sentence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from archive.redact.engine.rule import SECRET, Result, Rule, Trigger, regex
+from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.values import judged
 from archive.redact.rules.gates import may_hold_list, may_hold_password, may_hold_token, token_follows
 from archive.redact.rules.links import linked_value
 from archive.redact.rules.lists import listed_under
-from archive.redact.rules.names import name_at
+from archive.redact.rules.names import holds, name_at, names_an_action
 from archive.redact.rules.senses import meaning_of
-from archive.redact.rules.sentences import said_after, said_before
+from archive.redact.rules.sentences import said_after, said_before, said_next
 
 # An assignment, a member or a call, unlike a remark as in "the password (X)" or "PASSWORD(X)".
 _CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
 
 
-def _under_name(text: str, at: int) -> Iterator[Result]:
+_JSON_ENTRY = r'"([\w-]{1,60})": ?"([\w+/=.-]{20,200})"[,}\s]'
+
+
+def _under_name(text: str, at: int) -> Iterable[Result]:
+    """A token in JSON takes a short way to the same result, because a dump may hold very many."""
+    entry = regex(_JSON_ENTRY).match(text, text.rfind('"', max(at - 60, 0), at))
+    is_token = entry and entry.start(1) <= at < entry.end(1) and _holds_one_token(entry[1])
+    if entry and is_token and (finding := judged(text, entry.span(2), Holds.TOKEN, Place.LITERAL)):
+        return (finding,)
+    return _in_any_syntax(text, at)
+
+
+@lru_cache(256)
+def _holds_one_token(name: str) -> bool:
+    is_plain = not (names_an_action(name) or name.lower().endswith("s") or SECRET in name.lower())
+    return is_plain and holds(name) is Holds.TOKEN
+
+
+def _in_any_syntax(text: str, at: int) -> Iterator[Result]:
     if not (name := name_at(text, at)):
         return
     assigned, spoken = meaning_of(text, name)
@@ -25,7 +46,9 @@ def _under_name(text: str, at: int) -> Iterator[Result]:
         return
     findings = [linked_value(text, name, assigned, spoken)]
     if spoken and not regex(_CODE_FOLLOWS).match(text, name[1]):
-        findings += [None if findings[0] else said_after(text, name, spoken), said_before(text, name, spoken)]
+        first = findings[0] or said_after(text, name, spoken)
+        further = said_next(text, first, spoken) if text.startswith(" ", name[1]) else ()
+        findings = [first, *further, said_before(text, name, spoken)]
     for finding in filter(None, findings):
         yield finding._replace(kind=SECRET) if SECRET in text[name[0] : name[1]].lower() else finding
 
@@ -45,6 +68,7 @@ _SHORT_PASSWORDS = "pswd psswd pswrd psswrd psword pssword paswd paswrd pasword 
 RULES = (
     # "tokens" alone is in every record's usage.
     Rule(_words("tokens keys secrets", *_LISTS), _under_name, gate=may_hold_list),
+    Rule(_words("tokens keys secrets", " are "), _under_name, 200, 300, may_hold_token),
     Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name, 200, 300),
     Rule(
         [

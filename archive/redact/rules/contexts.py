@@ -32,6 +32,7 @@ _STRING = r"(?:'([^'\n\0]{1,200})'|\"([^\"\n\0]{1,200})\")"
 _SAME_COMMAND = r"(?:(?! \| | && |; )[^\n\0]|(?:\n|\0,\0)(?=[^\n\0]{0,40} -)){0,240}?"
 _ECHO = rf"(?:echo|printf)(?: -[ne]| ['\"]%s\s?['\"])? {_ARGUMENT} ?\| ?"
 _CREDENTIAL = r"((?>[\w+/=.~|:%-]{8,8192}(?<![.:])))(?!\.\.|[({\[*\xe2])"  # whole, and neither cut short nor a call
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _USER_IN_URL = [Trigger("://", r'[^\s/":]*(?::[^\s"]*)?@')]
 _SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|clearance|li_at)"
 
@@ -39,6 +40,14 @@ _SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|c
 def _option(option: str, *programs: str) -> Context:
     """An option that takes a password in these programs, and something else in others."""
     return Context(_at(*programs), rf"{_SAME_COMMAND}\s{option}{_ARGUMENT}")
+
+
+def _compared_with(endings: str, held: Holds) -> Context:
+    """A string that comes first in a comparison with a variable whose name has one of these endings."""
+    name = rf"[\w.$]{{0,40}}(?i:{endings})(?![\w.\[])"
+    signs = _at(*(quote + sign for quote in "\"'" for sign in (".equals(", " == ", " != ", " === ", " !== ")))
+    pattern = rf"[\"']({_WORD}{{1,200}})[\"'](?:\.equals\(| [=!]==? ){name}"
+    return Context(signs, pattern, held, Place.DOUBTFUL, 120, name)
 
 
 CONTEXTS = (
@@ -93,6 +102,7 @@ CONTEXTS = (
         "cypher-shell ",
         "twine upload",
         "-keychain ",
+        "psexec ",
     ),
     _option("-a ", "redis-cli", "valkey-cli"),
     _option("-P ?", "sqlcmd", "mosquitto_", "zip ", "ipmitool ", "bcp "),
@@ -106,10 +116,11 @@ CONTEXTS = (
         "add-generic-password",
         "add-internet-password",
     ),
-    _option("<<< ?", "sudo -S", "-stdin", "vncpasswd "),
+    _option("<<< ?", "sudo -S", "-stdin", "vncpasswd ", "secret put ", "secret set ", "--with-token"),
     _option(r"-u [\w.@-]+,", "lftp "),
     _option("/p[: ]", "freerdp ", "signtool "),
     _option("-[AX] ", "snmpwalk ", "snmpget "),
+    Context(_at("snmpwalk ", "snmpget "), rf"{_SAME_COMMAND}\s-c (?!public|private){_ARGUMENT}"),
     _option("-t ", "doctl auth "),
     _option("-N ", "ssh-keygen "),
     _option("-k ", "openssl enc ", "openssl aes-", "nuget push "),
@@ -118,6 +129,7 @@ CONTEXTS = (
     Context(_at("htpasswd -"), rf"htpasswd (?=-\w*b|-\w+ -\w*b)(?:-\w+ )+(?:\S*[./]\S* )?[\w.@-]+ {_ARGUMENT}"),
     Context(_at("rabbitmqctl "), rf"rabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
     Context(_at("net user "), rf"net user \S+ (?!/){_ARGUMENT}", place=Place.DOUBTFUL),
+    Context(_at(" /user:"), rf" \S+ (?!/){_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("wpa_passphrase "), rf"wpa_passphrase \S+ {_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("mc alias set "), rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
     Context(
@@ -140,6 +152,7 @@ CONTEXTS = (
         before=240,
     ),
     Context(_at("chpasswd"), rf"\w:({_WORD}+)[\"']? ?\| ?(?:sudo )?chpasswd", before=80),
+    Context(_at("acl setuser ", caseless=True), rf"{_SAME_COMMAND} [\"']?>({_WORD}+)"),
     Context(_at("AUTH "), rf"(?<=> )AUTH (?:\w+ )?{_ARGUMENT}", place=Place.DOUBTFUL),
     # statements and calls
     Context(
@@ -147,6 +160,13 @@ CONTEXTS = (
     ),
     Context(_at("IDENTIFIED BY "), rf"IDENTIFIED BY {_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("mysqli_connect(", "new mysqli(", "new PDO("), rf"[\w ]+\((?:[^,()\n\0]{{1,160}}, ?){{2}}{_STRING}"),
+    Context(
+        _at(*(user + end for user in ("root", "admin") for end in ('", ', "\\", "', "))),
+        rf"(?<=, [\"'])\w+[\"'], {_STRING}\)",
+        Holds.RARELY_PASSWORD,
+        gate=r"(?:\\*\", )?\\*[\"'][^\s\"']+[\"']\)",
+    ),
+    Context(_at("crypt('"), rf"(?<!\w)crypt\({_STRING}, ?gen_salt"),
     Context(_at("PASSWORD '", "with password '", "encrypted password '"), rf"[\w ]+{_STRING}"),
     Context(
         _at(
@@ -162,6 +182,10 @@ CONTEXTS = (
             "authenticate(",
             ".auth(",
             "getConnection(",
+            "WiFi.begin(",
+            "AndPassword(",
+            "create_user(",
+            "create_superuser(",
         ),
         rf"[\w =.]+\((?:[^,()\n\0]{{1,120}}, ?){{1,2}}{_STRING}\)",
         place=Place.DOUBTFUL,
@@ -176,7 +200,9 @@ CONTEXTS = (
         r"""(?:btoa\(["'][\w.@-]+:|(?!btoa)[\w.]+\(b?["'])([^\s"'\0]{1,200})["']""",
         place=Place.DOUBTFUL,
     ),
-    Context(_at("assword:"), rf"assword: ?[\"']\s*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
+    _compared_with("passw(?:or)?d|pwd|secret", Holds.PASSWORD),
+    _compared_with("token|api_?key", Holds.TOKEN),
+    Context(_at("assword:"), rf"assword: ?[\"'][\s{{]*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
     Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.DOUBTFUL),
     # credential files
     Context(_at('{"username', '{\\"username'), r'\{"username": ?"[\w.-]+", ?"key": ?"(\w+)"\}', Holds.KEY),
@@ -200,6 +226,21 @@ CONTEXTS = (
         rf"\t\w+\t\d+\t[\w.-]*(?:{_SESSION_COOKIE})[\w.-]*\t({_WORD}+)",
         Holds.TOKEN,
     ),
+    Context(  # Vault and Consul log in with it. Other products mean a secret's name by the same words.
+        _at("secret_id", "secretid", caseless=True),
+        rf"(?i)(?:(?<!\w)|(?<=vault_)|(?<=role_))secret_?id[\"'\0]?[ \t:=]+[\"'\0]?({_UUID})",
+        Holds.TOKEN,
+        Place.DOUBTFUL,
+    ),
+    Context(_at("key [base64:"), r"key \[base64:([\w+/=]+)\]", Holds.TOKEN),  # Laravel prints it
+    Context(_at(": EAP ", ": PSK ", ": XAUTH "), rf": \w+ {_STRING}"),  # ipsec.secrets
+    Context(_at("snmp-server community "), rf"\S+ \w+ (?!public|private){_ARGUMENT}(?= R[OW]|{LINE_END})"),
+    Context(  # a router's configuration, where 0 stands for plain text and 7 for a cipher that anyone can undo
+        _at(*(f"{word} {cipher} " for word in ("secret", "password", "key-string") for cipher in "07")),
+        rf"\S+ \d {_ARGUMENT}{LINE_END}",
+        place=Place.DOUBTFUL,
+    ),
+    Context(_at("erlang_cookie", caseless=True), rf"\w+[=:] ?{_ARGUMENT}", Holds.TOKEN),
     Context(_at("Key Content "), rf"Key Content +: ({_WORD}+)"),  # of a wireless network
     Context(_at("requirepass"), rf'\w+"{NEXT_LINE}2\) {_STRING}'),
     # sentences

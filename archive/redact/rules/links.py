@@ -47,7 +47,9 @@ _LINKS = {
     rf"(?:\[{_STRING})?",
     # getenv("NAME", "…"), setNAME("…"), find("NAME").fill("…")
     "argument": any_of(
-        rf"(?:{QUOTE} ?|(?<=[A-Z])), *(?:default ?= ?)?", r"\(", rf"{QUOTE}\)(?: \{{ |\.(?:fill|type|send_?[kK]eys)\()"
+        rf"(?:{QUOTE} ?|(?<=[A-Z])), *(?:default ?= ?)?",
+        r"\(",
+        rf"[\"']?\]?{QUOTE}\)(?: \{{ |\.(?:fill|type|send_?[kK]eys)\()",
     )
     + _STRING,
     "element": any_of(r'"?(?: \w+="[^"\n]{0,200}")?>', rf":?</(?:key|t[dh]|dt)>(?:{NEXT_LINE})?<(?:string|td|dd)>")
@@ -64,6 +66,7 @@ _SETS = any_of(
     r"(?:(?<![^\s\"'\0])--?|\b(?:ENV|ARG|SET|SetEnv|define|setx?|setenv|set -[gxU]+|config(?:ure)? set) [\w./:@-]*)\Z",
     r"login \S+\s+(?:\d+\t\s*|[+-] *)?\Z",  # .netrc
 )
+_DIRECTIVES = ("requirepass", "masterauth", "auth_pass", "bindpw", "rootpw")
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+"
 _PAIRS = r"(?i)(?:auth|creds|credentials|userpwd)\Z"  # names of a user and a password together
 
@@ -134,7 +137,7 @@ def _place(link: re.Match[str], label: str, before: str, value: str, *, quoted: 
     if label == "secret" and before.endswith("--") and regex(r"[a-z]+[_-][a-z]+").fullmatch(value):
         return Place.DOUBTFUL  # containers mount a secret by its name
     if how == "column":
-        is_setting = label in ("requirepass", "masterauth") or regex(_SETS).search(before)
+        is_setting = label in _DIRECTIVES or regex(_SETS).search(before)
         return Place.LITERAL if is_setting and (quoted or not regex(_WORD).fullmatch(value)) else Place.DOUBTFUL
     if quoted or how == "option":
         return Place.LITERAL

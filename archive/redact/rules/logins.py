@@ -11,9 +11,12 @@ from archive.redact.rules.sentences import pattern_of, triggers_for
 from archive.redact.rules.spans import line_start
 
 _MAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
-_USER = rf"(?<![\w./@-])(?<![a-z]://)[`\"']?({_MAIL}|[A-Za-z][\w.-]{{1,30}})[`\"']?"
+_AT_HOST = r"[\w-]+@(?:\d{1,3}\.){3}\d{1,3}"
+_PHONE = r"\d{10,13}"
+_USER = rf"(?<![\w./@-])(?<![a-z]://)[`\"']?({_MAIL}|{_AT_HOST}|{_PHONE}|[A-Za-z][\w.-]{{1,30}})[`\"']?"
 _PASSWORD = r"[`\"']?((?:[!#-&(-_a-~]|\xc3.){6,100}(?<![,.;:)]))"
-_PAIR = rf"(?={_USER}( [/|:] |, |(?<![\"'])[/:]){_PASSWORD})"
+_PAIR = rf"(?={_USER}( [/|:] |,? |(?<![\"'])[/:]){_PASSWORD})"
+_WITH_A_SIGN = r"(?=[a-z]*[A-Z])(?=\D*\d)(?!\S*\.[a-z]{2})[A-Za-z]\w*[!@#$%^&*][\w!@#$%^&*]*"
 _ADMINISTRATORS = ("admin", "administrator", "root")
 _IN_ENGLISH = ("creds", "credentials", "login", "log in", "sign in", "logged in", "account:", "user:", "/pass", "/pw")
 _INTRODUCTIONS = [
@@ -35,6 +38,10 @@ def _after_user(text: str, at: int) -> Iterator[Finding | None]:
 
 def _is_login(lead: str, user: str, sign: str, password: str) -> bool:
     """It takes two hints: a typical user, a word such as "login" before it, a slash with spaces, a typical password."""
+    if user.isdigit() and password.isdigit():
+        return False
+    if sign == " ":  # the weakest sign, so the password must be a typical one
+        return "@" in user and bool(regex(_WITH_A_SIGN).fullmatch(password)) and can_only_be_password(password)
     if regex(r"(?i)/p(?:ass\w*|wd?)\W{1,5}(?:is )?\Z").search(lead):  # as in "user/pass: jo/X"
         return True
     introduction = any_of(pattern_of("accounts") + r"(?![a-z])", r"(?:\d{1,3}\.){3}\d{1,3}")
@@ -53,11 +60,9 @@ _PAIR_FOLLOWS = (
     rf"(?:[\\`\"']* [/|] |[/:]){_MAYBE_PASSWORD}"
 )
 _NAME_OR_NUMBER = r"[\\`\"']*+[A-Za-z][a-z]++(?:(?:\.?[A-Z][a-z]{2,}+)++[`\\\s]|\w*\()|\d{1,5}[\s\\)]"
-_USERS = [
-    name + sign
-    for name in (*_ADMINISTRATORS, ".com", ".org", ".net", ".io", ".dev", ".test")
-    for sign in (":", " | ", " : ", ", ")
-]
+_DOMAINS = (".com", ".org", ".net", ".io", ".dev", ".test")
+_USERS = [name + sign for name in (*_ADMINISTRATORS, *_DOMAINS) for sign in (":", " | ", " : ", ", ")]
+_BEFORE_A_SPACE = [*(domain + " " for domain in _DOMAINS), *(name + "@" for name in _ADMINISTRATORS)]
 
 
 def _between_words(raw: bytes, end: int) -> object:
@@ -67,5 +72,6 @@ def _between_words(raw: bytes, end: int) -> object:
 
 RULES = (
     Rule(map(Trigger, [" / ", "admin/", "root/", *_USERS]), _after_user, 200, gate=_between_words),
+    Rule(map(Trigger, _BEFORE_A_SPACE), _after_user, gate=followed_by(r"(?:[\d.]{7,15} )?\w{1,40}+[!@#$%^&*]")),
     Rule(triggers_for(_INTRODUCTIONS), _after_user, gate=followed_by(_PAIR_FOLLOWS)),
 )

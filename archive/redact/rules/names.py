@@ -16,7 +16,8 @@ _CHARACTERS = ascii_letters + digits + "_-"
 _PASSWORD = r"pa?ss?wo?r?ds?|passw"  # and the ways in which people shorten it
 
 # As in isPassword, or in tlsSecret, which names an object in Kubernetes.
-_NOT_THE_VALUE = ("cert", "credentials", "existing", "has", "hashed", "is", "password", "pull", "tls")
+_NOT_THE_VALUE = ("has", "hashed", "is")
+_STORED_OBJECTS = ("cert", "credentials", "existing", "password", "pull", "tls")
 
 # A random value under a name such as API_KEY_HEADER is no header's name, so it is the key.
 _NEVER_RANDOM = ("config", "env", "field", "header", "input", "param", "path", "property", "var", "variable")
@@ -25,7 +26,7 @@ _NEVER_RANDOM = ("config", "env", "field", "header", "input", "param", "path", "
 _RUN_TOGETHER = (
     r"(?:(\w+?)(passw(?:or)?d|passphrase|passwort|secret|token|apikey)"
     r"|(admin|bind|db|ftp|key|mail|master|my|mysql|pg|redis|require|root|smtp|sql|ssh|store|user)(pass|pwd?)"
-    rf"|({'|'.join(sorted(vocabulary.SECRET_KEYS - {'signing'}))}|p|secret)(key)|(master)(auth))"
+    rf"|({'|'.join(sorted(vocabulary.SECRET_KEYS - {'signing'}))}|p|(?!signing)[a-z]{{4,}})(key)|(master)(auth))"
 )
 
 
@@ -74,7 +75,8 @@ def _by_last_word(parts: list[str]) -> Holds | None:
     if last == "pass" and qualifier in vocabulary.HARMLESS_PASSES:
         return None
     if last in vocabulary.PASSWORD_WORDS or regex(_PASSWORD).fullmatch(last):
-        return Holds.PERHAPS_KEY if qualifier in _NOT_THE_VALUE else Holds.PASSWORD
+        is_other = qualifier in _NOT_THE_VALUE or (last == "secret" and qualifier in _STORED_OBJECTS)
+        return Holds.PERHAPS_KEY if is_other else Holds.PASSWORD
     if last == "seed":
         return Holds.KEY if qualifier in vocabulary.SECRET_SEEDS else None
     if last == "api":

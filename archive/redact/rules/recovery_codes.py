@@ -30,7 +30,7 @@ def _row_of_codes(text: str, at: int) -> Row | None:
 
 
 def _is_code(word: str) -> bool:
-    return (not is_words(word) or randomness(word) > 4) and not lookalike(word, Place.LITERAL)
+    return (not is_words(word.replace(" ", "")) or randomness(word) > 4) and not lookalike(word, Place.LITERAL)
 
 
 def _under_heading(text: str, at: int) -> Iterator[Rows]:

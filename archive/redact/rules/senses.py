@@ -27,6 +27,7 @@ _NOTHING = Meaning(None, None)
 _PASSWORD = Meaning(Holds.PASSWORD, Holds.PASSWORD)
 _OWNERS = "my|the|your|our|db|root|admin|wi-?fi|ssh|sudo|new|temp|la|el|le|mi|mon|der|das|mein"
 _A_WORD = r"(?<!\w)(?<! -)[A-Za-z]+ "  # but not an option
+_DOTTED = r"[a-z]{3,}\.key(?= ?[=:] ?\w)"  # as in a file of properties
 
 # fmt: off
 # For each word, the first sense that fits. If none does, the word is read as a name, with the word before it.
@@ -43,6 +44,11 @@ SENSES = {
         Sense("field", "Alone it names a setting, but begins no sentence about one.", "‹pass›: X",
               Meaning(Holds.PASSWORD, None)),
     ),
+    "passwords": (
+        Sense("statement", "The passwords follow.", "the ‹passwords› are X", _PASSWORD, after=r"\w+ are "),
+        Sense("topic", "Otherwise it is a subject, a table or a list.", "hash ‹passwords› with X",
+              Meaning(Holds.PERHAPS_PASSWORD, None)),
+    ),
     "passwd": (
         Sense("statement", "A command is not followed by \"is\".", "‹passwd› is X", _PASSWORD, after=r"\w+ is "),
         Sense("command", "In a sentence it is a command or a file.", "sudo ‹passwd› X", Meaning(Holds.PASSWORD, None)),
@@ -53,6 +59,10 @@ SENSES = {
               "create ‹secret› X", Meaning(Holds.PASSWORD, Holds.TOKEN)),
     ),
     "key": (
+        Sense("database", "A uuid identifies a row.", "primary ‹key› is 5d1c2a7e-0b3f-X", _NOTHING, "(?i:primary) ",
+              r"\w+ (?:is )?\w{8}-\w{4}-"),
+        Sense("possession", "People hand over a credential with these words.", "use this ‹key› X",
+              Meaning(Holds.KEY, Holds.KEY), r"(?i:\b(?:my|our|(?:use|try|with) this|here(?:'s| is) the)) "),
         Sense("loose noun", "Most words that stand before it do not make it a credential.", "the billing ‹key› X",
               Meaning(Holds.PERHAPS_KEY, Holds.PERHAPS_KEY),
               rf"(?<!\w)(?!(?i:secret|{'|'.join(sorted(SECRET_KEYS))}) )[A-Za-z]+ "),
@@ -65,6 +75,7 @@ SENSES = {
     **dict.fromkeys(("authorization", "bearer"), (
         Sense("header", "Headers have rules of their own.", "‹Bearer› X", Meaning(Holds.TOKEN, None)),
     )),
+    "keys": (),
     "token": (),
     "code": (),
 }
@@ -99,6 +110,8 @@ def meaning_of(text: str, name: Span) -> Meaning:
     if label.lower() in SENSES and text.endswith(" ", 0, name[0]):
         previous = regex(rf"{_A_WORD}\Z").search(text, max(name[0] - 16, 0), name[0])
         qualifier = previous[0] if previous else ""
+    elif label == "key" and (setting := regex(_DOTTED).search(text, max(name[0] - 24, 0), name[1] + 4)):
+        return Meaning(holds(setting[0]), None)
     if not (held := holds(qualifier + label)):
         return _NOTHING  # as in "cache key" and "second pass"
     if sense := sense_of(text, name):

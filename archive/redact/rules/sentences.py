@@ -80,7 +80,43 @@ def said_after(text: str, noun: Span, held: Holds) -> Finding | None:
             break
         if (span := _word_at(text, start)) and (finding := _announced(text, noun, gap, span, held)):
             return finding
-    return None
+    return _in_next_sentence(text, at, sentence.end()) if held is Holds.PASSWORD else None
+
+
+def _in_next_sentence(text: str, at: int, end: int) -> Finding | None:
+    """Finds a password in a short remark that follows, as in "The password has expired. Try X"."""
+    remark = regex(rf"\. (?:[^\s\0]{{1,8}} )?{pattern_of('links')}:? [\"'`]?(?=[!-~])").match(text, end)
+    if not remark or regex(_NOT_PROSE).search(text, at, end) or not (span := _word_at(text, remark.end())):
+        return None
+    return judged(text, span, Holds.RARELY_PASSWORD, Place.DOUBTFUL)
+
+
+def said_next(text: str, first: Finding | None, held: Holds) -> Iterator[Finding | None]:
+    """Finds the further secrets of a sentence, as in "the password is X for staging and Y for production"."""
+    if not first or not (sentence := regex(_SENTENCE).match(text, first.end)):
+        return
+    at = first.end
+    for word in regex(_CANDIDATE).finditer(text, at + 1, sentence.end() + 1):
+        gap, span = text[at : word.start(1)], _word_at(text, word.start(1))
+        if gap.count(" ") > _MOST_WORDS or regex(_NOT_PROSE).search(gap):
+            return
+        if span and _continues(gap) and _is_unmistakable(text[span[0] : span[1]], held):
+            at = span[1]
+            yield judged(text, span, held, Place.DOUBTFUL)
+
+
+def _continues(gap: str) -> bool:
+    """Whether a word such as "and" leads to another secret, and not to a user, a machine or an id."""
+    lead = regex(_TRIMMINGS).sub("", gap)
+    if not lead.strip("\"'`*"):
+        return "," in gap
+    if not (joined := regex(rf".*{pattern_of('ands')}(?: |(?<![a-z])|\Z)(.*)").match(lead)):
+        return False
+    rest = joined[1]
+    if regex(rf"{pattern_of('accounts')}|{pattern_of('harmless')}").search(rest):
+        return False
+    is_linked = rest.endswith(":") or _ends_with(pattern_of("links"), rest)
+    return not rest or (is_linked and _OTHER_MATTERS.isdisjoint(words(rest)))
 
 
 def _is_about_something_else(gap: str) -> bool:
@@ -102,6 +138,7 @@ def _announced(text: str, noun: Span, gap: str, span: Span, held: Holds) -> Find
     value, lead = text[span[0] : span[1]], regex(_TRIMMINGS).sub("", gap)
     # English is also the language of code and logs, which mention hashes and names next to any word.
     is_english = text[max(noun[0] - 8, 0) : span[0]].isascii()
+    is_replaced = lead == " from" and text.startswith(" to ", span[1])
     if _names_another_field(lead):
         return None
     if _is_linked(text, noun, gap, lead, span[0]) or (not is_english and gap.endswith(_OPENING_QUOTES)):
@@ -112,7 +149,7 @@ def _announced(text: str, noun: Span, gap: str, span: Span, held: Holds) -> Find
             return None
     elif (
         text.startswith(":", span[1])
-        or _ends_with(pattern_of("owners"), lead)
+        or (_ends_with(pattern_of("owners"), lead) and not is_replaced)
         or not (
             _is_unmistakable(value, held) if is_english else _is_unmistakable(value, Holds.PASSWORD) or is_hash(value)
         )
@@ -186,6 +223,7 @@ def said_before(text: str, noun: Span, held: Holds) -> Finding | None:
     if held is Holds.PASSWORD and (is_direct or is_variable or not regex(r"[a-z\d_.-]+").fullmatch(value)):
         return judged(text, span, held, Place.DOUBTFUL)
     is_likely = _is_unmistakable(value, Holds.TOKEN if held is Holds.PERHAPS_KEY and is_direct else held)
+    is_likely = is_likely or (is_direct and held is Holds.TOKEN and is_hash(value) and "-" in value)  # a uuid
     return judged(text, span, held, Place.DOUBTFUL) if is_likely else None
 
 
@@ -199,7 +237,8 @@ def _beside_noun(held: Holds, text: str, at: int) -> Iterator[Finding | None]:
             return
         end = ending.end()
     yield said_before(text, (at, end), held)
-    yield said_after(text, (at, end), held)
+    yield (first := said_after(text, (at, end), held))
+    yield from said_next(text, first, held)
 
 
 @cache

@@ -42,7 +42,7 @@ class _Column:
                 return None
             at = line.end()
             if (cell := self._cell(text, *line.span(1))) or at == len(text):
-                return at, _in_cell(text, cell, self.held, self.words) if cell else []
+                return at, in_cell(text, cell, self.held, self.words) if cell else []
             if not line[1].strip(" ") and self.separator in ("|", _ALIGNED):
                 return None
         return None
@@ -76,7 +76,7 @@ class _Inserted:
         values = list(regex(r"\s*((?:'[^']*'|\([^()]*\)|[^,'(])+),?").finditer(text, *row.span(1)))
         value = values[self.number].span(1) if self.number < len(values) else (0, 0)
         quoted = regex(r"(?:\w+\()?N?'((?:[^']|'')*)'").match(text, *value)
-        return row.end(), _in_cell(text, quoted.span(1), self.held, Place.LITERAL) if quoted else []
+        return row.end(), in_cell(text, quoted.span(1), self.held, Place.LITERAL) if quoted else []
 
 
 def _cells(text: str, start: int, end: int, separator: str) -> list[Span]:
@@ -94,7 +94,7 @@ def _cells(text: str, start: int, end: int, separator: str) -> list[Span]:
     return cells
 
 
-def _in_cell(text: str, cell: Span, held: Holds, words: Place) -> list[Finding]:
+def in_cell(text: str, cell: Span, held: Holds, words: Place) -> list[Finding]:
     value = text[cell[0] : cell[1]]
     place = Place.DOUBTFUL if " " in value else words if is_words(value) else Place.LITERAL
     finding = judged(text, cell, held, place)
@@ -125,12 +125,12 @@ def _under_heading(text: str, at: int) -> Iterator[Rows]:
     is_markdown = "|" in ruler and "+" not in ruler[2:]
     is_data = regex(_ACCOUNTS).search(heading) and ", " not in heading and not is_markdown
     for number, cell in enumerate(cells):
-        if cell[1] > at and (held := _held_under(text[cell[0] : cell[1]])):
+        if cell[1] > at and (held := held_under(text[cell[0] : cell[1]])):
             words = Place.LITERAL if is_data and number else Place.DOUBTFUL
             yield Rows(end, _Column(separator, len(cells), number, cell[0] - first, first > start, held, words))
 
 
-def _held_under(heading: str) -> Holds | None:
+def held_under(heading: str) -> Holds | None:
     return Holds.PASSWORD if regex(pattern_of("passwords")).fullmatch(heading) else holds(heading)
 
 
