@@ -2,18 +2,40 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+import jinja2
+from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
+from archive import __version__
 from archive.render import code, prose, wording
 from archive.render.inert import is_web_link
 from archive.render.safe import printable
+from archive.system.dirs import xdg_folder
+from archive.system.durable import write_file
 from archive.units import count, local_time
 
 _TEMPLATES = Path(__file__).with_name("templates")
+
+
+class _CompiledTemplates(BytecodeCache):
+    """Compiling the templates takes longer than most exports. A cache that cannot be used is no error."""
+
+    def _file(self, bucket: Bucket) -> Path:
+        return xdg_folder("XDG_CACHE_HOME", ".cache") / f"template-{__version__}-{jinja2.__version__}-{bucket.key}"
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, ValueError, UnpicklingError):
+            bucket.bytecode_from_string(self._file(bucket).read_bytes())
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            write_file(self._file(bucket), bucket.bytecode_to_string())
 
 
 def template(name: str) -> Template:
@@ -24,6 +46,7 @@ def template(name: str) -> Template:
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
         undefined=StrictUndefined,

@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 MOST_PROCESSES = 8  # beyond this the disk sets the pace, and each one costs memory
 BATCH = 4 << 20  # the weight, in bytes, that is worth a message to another process
+LARGE = 256 << 20  # such a job gets a process even on its own, so that its memory is given back afterwards
 AHEAD = 16  # batches for each process
 JOB = 64 << 10  # what any job weighs, whatever its size
 
@@ -35,9 +36,11 @@ def in_parallel(
         except Exception as error:
             return _portable(error)
 
-    batches = list(_batches([size(job) + JOB for job in jobs]))
+    weights = [size(job) + JOB for job in jobs]
+    batches = list(_batches(weights))
     processes = min(cores(), len(batches), MOST_PROCESSES)
-    results = _forked(run, batches, processes) if processes > 1 else map(run, range(len(jobs)))
+    should_fork = processes > 1 or sum(weights) > LARGE
+    results = _forked(run, batches, processes) if should_fork else map(run, range(len(jobs)))
     return zip(jobs, results, strict=True)
 
 
