@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from archive.capture.changes import ChangeDetector, change_detectors
 from archive.capture.memory import LivePlaces, capture_memory
 from archive.capture.rescue import replace_rescued_days, rescue_prompts
-from archive.capture.sessions import capture
 from archive.claude.files.live import LiveSession
 from archive.context import Context
 from archive.maintenance.arrivals import process_arrivals
@@ -134,6 +133,8 @@ def _capture_sessions(
     pending = [each for each in pending if not only or each.live.id in only]
     safe, changing = live - {each.live.id for each in behind}, set[str]()
     if pending:
+        from archive.capture.sessions import capture  # most runs have nothing to archive
+
         captured = capture(writer, changes, pending, progress)
         result.written += captured.written
         result.size += captured.size

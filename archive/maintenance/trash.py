@@ -1,7 +1,6 @@
 """The trash: what was pruned here, or removed on another machine, stays there for a week and can be brought back."""
 
 from archive.capture.changes import change_detectors
-from archive.capture.sessions import capture_now
 from archive.context import Context
 from archive.memory_ids import Cutoff
 from archive.snapshots.check_replacements import check_replacements
@@ -45,6 +44,8 @@ def undo_prune(writer: Writer) -> set[str]:
     replaced = [each.snapshot for each in trash_contents(writer.context) if each.removal.verb == "replaced"]
     writer.mark([name for each in replaced for name in writer.catalog.marks.unreplace(each)])
     apply_marks(writer)
+    from archive.capture.sessions import capture_now  # most runs only empty the trash
+
     capture_now(writer, blocked)
     return sessions
 

@@ -1,6 +1,5 @@
 """Every write to the archive's folder, in the order that keeps a snapshot whole through a crash."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -29,6 +28,8 @@ class FolderWriter:
 
     def stage(self, session: str, ended: int, encrypted: Iterable[bytes]) -> Staged:
         """This is the only method that a forked process may call."""
+        import hashlib  # slow to import, and most runs write nothing
+
         digest = hashlib.sha256()
 
         def hashed() -> Iterator[bytes]:
