@@ -2,7 +2,7 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.list_command import print_sessions
-from archive.cli.mirroring import follow
+from archive.cli.mirroring import catch_up, follow
 from archive.cli.output import report, say
 from archive.cli.results import short_ids
 from archive.errors import ArchiveError, UsageError
@@ -28,9 +28,10 @@ def command(selection: Selection, yes: bool) -> int:
     if not selection:
         raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
     context = options.open_context()
+    status = 0 if selection.ids else catch_up(context)
     prepare_to_forget(context)
     sessions, untested = select_everywhere(context, selection, live=True)
-    status = report(untested)
+    status |= report(untested)
     if not sessions:
         if any(each.session in context.catalog.marks.forgotten for each in context.catalog.listed):
             with writing(context) as writer:

@@ -33,11 +33,26 @@ def follow(context: Context) -> int:
     return 0
 
 
+def catch_up(context: Context) -> int:
+    """Selectors can be tested only on what this machine has, so fetch the rest first. Returns the exit status."""
+    if context.settings.mirror:
+        from archive.maintenance.mirror import fetch
+
+        try:
+            with progress("Fetching") as update:
+                fetch(context, context.settings.mirror, update)
+        except (ArchiveError, OSError) as error:
+            complain(error)
+            say("Sessions that are only on the mirror are left out. To include them, run this again when it works.")
+            return 1
+    return 0
+
+
 def exchange(context: Context, address: str, *, is_new: bool = False, retry: bool = False) -> "Mirrored":
-    """Run the mirror with a progress bar, and tell the user if that moves anything to the trash."""
+    """Run the mirror with a progress bar, and tell the user what other machines removed or brought back."""
     from archive.maintenance.mirror import mirror
 
-    before = removed_elsewhere(context)
+    before = {each.cause for each in news_from_elsewhere(context)}
     try:
         with progress("Fetching") as update:
             return mirror(context, address, update, is_new=is_new, retry=retry)

@@ -54,11 +54,8 @@ def mirror(
         try:
             check_place(context.settings, address)
             exchange = _Exchange(context, Remote(address, last.rclone))
-            if is_known and not is_new and not exchange.there.label:
-                raise ArchiveError(
-                    f"The mirror is not where it was, at {address}.",
-                    "Plug in its drive, or start it again with `archive mirror REMOTE`.",
-                )
+            if is_known and not is_new:
+                exchange.require_label()
             result = exchange.run(last.mirror_keys.split() * is_known, progress, retry=retry)
         except (ArchiveError, OSError):
             if address == context.settings.mirror:
@@ -74,13 +71,35 @@ def mirror(
     return result
 
 
+def fetch(context: Context, address: str, progress: Progress = no_progress) -> None:
+    """Only the first half of a run, for a command that may be about to remove what a whole run would send."""
+    with lock(context.dirs.state / "mirror.lock", waiting_message=_WAITING):
+        last = context.manifest.activity()
+        is_known = last.mirror_address == context.keys.digest(address).hex()
+        check_place(context.settings, address)
+        exchange = _Exchange(context, Remote(address, last.rclone))
+        if is_known:
+            exchange.require_label()
+        exchange.take_marks(last.mirror_keys.split() * is_known)
+        if error := download(context, exchange.remote, exchange.there.files, progress, retry_refused=False).error:
+            raise error
+
+
 class _Exchange:
     def __init__(self, context: Context, remote: Remote) -> None:
         self._context, self.remote = context, remote
         self.there: Listing = list_remote(remote)
         self._files = list(self.there.files)  # kept up to date as files are sent and deleted
 
-    def run(self, earlier_keys: Sequence[str], progress: Progress, *, retry: bool) -> Mirrored:
+    def require_label(self) -> None:
+        if not self.there.label:
+            raise ArchiveError(
+                f"The mirror is not where it was, at {self.remote.address}.",
+                "Plug in its drive, or start it again with `archive mirror REMOTE`.",
+            )
+
+    def take_marks(self, earlier_keys: Sequence[str]) -> Label:
+        """Returns the label that the mirror should have."""
         context, theirs = self._context, self.there.label
         own_key = str(context.access.recipients()[0])
         if theirs:
@@ -88,7 +107,11 @@ class _Exchange:
         with writing(context) as writer:
             writer.copy_marks(sorted(Marks(self.there.marks).names - writer.catalog.marks.names))
             apply_marks(writer)
-        result = Mirrored(merge_labels(context.label, theirs, earlier_keys, own_key) if theirs else context.label)
+        return merge_labels(context.label, theirs, earlier_keys, own_key) if theirs else context.label
+
+    def run(self, earlier_keys: Sequence[str], progress: Progress, *, retry: bool) -> Mirrored:
+        context, theirs = self._context, self.there.label
+        result = Mirrored(self.take_marks(earlier_keys))
         result.was_upgraded = bool(theirs and theirs.format < result.label.format)
 
         # Deletions come first, because a full mirror may accept nothing until they are done.

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from kit import Live
-from proof.evidence import SECRET, redact
+from proof.evidence import SECRET, needs_rclone, partner, redact
 
 COPIES = {
     "Dropbox": lambda path: path.with_name(path.stem + " (Kim's conflicted copy 2026-03-31).age"),
@@ -106,3 +106,31 @@ def test_a_project_takes_the_sessions_that_only_their_folder_ties_to_it(machine,
     assert "Forgot 2 sessions" in machine.run("forget", "--project", project, "--yes").err
     machine.run("sync")
     assert machine.ids() == [namesake.id]
+
+
+@needs_rclone
+def test_a_selector_reaches_what_is_only_on_the_mirror(machine, tmp_path):
+    machine.run("mirror", remote := tmp_path / "remote")
+    other = partner(machine, remote)
+    kept, _ = other.session(), other.session(project="/work/acme")
+    other.note("a note", project="/work/acme")
+    other.run("sync")
+    other.run("mirror")
+    machine.session(project="/work/acme")
+    unplugged = remote.rename(tmp_path / "unplugged")
+    machine.run("sync", status=None)
+    unplugged.rename(remote)
+    machine.run("forget", "--project", "/work/acme", status=1)
+    assert len(list(remote.rglob("*.age"))) == 3, "what is about to be forgotten must not be sent"
+    assert "Forgot 2 sessions and 1 memory version" in machine.run("forget", "--project", "/work/acme", "--yes").err
+    assert machine.ids() == [kept.id] and len(list(remote.rglob("*.age"))) == 1
+
+
+@needs_rclone
+def test_a_selector_says_that_it_cannot_reach_an_unplugged_mirror(machine, tmp_path):
+    machine.session()
+    machine.run("sync")
+    machine.run("mirror", remote := tmp_path / "remote")
+    remote.rename(tmp_path / "unplugged")
+    assert "only on the mirror" in machine.run("forget", "--all", "--yes", status=1).err
+    assert machine.stored() == b"" and not remote.exists()
