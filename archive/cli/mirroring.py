@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from archive.cli.output import complain, progress, say
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.maintenance.arrivals import removed_elsewhere
+from archive.maintenance.arrivals import news_from_elsewhere
 from archive.memory_ids import count_sessions
 from archive.settings import is_remote
 from archive.setup import problems
@@ -58,8 +58,9 @@ def exchange(context: Context, address: str, *, is_new: bool = False, retry: boo
             return mirror(context, address, update, is_new=is_new, retry=retry)
     finally:
         problems.update_notice(context)
-        if (removed := removed_elsewhere(context)) and not (before and before.cause == removed.cause):
-            say(f"{removed.cause} {removed.remedy}")
+        for news in news_from_elsewhere(context):
+            if news.cause not in before:
+                say(f"{news.cause} {news.remedy}")
 
 
 def typed_address(context: Context, typed: str) -> str:

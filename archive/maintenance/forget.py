@@ -4,8 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from archive.capture.rescue import prompts_to_forget
 from archive.context import Context
 from archive.errors import LockedError
+from archive.maintenance.arrivals import watch_forgotten
 from archive.maintenance.copy_in import recover_copies
 from archive.memory_ids import Cutoff, MemoryId
 from archive.recall.index import remove_from_index
@@ -40,6 +42,7 @@ def forget(writer: Writer, sessions: Sequence[str]) -> None:
     delete_other_copies(writer, forgotten)
     apply_marks(writer)
     remove_from_index(context, sorted(forgotten))
+    watch_forgotten(context)
     context.manifest.set_failures({}, forgotten)
     context.log("forgot", sessions=sorted(forgotten))
 

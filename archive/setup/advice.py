@@ -8,7 +8,7 @@ from pathlib import Path
 
 from archive.claude.files.sources import find_sources, unnamed_cowork_patterns
 from archive.context import Context
-from archive.maintenance.arrivals import awaiting_the_key, removed_elsewhere
+from archive.maintenance.arrivals import awaiting_the_key, news_from_elsewhere
 from archive.maintenance.redact_again import with_older_rules
 from archive.settings import is_remote
 from archive.setup import key_sheet
@@ -20,8 +20,7 @@ _MIRROR = "Keep a copy on another drive or an rclone remote: `archive mirror REM
 
 
 def advice(context: Context) -> Iterator[Problem]:
-    if removed := removed_elsewhere(context):
-        yield Problem(removed.cause, removed.remedy)
+    yield from (Problem(each.cause, each.remedy) for each in news_from_elsewhere(context))
     yield from about_sources(context)
     for key in context.manifest.activity().keys_removed_elsewhere.split():
         if key in context.label.keys:

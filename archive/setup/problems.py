@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.maintenance.arrivals import removed_elsewhere
+from archive.maintenance.arrivals import news_from_elsewhere
 from archive.maintenance.prune import withheld_prune
 from archive.memory_ids import is_memory
 from archive.setup import hook_activity, startup_warning
@@ -64,11 +64,10 @@ def update_notice(context: Context) -> None:
 
 
 def post_notice(context: Context) -> None:
-    problem, news = next(problems(context, MIRROR_PATIENCE), None), ""
+    problem = next(problems(context, MIRROR_PATIENCE), None)
     # Another machine may prune every day, so this is not repeated for the whole week. `status` goes on showing it.
-    removed = removed_elsewhere(context)
-    if removed and hook_activity.last_interactive_startup(context.dirs.state) < removed.latest + HOUR:
-        news = f"{removed.cause} {removed.remedy}"
+    shown = hook_activity.last_interactive_startup(context.dirs.state)
+    news = " ".join(f"{e.cause} {e.remedy}" for e in news_from_elsewhere(context) if shown < e.latest + HOUR)
     if problem or news:
         startup_warning.post(context.dirs.state, problem.cause if problem else "", news)
     else:

@@ -412,3 +412,18 @@ def test_a_lost_manifest_does_not_make_our_own_forget_look_like_another_machines
     machine.run("sync")
     assert "Everything is safe" in machine.run("status").out
     machine.run("prune", "--undo", status=1)
+
+
+def test_a_forget_that_is_undone_elsewhere_is_reported_for_a_week(machine, pair):
+    live = machine.session()
+    machine.run("forget", live.id, "--yes")
+    forge_marks(pair.there, f"{live.id}.unforgotten.9")
+    pair.receive()
+    machine.hook()
+    assert f"archive forget {live.id}" in notice(machine)
+    assert f"archive forget {live.id}" in machine.run("status").out
+    machine.days_ahead = 8
+    assert live.id not in machine.run("status").out
+    machine.days_ahead = 0
+    machine.run("forget", live.id, "--yes")
+    assert not notice(machine) and live.id not in machine.ids()
