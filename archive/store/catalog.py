@@ -160,6 +160,9 @@ class Catalog:
             with suppress(ArchiveError), self.open(snapshot, shelf) as (meta, reader):
                 messages[digest] = self._count_messages(next(reader.files(meta))[1])
         found.sort(key=lambda e: (messages[e.meta.files[0].blake3], e.meta.records, *recency(e)), reverse=True)
+        # Anyone can write a longer branch, so a signed conversation comes before every unsigned one.
+        spoken = {digest for digest in transcripts if messages[digest] or len(transcripts) == 1}
+        found.sort(key=lambda e: not (e.meta.is_signed and e.meta.files[0].blake3 in spoken))
         # An unsigned snapshot comes last if the user has undone its replacement of another.
         found.sort(key=lambda e: not e.meta.is_signed and e.snapshot.hash in self.marks.rejected_replacements)
 

@@ -427,3 +427,12 @@ def test_a_forget_that_is_undone_elsewhere_is_reported_for_a_week(machine, pair)
     machine.days_ahead = 0
     machine.run("forget", live.id, "--yes")
     assert not notice(machine) and live.id not in machine.ids()
+
+
+def test_a_longer_branch_that_is_not_signed_is_restored_only_on_request(machine, old, pair):
+    said = ({"type": "user", "uuid": f"u{n}", "message": {"content": "word_forged"}} for n in range(9))
+    forged = forge_transcript(pair.there, old, b"".join(compact(each) + b"\n" for each in said))
+    pair.receive()
+    assert restores_as_it_was(machine, old)
+    machine.run("restore", old.id, "--snapshot", hash_of(forged), "--force")
+    assert b"word_forged" in old.path.read_bytes()
