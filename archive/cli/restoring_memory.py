@@ -96,7 +96,9 @@ def restore_chosen(
             # known to have grown out of what was restored.
             if roots := {each.root for each in results if force or each.written}:
                 archive_now(writer, roots)
-    if not to:
+    if to:
+        _name_old_copies(context, results)
+    else:
         _name_absent_projects(context, results, "restore --all" if only_missing else "memory restore")
     catalog = context.catalog
     if any(is_memory(each.session) for each in catalog.lost):
@@ -126,6 +128,14 @@ def _explain(result: RestoredMemory) -> None:
     if result.choice.is_unrelated:
         say(f"Another machine has its own versions of files in {one_line(pretty(result.root))}. To use those:")
         say(f"  archive memory restore {version.id} --force")
+
+
+def _name_old_copies(context: Context, results: Sequence[RestoredMemory]) -> None:
+    """A restore deletes nothing, and the old path may still be in use."""
+    old = {context.dirs.claude / e.choice.version.place.path for e in results if e.choice.version.place.folder}
+    for root in sorted(old):
+        if any(root.glob("*")) and not any(root.resolve() == each.root.resolve() for each in results):
+            say(f"{one_line(pretty(root))} still has its own copy. Delete it if you no longer use the old path.")
 
 
 def _name_absent_projects(context: Context, results: Sequence[RestoredMemory], command: str) -> None:

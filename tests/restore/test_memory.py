@@ -224,3 +224,12 @@ def test_an_edit_of_restored_memory_is_not_offered_the_older_version(machine):
     (second.claude / "CLAUDE.md").write_text("old, and edited")
     second.run("sync")
     assert "--force" not in second.run("restore", "--all").err
+
+
+def test_a_move_names_the_copy_that_stays_in_the_old_folder(machine, tmp_path):
+    note = machine.note("a note")
+    machine.run("sync")
+    moving = "memory", "restore", "--project", "/work/shop", "--to"
+    assert f"{FOLDER} still has" in machine.run(*moving, tmp_path / "new").err and note.exists()
+    note.unlink()
+    assert "still has" not in machine.run(*moving, tmp_path / "newer").err
