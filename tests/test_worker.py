@@ -9,6 +9,7 @@ import pytest
 from kit import Live
 from proof.evidence import needs_rclone
 
+from archive.capture.sessions import TIME_LIMIT, TIME_LIMIT_PER_MB
 from archive.setup.hook_activity import Heartbeat
 from archive.system.dirs import Dirs
 from archive.system.lock import lock
@@ -75,13 +76,21 @@ def test_a_long_job_renews_its_deadline_as_it_goes(machine, tmp_path, monkeypatc
         machine.session()
     (tmp_path / "ticket").touch()
     heartbeat, beats = Heartbeat(tmp_path / "ticket"), []
-    monkeypatch.setattr(heartbeat, "beat", lambda: beats.append(1))
+    monkeypatch.setattr(heartbeat, "beat", lambda *_: beats.append(1))
     if job == "capture":
         jobs.capture(Dirs.from_environment(), [], heartbeat)
     else:
         machine.run("sync")
         jobs.index(Dirs.from_environment(), heartbeat)
     assert len(beats) > 3
+
+
+def test_a_large_session_is_not_reported_while_it_is_within_its_time_limit(tmp_path):
+    (ticket := tmp_path / "ticket").touch()
+    heartbeat, size = Heartbeat(ticket), 500 * 10**6
+    for done in (0, size):  # a merge may follow the capture
+        heartbeat.progress(done, size)
+        assert int(ticket.read_bytes().split()[0]) > time.monotonic() + TIME_LIMIT + 500 * TIME_LIMIT_PER_MB
 
 
 @needs_rclone

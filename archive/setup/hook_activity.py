@@ -8,6 +8,8 @@ from pathlib import Path
 from archive.system.dirs import Dirs
 from hook.__main__ import PATIENCE, is_abandoned, promise_progress, stalled_process
 
+PATIENCE_PER_MB = 2  # seconds, which is what a session may take before it is stopped
+
 _INTERACTIVE = "interactive-startup"
 
 
@@ -20,8 +22,9 @@ class Heartbeat:
     def beat(self, next_within: float = PATIENCE) -> None:
         promise_progress(self._ticket, os.getpid(), next_within)
 
-    def progress(self, _done: int, _total: int) -> None:
-        self.beat()
+    def progress(self, _done: int, total: int) -> None:
+        """Nothing is reported while one session is archived or merged, and it may be all of the `total` bytes."""
+        self.beat(PATIENCE + PATIENCE_PER_MB * total / 10**6)
 
 
 def abandoned_tickets(state: Path) -> list[Path]:
