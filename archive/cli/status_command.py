@@ -87,7 +87,7 @@ def _print(found: Status) -> None:
 
 
 def _print_not_archived(paths: list[str]) -> None:
-    print("\nNot archived, because they belong to no session, are links, or cannot be read:")
+    print("\nNot archived, because they belong to no session, are links, cannot be read, or are too large or not text:")
     for path in paths[:MOST_NAMED]:
         print(f"  {one_line(pretty(path))}")
     if len(paths) > MOST_NAMED:
