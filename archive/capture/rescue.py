@@ -4,7 +4,7 @@ The prompts are stored as records beside an empty transcript. A real transcript 
 """
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import msgspec
 from blake3 import blake3
 
-from archive.capture.changes import RUNNING, ChangeDetector
+from archive.capture.changes import RUNNING, ChangeDetector, change_detectors
 from archive.capture.exclusion import excludes
 from archive.capture.time_limit import work_limit
 from archive.claude.files import layout
@@ -99,6 +99,33 @@ def replace_rescued_days(writer: Writer) -> None:
         context.manifest.record_scan(_COMPARED, set(near))
 
 
+def readable_history(changes: ChangeDetector, leave_out: Container[str | None] = ()) -> dict[str, list[Prompt]]:
+    """The prompts of each session. A container's history often belongs to another user, which `sync` reports."""
+    with suppress(PermissionError):
+        if history := find_history(changes.claude_dir, follow_links=not changes.is_source):
+            return by_session(history, leave_out)
+    return {}
+
+
+def prompts_to_forget(context: Context, sessions: set[str]) -> list[str]:
+    """The ids of the prompts that old clients recorded for these sessions, in days that are not forgotten whole.
+
+    Only a transcript tells which session such a prompt belongs to, so they must be marked before it is deleted.
+    """
+    from archive.capture.unmatched_prompts import without_transcripts
+
+    found, detectors = list[str](), list(change_detectors(context))
+    for changes in detectors:
+        typed = readable_history(changes, leave_out=sessions | context.catalog.marks.forgotten)
+        if days := {day: prompts for day, prompts in typed.items() if not prompts[0].session_id}:
+            live = [each for detector in detectors for each in detector.scan(sessions).sessions]
+            rest = without_transcripts(context, days, live, only=sessions)
+            for day, prompts in days.items():
+                others = {each.timestamp for each in rest.get(day, ())}
+                found += (_uuid(day, e) for e in prompts if e.timestamp not in others and not e.is_slash_command)
+    return found
+
+
 def _stamp(context: Context, changes: ChangeDetector, history: LiveFile, transcripts: set[str]) -> bytes:
     catalog, settings = context.catalog, context.settings
     counts = len(catalog.marks.names), len(catalog.missing), len(catalog.sound), context.keys.is_locked
@@ -143,8 +170,15 @@ def _choose(
     if any(not prompts[0].session_id for prompts in chosen.values()):
         from archive.capture.unmatched_prompts import without_transcripts
 
-        chosen = without_transcripts(context, chosen, live)
+        chosen = without_transcripts(context, _without_forgotten(context, chosen), live)
     return chosen
+
+
+def _without_forgotten(context: Context, sessions: dict[str, list[Prompt]]) -> dict[str, list[Prompt]]:
+    if not (forgotten := context.catalog.marks.forgotten):
+        return sessions
+    rest = {session: [e for e in found if _uuid(session, e) not in forgotten] for session, found in sessions.items()}
+    return {session: prompts for session, prompts in rest.items() if prompts}
 
 
 def _is_excluded(context: Context, prompts: list[Prompt]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -40,14 +40,19 @@ _Job = tuple[str, int, Callable[[], Files]]
 
 
 def without_transcripts(
-    context: Context, sessions: dict[str, list[Prompt]], live: Sequence[LiveSession]
+    context: Context, sessions: dict[str, list[Prompt]], live: Sequence[LiveSession], only: Container[str] | None = None
 ) -> dict[str, list[Prompt]]:
-    """The same sessions, without the prompts that a live or an archived transcript of their project has."""
+    """The same sessions, without the prompts that a live or an archived transcript of their project has.
+
+    Of the archived transcripts, `only` those with some ids may count.
+    """
     unnamed = {session: prompts for session, prompts in sessions.items() if not prompts[0].session_id}
+    if not unnamed:
+        return sessions
     folders = {session: folder_name(prompts[0].project or "") for session, prompts in unnamed.items()}
     first, last = min(each[0].time for each in unnamed.values()), max(each[-1].time for each in unnamed.values())
     wanted = set(folders.values())
-    jobs = [job for job in _transcripts(context, live, first - DAY, last + LONGEST_SESSION) if job[0] in wanted]
+    jobs = [job for job in _transcripts(context, live, first - DAY, last + LONGEST_SESSION, only) if job[0] in wanted]
     said: dict[str, list[_Said]] = {folder: [] for folder in wanted}
     for (folder, _, _), outcome in in_parallel(lambda job: _prompts_in(job[2]()), jobs, lambda job: job[1]):
         said[folder] += () if isinstance(outcome, Exception) else outcome
@@ -102,16 +107,19 @@ def _without(context: Context, day: Described, said: dict[Snapshot, list[_Said]]
     return rest, matched
 
 
-def _transcripts(context: Context, live: Sequence[LiveSession], start: float, end: float) -> Iterator[_Job]:
+def _transcripts(
+    context: Context, live: Sequence[LiveSession], start: float, end: float, only: Container[str] | None
+) -> Iterator[_Job]:
     """The project folder, the size and a way to read each session that was last active between the two times."""
     for each in live:
         if each.transcript and start <= each.modified:
             yield each.folder, each.size, partial(read_session, each, [])
-    alive = {each.id for each in live if each.transcript}
+    alive = {each.id for each in live if each.transcript and only is None}
     for shelf in (KEPT, TRASH) if context.access.can_read() else ():
         for snapshot in context.folder.snapshots(shelf):
             with suppress(ArchiveError):
-                if snapshot.session not in alive and start <= snapshot.ended <= end:
+                is_wanted = snapshot.session not in alive and (only is None or snapshot.session in only)
+                if is_wanted and start <= snapshot.ended <= end:
                     meta = context.catalog.read_meta(snapshot, shelf)
                     if meta.records and meta.kind == "session":
                         yield folder_of(meta), meta.size, partial(_load, context, snapshot, shelf)

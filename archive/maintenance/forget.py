@@ -37,7 +37,7 @@ def forget(writer: Writer, sessions: Sequence[str]) -> None:
         parents = find_parents(context, context.folder.snapshots(shelf), shelf)
         forgotten |= {part.session for part, parent in parents.items() if parent in forgotten}
     live_memory = {str(MemoryId(series, 0)) for series in by_series(forgotten)}
-    ids = *_cutoffs(writer, forgotten), *sorted(forgotten - live_memory)
+    ids = *_cutoffs(writer, forgotten), *prompts_to_forget(context, forgotten), *sorted(forgotten - live_memory)
     writer.mark([writer.catalog.marks.forget(each) for each in ids])
     delete_other_copies(writer, forgotten)
     apply_marks(writer)

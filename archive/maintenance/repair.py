@@ -1,6 +1,7 @@
 """Repair damaged and missing snapshots from the live files, when no copy with the same bytes can be had."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from archive.capture.changes import change_detectors
@@ -46,5 +47,6 @@ def _capture_the_rest(writer: Writer, ids: set[str]) -> None:
     for changes, sessions in folders:
         if pending := changes.pending([each for each in sessions if each.id in ids], changes.records(ids)):
             capture(writer, changes, pending)
-        capture_memory(writer, LivePlaces(writer.context, changes, sessions))
-        rescue_prompts(writer, changes, [each for _, found in folders for each in found])
+        with suppress(PermissionError):  # `sync` reports it
+            capture_memory(writer, LivePlaces(writer.context, changes, sessions))
+            rescue_prompts(writer, changes, [each for _, found in folders for each in found])

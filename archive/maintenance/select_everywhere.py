@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from archive.capture.changes import ChangeDetector, change_detectors
+from archive.capture.rescue import readable_history
 from archive.claude.files.folder_name import folder_name
-from archive.claude.files.history import by_session, find_history
 from archive.claude.files.live import LiveSession
 from archive.claude.files.reading import first_cwd, read_session
 from archive.claude.files.repository import find_repository
@@ -154,7 +154,6 @@ def _live(sessions: list[LiveSession]) -> Iterator[_Unlisted]:
 
 def _in_history(changes: ChangeDetector) -> Iterator[_Unlisted]:
     """Prompts that have not been rescued yet would bring a forgotten project back."""
-    if history := find_history(changes.claude_dir, follow_links=not changes.is_source):
-        for session, prompts in by_session(history).items():
-            if not all(each.is_slash_command for each in prompts):
-                yield _Unlisted(session, prompts[-1].time, partial(_place, prompts[0].project or ""), dict)
+    for session, prompts in readable_history(changes).items():
+        if not all(each.is_slash_command for each in prompts):
+            yield _Unlisted(session, prompts[-1].time, partial(_place, prompts[0].project or ""), dict)

@@ -210,3 +210,19 @@ def test_a_transcript_that_arrives_later_takes_the_place_of_lines_without_an_id(
     machine.run("forget", first, second, "--yes")
     machine.run("sync"), machine.run("verify")
     assert machine.stored() == b""
+
+
+@pytest.mark.parametrize("state", ["live", "archived", "archived and deleted"])
+def test_a_forgotten_session_of_an_old_client_does_not_return_as_prompts(machine, state):
+    live = machine.session("word_forgotten", days_ago=40)
+    machine.typed("word_forgotten", None)
+    machine.typed("word_other", None, days_ago=40.00001)
+    if state != "live":
+        machine.run("sync")
+    if state == "archived and deleted":
+        live.sweep()
+    machine.run("forget", live.id, "--yes")
+    live.sweep()
+    machine.lose_manifest()
+    machine.run("sync")
+    assert b"word_other" in machine.stored() and b"word_forgotten" not in machine.stored()

@@ -1,5 +1,7 @@
 """`forget` and `redact` reach every copy that this machine can see."""
 
+import errno
+import os
 import shutil
 
 import pytest
@@ -134,3 +136,21 @@ def test_a_selector_says_that_it_cannot_reach_an_unplugged_mirror(machine, tmp_p
     remote.rename(tmp_path / "unplugged")
     assert "only on the mirror" in machine.run("forget", "--all", "--yes", status=1).err
     assert machine.stored() == b"" and not remote.exists()
+
+
+def test_a_history_that_cannot_be_read_stops_neither_forget_nor_repair(machine):
+    def deny():
+        def guarded(path, *arguments, real=os.open, **options):
+            if str(path).endswith("history.jsonl"):
+                raise PermissionError(errno.EACCES, "Permission denied", path)
+            return real(path, *arguments, **options)
+
+        os.open = guarded
+
+    unwanted, lost = machine.session(project="/work/acme"), machine.session()
+    machine.run("sync")
+    machine.typed("hello", None)
+    machine.run("forget", "--project", unwanted.project, "--yes", before=deny)
+    machine.snapshots(lost)[0].unlink()
+    machine.run("verify", "--repair", before=deny)
+    assert machine.ids() == [lost.id]
