@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from archive.redact.engine.echoes import Echoes, readings
+from archive.redact.engine.known_values import KnownValues, readings
 from archive.redact.engine.rule import as_bytes, as_text
 from archive.redact.engine.windows import windows
 from archive.redact.judging.values import spreads
@@ -24,12 +24,12 @@ def decoded(value: str) -> bytes:
 class Occurrences:
     def __init__(self, values: Iterable[str]) -> None:
         self._values = {_as_scanned(value): value for value in values}
-        self._echoes = Echoes({text: text for text in self._values}) if self._values else None
+        self._known_values = KnownValues({text: text for text in self._values}) if self._values else None
 
     def within(self, chunks: Iterable[bytes]) -> set[str]:
-        if not self._echoes:
+        if not self._known_values:
             return set()
-        edits = (edit for window in windows(chunks, whole_lines=False) for edit in self._echoes.in_window(window))
+        edits = (edit for window in windows(chunks, whole_lines=False) for edit in self._known_values.in_window(window))
         return {self._values[edit.secret] for edit in edits}
 
 

@@ -11,11 +11,11 @@ from zlib import crc32
 from archive.errors import ArchiveError
 from archive.redact.engine import layers
 from archive.redact.engine.decoding import unescaped
-from archive.redact.engine.echoes import Echoes, readings
 from archive.redact.engine.edits import PackedEdits, widest
 from archive.redact.engine.finder import Finder
-from archive.redact.engine.follower import Follower
+from archive.redact.engine.known_values import KnownValues, readings
 from archive.redact.engine.records import Edit, harmless, is_json, outside_markers
+from archive.redact.engine.rows_and_results import RowsAndResults
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, as_bytes, as_text, regex
 from archive.redact.engine.windows import Window, windows
 from archive.redact.judging.lookalikes import lookalike
@@ -96,7 +96,7 @@ class _Known:
 class _File:
     def __init__(self) -> None:
         self.size = 0
-        self.found = PackedEdits()  # by the rules, apart from what will be found again as an echo
+        self.found = PackedEdits()  # by the rules, apart from what will be found again as a known value
         # These two are known after the first whole `apply`.
         self.edited_windows: set[int] | None = None
         self.removed: dict[str, list[int]] = {}  # the first places of each secret
@@ -123,15 +123,15 @@ class Redaction:
         self._named |= {line: value for value in named for line in _long_lines(value)}
         self._spreading: dict[str, str] = {}  # a value to remove everywhere, and the secret it belongs to
         self._project = ""  # the transcript's path, which holds the project's and the session's id
-        self._echoes: Echoes | None = None
+        self._known_values: KnownValues | None = None
 
     def scan(self, name: str, chunks: Iterable[bytes]) -> None:
-        file, follower = _File(), Follower(json=is_json(name))
+        file, pending = _File(), RowsAndResults(json=is_json(name))
         self._project = self._project or _dashed(name)
-        for window in windows(chunks, whole_lines=follower.json):
+        for window in windows(chunks, whole_lines=pending.json):
             finding = None
-            own = self._user_rules.in_window(window, json=follower.json)
-            for finding in chain(own, self._finder.in_window(window, follower)):
+            own = self._user_rules.in_window(window, json=pending.json)
+            for finding in chain(own, self._finder.in_window(window, pending)):
                 if not (known := self._learn(finding)):
                     continue
                 known.found_at = known.found_at or (name, finding.start)
@@ -237,17 +237,19 @@ class Redaction:
         return spreads(form, finding.confidence) and _dashed(form) not in self._project
 
     def _forget_edits(self) -> None:
-        if self._echoes:
-            self._echoes = None
+        if self._known_values:
+            self._known_values = None
             for file in self._files.values():
                 file.edited_windows, file.removed = None, {}
 
     def _edits(self, name: str, window: Window) -> Iterator[Edit]:
         """All the edits of a window, in order, with places in the window."""
-        if not self._echoes:
-            self._echoes = Echoes(self._named | self._spreading, sum(file.size for file in self._files.values()))
+        if not self._known_values:
+            self._known_values = KnownValues(
+                self._named | self._spreading, sum(file.size for file in self._files.values())
+            )
         edits = outside_markers(
-            window.data, merge(self._files[name].found.in_window(window), self._echoes.in_window(window))
+            window.data, merge(self._files[name].found.in_window(window), self._known_values.in_window(window))
         )
         return widest(harmless(window.data, edits) if is_json(name) else edits)
 

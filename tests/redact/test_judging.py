@@ -11,7 +11,7 @@ from archive.redact.judging.languages import LANGUAGES
 from archive.redact.judging.lookalikes import lookalike
 from archive.redact.judging.places import Place
 from archive.redact.judging.randomness import looks_random
-from archive.redact.rules.senses import OTHER_THINGS, SENSES, sense_of
+from archive.redact.rules.word_meanings import OTHER_THINGS, USAGES, usage_of
 
 ROWS = [
     *((row, Place.LITERAL) for row in (*lookalikes.PLACEHOLDERS, *lookalikes.REFERENCES, *lookalikes.CODE)),
@@ -83,10 +83,10 @@ def test_text_in_a_field_for_binary_data_is_redacted(redactor, block, rng):
     assert not leaks(secret, redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT])
 
 
-@pytest.mark.parametrize("sense", [*chain(*SENSES.values()), *OTHER_THINGS], ids=lambda sense: sense.name)
-def test_each_sense_of_a_word_is_the_first_to_fit_its_example(sense):
-    before, word, after = re.split("[‹›]", sense.example)
-    assert sense_of(before + word + after, (len(before), len(before + word))) is sense
+@pytest.mark.parametrize("usage", [*chain(*USAGES.values()), *OTHER_THINGS], ids=lambda usage: usage.name)
+def test_each_usage_of_a_word_is_the_first_to_fit_its_example(usage):
+    before, word, after = re.split("[‹›]", usage.example)
+    assert usage_of(before + word + after, (len(before), len(before + word))) is usage
 
 
 @pytest.mark.parametrize("rest", ["and the user is Walrus1987", "and the commit is <h32>", "on Walrus1987"])

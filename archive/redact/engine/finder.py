@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from blake3 import blake3
 
 from archive.redact.engine.decoding import EDGE, unescaped
-from archive.redact.engine.follower import Follower, rows_in
 from archive.redact.engine.layers import continued
 from archive.redact.engine.matcher import Matcher
+from archive.redact.engine.rows_and_results import RowsAndResults, rows_in
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, Opened, Question, Rows, Rule, Wrapped, as_bytes, as_text
 from archive.redact.engine.windows import Window
 from archive.redact.secrets import Confidence
@@ -34,19 +34,19 @@ class Finder:
         self._rules = [rule for _, rule in self._triggers]
         self._matcher = Matcher([trigger for trigger, _ in self._triggers])
 
-    def in_window(self, window: Window, follower: Follower) -> Iterator[Finding]:
+    def in_window(self, window: Window, pending: RowsAndResults) -> Iterator[Finding]:
         """The secrets that the window's own triggers lead to, with their places in the file."""
-        yield from follower.resume(window)
+        yield from pending.resume(window)
         for start, end in self._stretches(window):
             shift = window.offset + start
-            for result in self._in_stretch(window.data[start:end], follower.json):
+            for result in self._in_stretch(window.data[start:end], pending.json):
                 if isinstance(result, Finding):
                     yield result.moved((result.start, result.end), shift)
                 elif isinstance(result, Rows):
-                    yield from follower.follow(window, Rows(result.start + shift, result.read))
+                    yield from pending.follow(window, Rows(result.start + shift, result.read))
                 else:
-                    follower.ask(result)
-        yield from follower.answers(window)
+                    pending.ask(result)
+        yield from pending.answers(window)
 
     def _in_stretch(self, stretch: bytes, json: bool) -> list[Finding | Rows | Question]:
         key = json, blake3(stretch).digest()
@@ -61,9 +61,9 @@ class Finder:
         data, rules = window.data, self._rules
         first = last = earliest = latest = 0  # the stretch, and its first and last trigger
         for end, number in self._matcher.in_window(window):
-            _, _, before, after, gate = rules[number]
+            _, _, before, after, prefilter = rules[number]
             if not (end + after <= last and end - before >= first):
-                if gate and not gate(data, end):
+                if prefilter and not prefilter(data, end):
                     continue
                 if last and end - before <= last and end - first < _LONGEST_STRETCH:
                     # Where triggers are dense, a longer stride saves looking at each.
@@ -88,7 +88,7 @@ class Finder:
         for end, number in self._matcher.hits(plain):
             trigger, rule = self._triggers[number]
             at = plain.rfind(as_bytes(trigger.literal), 0, end) if trigger.tail else end - len(trigger.literal)
-            if at in done.get(rule.find, ()) or (rule.gate and not rule.gate(plain, end)):
+            if at in done.get(rule.find, ()) or (rule.prefilter and not rule.prefilter(plain, end)):
                 continue
             for result in rule.find(text, at):
                 if isinstance(result, Finding):

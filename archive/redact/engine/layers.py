@@ -45,7 +45,7 @@ _INSIDE_A_WORD = (
     r"(?:(?<=[^\\][\w=:-]\\u001b\[)|(?<=[\w=:-]\x1b\[)|(?<=\\\\u001b\[))"
     r"[\d;]*+[mK](?:(?:\\+u001b|\x1b)\[[\d;]*+[mK])*+[\w=:-]"
 )
-COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), gate=followed_by(_INSIDE_A_WORD))
+COLOURS = Rule([Trigger("\\u001b["), Trigger("\x1b[")], lambda _text, _at: (), prefilter=followed_by(_INSIDE_A_WORD))
 
 
 def _percent_encoded(text: str, at: int) -> Iterator[Wrapped]:

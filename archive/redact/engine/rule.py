@@ -79,7 +79,8 @@ class Rule(NamedTuple):
     find: Callable[[str, int], Iterable[Result | None]]
     before: int = 100  # how much text `find` needs on each side; words are never cut
     after: int = 200
-    gate: Callable[[bytes, int], object] | None = None  # a quick look at the trigger's end, before and after decoding
+    # A quick look at the trigger's end, before and after decoding.
+    prefilter: Callable[[bytes, int], object] | None = None
 
 
 @cache
@@ -98,7 +99,7 @@ def any_of(*patterns: str) -> str:
 
 
 def followed_by(pattern: str) -> Callable[[bytes, int], object]:
-    """A gate. It costs nothing at start-up, unlike a trigger's tail, but a little at each hit."""
+    """A prefilter. It costs nothing at start-up, unlike a trigger's tail, but a little at each hit."""
     return lambda raw, end: raw_regex(pattern).match(raw, end, end + 8192)
 
 

@@ -109,7 +109,7 @@ _FILE_FOLLOWS = rf"(?:(?:[^\s>]{{1,400}}+ ?){{1,2}}+>)? ?(?i:\S{{0,200}}?{TELLIN
 RULES = (
     Rule(map(Trigger, _BY_NAME), _asked_by_name, 1000, 600, followed_by(_NAME_FOLLOWS)),
     Rule([Trigger("file_path", rf'": ?"[^"]*(?i:{TELLING})[\w/-]*(?:\.txt)?"')], _asked_by_name, 600),
-    Rule(_WRITERS, _written_to_file, after=600, gate=followed_by(_FILE_FOLLOWS)),
+    Rule(_WRITERS, _written_to_file, after=600, prefilter=followed_by(_FILE_FOLLOWS)),
     _asked_for(Holds.TOKEN, _TOKEN_COMMANDS),
     _asked_for(Holds.PASSWORD, _PASSWORD_COMMANDS),
 )

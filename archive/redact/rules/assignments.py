@@ -6,12 +6,12 @@ from functools import lru_cache
 from archive.redact.engine.rule import SECRET, Result, Rule, Trigger, regex
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.values import judged
-from archive.redact.rules.gates import may_hold_list, may_hold_password, may_hold_token, token_follows
 from archive.redact.rules.links import linked_value
 from archive.redact.rules.lists import listed_under
 from archive.redact.rules.names import holds, name_at, names_an_action
-from archive.redact.rules.senses import meaning_of
+from archive.redact.rules.prefilters import may_hold_list, may_hold_password, may_hold_token, token_follows
 from archive.redact.rules.sentences import said_after, said_before, said_next
+from archive.redact.rules.word_meanings import meaning_of
 
 # An assignment, a member or a call, unlike a remark as in "the password (X)" or "PASSWORD(X)".
 _CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
@@ -67,7 +67,7 @@ _SHORT_PASSWORDS = "pswd psswd pswrd psswrd psword pssword paswd paswrd pasword 
 
 RULES = (
     # "tokens" alone is in every record's usage.
-    Rule(_words("tokens keys secrets", *_LISTS), _under_name, gate=may_hold_list),
+    Rule(_words("tokens keys secrets", *_LISTS), _under_name, prefilter=may_hold_list),
     Rule(_words("tokens keys secrets", " are "), _under_name, 200, 300, may_hold_token),
     Rule(_words("passw passphrase passcode kennwort contrasena wachtwoord"), _under_name, 200, 300),
     Rule(
@@ -104,6 +104,6 @@ RULES = (
             *_words("authorization auth( bearer,"),
         ],
         _under_name,
-        gate=token_follows,  # no sentence names a secret with these
+        prefilter=token_follows,  # no sentence names a secret with these
     ),
 )

@@ -19,7 +19,7 @@ class Context(NamedTuple):
     held: Holds = Holds.PASSWORD
     place: Place = Place.LITERAL
     before: int = 0
-    gate: str = ""  # for a frequent trigger, what must follow it in the raw bytes
+    prefilter: str = ""  # for a frequent trigger, what must follow it in the raw bytes
 
 
 def _at(*literals: str, caseless: bool = False) -> list[Trigger]:
@@ -76,7 +76,7 @@ CONTEXTS = (
         r"(?i)authorization[\"'\0\]]{0,2}(?: ?[:=,]|:? =>)? ?[\"'`\0\[]{0,2}"
         rf"(?!aws4|digest)[a-z][\w-]{{1,20}} (?:\w+=\"?(?=\w))?{_CREDENTIAL}",
         Holds.TOKEN,
-        gate=r"(?!: Bearer )(?! [a-z]+[,.:;])(?! [a-z]+ [a-z]+\b)",
+        prefilter=r"(?!: Bearer )(?! [a-z]+[,.:;])(?! [a-z]+ [a-z]+\b)",
     ),
     # commands
     Context(
@@ -84,7 +84,7 @@ CONTEXTS = (
         rf"(?:curl|https?|wget|xh)(?= ){_SAME_COMMAND}\s(?:-[ua]|--user|--proxy-user|--auth)"
         rf"[ =]*[\"']?(?![+<])[^\s:\"'\0]{{0,100}}[\"']?:(?:{_STRING}(?!\S)|({_WORD}{{1,200}}))",
         before=240,
-        gate=r"[ =]*[^\s:]{0,100}+:",
+        prefilter=r"[ =]*[^\s:]{0,100}+:",
     ),
     Context(_at(" -u ", " -u\t"), r" -u [\"']?([^\s:\"'\0]{12,200}):[\"']?\s", Holds.TOKEN),
     _option("-p", "mysql", "mariadb", "7z ", "7za ", "rar "),
@@ -137,13 +137,13 @@ CONTEXTS = (
         rf" \w+ (?:-\S+ )*{_ARGUMENT}(?= -| ?[|&;>]|[`\"']|[ \t]*{LINE_END})",
         Holds.TOKEN,
         Place.DOUBTFUL,
-        gate=r"(?:-\S+ )*[\\\"']*[^\s\"\\]{14}",
+        prefilter=r"(?:-\S+ )*[\\\"']*[^\s\"\\]{14}",
     ),
     Context(
         _at(" login "),
         rf"(?<=\w) login (?:[\w.@-]+ )?{_ARGUMENT}(?= -|`|{LINE_END})",
         Holds.RARELY_PASSWORD,
-        gate=r"(?:[\w.@-]+ )?[^\s]{0,20}?[\d!@#$%^&*]",
+        prefilter=r"(?:[\w.@-]+ )?[^\s]{0,20}?[\d!@#$%^&*]",
     ),
     Context(_at("ConvertTo-SecureString"), rf"ConvertTo-SecureString (?:-\w+ )*{_ARGUMENT}"),
     Context(
@@ -156,7 +156,9 @@ CONTEXTS = (
     Context(_at("AUTH "), rf"(?<=> )AUTH (?:\w+ )?{_ARGUMENT}", place=Place.DOUBTFUL),
     # statements and calls
     Context(
-        _at("identified ", caseless=True), rf"(?i)identified (?:with \S+ )?by {_STRING}", gate=r"(?i)with |by [\\'\"]"
+        _at("identified ", caseless=True),
+        rf"(?i)identified (?:with \S+ )?by {_STRING}",
+        prefilter=r"(?i)with |by [\\'\"]",
     ),
     Context(_at("IDENTIFIED BY "), rf"IDENTIFIED BY {_ARGUMENT}", place=Place.DOUBTFUL),
     Context(_at("mysqli_connect(", "new mysqli(", "new PDO("), rf"[\w ]+\((?:[^,()\n\0]{{1,160}}, ?){{2}}{_STRING}"),
@@ -164,7 +166,7 @@ CONTEXTS = (
         _at(*(user + end for user in ("root", "admin") for end in ('", ', "\\", "', "))),
         rf"(?<=, [\"'])\w+[\"'], {_STRING}\)",
         Holds.RARELY_PASSWORD,
-        gate=r"(?:\\*\", )?\\*[\"'][^\s\"']+[\"']\)",
+        prefilter=r"(?:\\*\", )?\\*[\"'][^\s\"']+[\"']\)",
     ),
     Context(_at("crypt('"), rf"(?<!\w)crypt\({_STRING}, ?gen_salt"),
     Context(_at("PASSWORD '", "with password '", "encrypted password '"), rf"[\w ]+{_STRING}"),
@@ -202,7 +204,9 @@ CONTEXTS = (
     ),
     _compared_with("passw(?:or)?d|pwd|secret", Holds.PASSWORD),
     _compared_with("token|api_?key", Holds.TOKEN),
-    Context(_at("assword:"), rf"assword: ?[\"'][\s{{]*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", gate=r' ?\\*["\']'),
+    Context(
+        _at("assword:"), rf"assword: ?[\"'][\s{{]*(?:\0,\0)?{GUTTER}send (?:-- )?\"({_WORD}+)", prefilter=r' ?\\*["\']'
+    ),
     Context(_at("::add-mask::"), rf"::add-mask::({_WORD}+)", place=Place.DOUBTFUL),
     # credential files
     Context(_at('{"username', '{\\"username'), r'\{"username": ?"[\w.-]+", ?"key": ?"(\w+)"\}', Holds.KEY),
@@ -214,7 +218,7 @@ CONTEXTS = (
         _at('"d"', '"d\\', '"k"', '"k\\'),
         r"\"[dk]\": ?\"([\w-]{22,1400})\"",
         Holds.TOKEN,
-        gate=r'[\\":\s]{2,20}[\w-]{22}',
+        prefilter=r'[\\":\s]{2,20}[\w-]{22}',
     ),
     Context(
         _at("AKIA", "ASIA"),
@@ -248,7 +252,7 @@ CONTEXTS = (
         _at("log in ", "login ", "sign in ", "logged in ", caseless=True),
         rf"(?i)(?:login|(?:log|logged|sign) in)(?: to \S+)? (?:as \S+ (?:with|using)|with \S+ and) {_ARGUMENT}",
         place=Place.DOUBTFUL,
-        gate="(?:as|to|with) ",
+        prefilter="(?:as|to|with) ",
     ),
 )
 
@@ -286,10 +290,12 @@ def _in_seed_phrase(text: str, at: int) -> Iterator[Finding]:
 
 RULES = (
     *(
-        Rule(c.triggers, partial(_in_context, c), 100 + c.before, 300, followed_by(c.gate) if c.gate else None)
+        Rule(
+            c.triggers, partial(_in_context, c), 100 + c.before, 300, followed_by(c.prefilter) if c.prefilter else None
+        )
         for c in CONTEXTS
     ),
     Rule([*_at("cookie", caseless=True), *_at(" -b ")], _in_cookies, after=2000),
-    Rule(_at("PIN"), _in_pin, gate=followed_by(r"[^\d\n]{1,16}\d{4}")),
+    Rule(_at("PIN"), _in_pin, prefilter=followed_by(r"[^\d\n]{1,16}\d{4}")),
     Rule(_at("mnemonic", "seed phrase", "seed_phrase", "recovery phrase", caseless=True), _in_seed_phrase, after=300),
 )

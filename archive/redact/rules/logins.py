@@ -71,7 +71,7 @@ def _between_words(raw: bytes, end: int) -> object:
 
 
 RULES = (
-    Rule(map(Trigger, [" / ", "admin/", "root/", *_USERS]), _after_user, 200, gate=_between_words),
-    Rule(map(Trigger, _BEFORE_A_SPACE), _after_user, gate=followed_by(r"(?:[\d.]{7,15} )?\w{1,40}+[!@#$%^&*]")),
-    Rule(triggers_for(_INTRODUCTIONS), _after_user, gate=followed_by(_PAIR_FOLLOWS)),
+    Rule(map(Trigger, [" / ", "admin/", "root/", *_USERS]), _after_user, 200, prefilter=_between_words),
+    Rule(map(Trigger, _BEFORE_A_SPACE), _after_user, prefilter=followed_by(r"(?:[\d.]{7,15} )?\w{1,40}+[!@#$%^&*]")),
+    Rule(triggers_for(_INTRODUCTIONS), _after_user, prefilter=followed_by(_PAIR_FOLLOWS)),
 )

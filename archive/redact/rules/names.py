@@ -9,7 +9,7 @@ from archive.redact.judging.places import Holds
 from archive.redact.judging.randomness import words
 from archive.redact.rules.spans import Span
 
-# For patterns of triggers and gates: every telling name holds one of these.
+# For patterns of triggers and prefilters: every telling name holds one of these.
 TELLING = "(?:pass|pw|psw|secret|token|key|cred)"
 
 _CHARACTERS = ascii_letters + digits + "_-"

@@ -13,7 +13,7 @@ from archive.redact.judging.randomness import is_clearly_random, looks_random, w
 from archive.redact.judging.shapes import can_only_be_password, is_hash, is_words
 from archive.redact.judging.values import judged
 from archive.redact.judging.vocabulary import ABOUT
-from archive.redact.rules.gates import has_candidate
+from archive.redact.rules.prefilters import has_candidate
 from archive.redact.rules.spans import GUTTER, NEXT_LINE, Span, bare_value, grouped_value, line_start, quoted_value
 
 _UNSPACED = "\xe3"  # Chinese, Japanese and Korean characters begin with this byte or a greater one

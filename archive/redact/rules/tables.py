@@ -158,7 +158,8 @@ def _under_statement(text: str, at: int, *, is_copy: bool) -> Iterator[Rows]:
             yield Rows(rest.end(), _Inserted(number, held))
 
 
-# The gate: a heading ends here, and the next line has the same separator or is a ruler. Or a statement's columns go on.
+# The prefilter: a heading ends here, and the next line has the same separator or is a ruler.
+# Or a statement's columns go on.
 _QUOTES = r"(?:\\*+[\"'`]|\*)*"
 _SEPARATOR = r"(?:[,;|\t]|\\+t|\xe2\x94[\x82\x83]|  )"
 _CELL = r"(?:[\w#@./%?()*'` \x80-\xff-]|\\*+\"(?!, ?\"[ +-]|\})){0,60}?"

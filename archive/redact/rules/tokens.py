@@ -90,15 +90,15 @@ def _rule(family: Family, anchor: str) -> Rule:
     has_body = followed_by(rf"{family.body}|[\w-]{{0,128}}+\\+(?:/|u00[23])")
     find = partial(_of_family, family, anchor)
     if anchor not in _NARROWER_TRIGGERS:
-        return Rule([Trigger(anchor)], find, gate=has_body)
+        return Rule([Trigger(anchor)], find, prefilter=has_body)
 
-    def gate(raw: bytes, end: int) -> object:
+    def prefilter(raw: bytes, end: int) -> object:
         return has_body(raw, raw.rfind(as_bytes(anchor), 0, end) + len(anchor))
 
     def find_at_anchor(text: str, at: int) -> Iterator[Finding]:
         return find(text, text.find(anchor, at))
 
-    return Rule(_NARROWER_TRIGGERS[anchor], find_at_anchor, gate=gate)
+    return Rule(_NARROWER_TRIGGERS[anchor], find_at_anchor, prefilter=prefilter)
 
 
 # These anchors are too frequent to stop at each. Measure any change: a pattern costs far more than literals do,

@@ -19,7 +19,7 @@ def rows_in(text: str, rows: Rows) -> Iterator[Row]:
         yield row
 
 
-class Follower:
+class RowsAndResults:
     """Follows the rows and calls of one file. It must be given the windows in order, and uses places in the file."""
 
     def __init__(self, *, json: bool) -> None:

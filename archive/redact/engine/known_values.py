@@ -22,7 +22,7 @@ _BYTES_PER_ANCHOR = 500
 _MOST_COMPILED = 30_000  # anchors; compiling more would take too much memory
 
 
-class Echoes:
+class KnownValues:
     """Made from any number of values, each with the secret that it gives away, for files of this total size.
 
     Only a few anchors of each value are searched for. An anchor is a run of letters and digits, which every way of
