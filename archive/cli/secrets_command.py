@@ -10,6 +10,7 @@ from archive.maintenance.select_everywhere import select_everywhere
 from archive.recall.secrets.leaks import Leak, Leaks, find_leaks, find_value
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.prevention import prevention
+from archive.recall.secrets.resemblance import without_possible_secrets
 from archive.recall.selectors import Selection
 from archive.redact.secrets import Confidence
 from archive.render.safe import escaped_in_json, one_line
@@ -49,6 +50,10 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
         _print_leaks(leaks, with_headings=not secret)
     for note in (_notes_on_value if secret else _notes_on_all)(leaks):
         (say if as_json else tell)(note)
+    if is_narrowed and leaks.found:
+        (say if as_json else tell)(
+            "Sessions that you did not select may hold the same secrets. They were not searched."
+        )
     if leaks.found and not as_json:
         _print_next_steps(context, leaks.found)
     return report(untested | leaks.failures)
@@ -76,18 +81,19 @@ def _source(arrival: Arrival, short_paths: bool) -> str:
         case Way.FILE:
             return f"read from {pretty(arrival.detail) if short_paths else arrival.detail}"
         case Way.COMMAND:
-            return f"printed by the command: {shortened(arrival.detail, LONGEST_COMMAND)}"
+            return f"printed by the command: {_command(arrival.detail)}"
         case Way.TOOL:
             return f"returned by the tool {arrival.detail}"
         case Way.HOOK:
             return f"printed by the hook {arrival.detail}".strip()
         case Way.MEMORY:
             return f"saved in Claude's memory, in {arrival.detail}"
-    return (
-        f"written by Claude, in: {shortened(arrival.detail, LONGEST_COMMAND)}"
-        if arrival.detail
-        else "written by Claude"
-    )
+    return f"written by Claude, in: {_command(arrival.detail)}" if arrival.detail else "written by Claude"
+
+
+def _command(text: str) -> str:
+    """It is redacted already, but may hold a password that only another session reveals."""
+    return shortened(without_possible_secrets(text), LONGEST_COMMAND)
 
 
 def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
@@ -129,6 +135,11 @@ def _print_fact(label: str, lines: Sequence[str]) -> None:
 
 def _notes_on_all(leaks: Leaks) -> list[str]:
     notes = [] if leaks.found or leaks.older_rules or leaks.failures else ["No secrets were found."]
+    if leaks.unredacted:
+        notes.append(
+            f"The archive still holds a secret in {count(len(leaks.unredacted), 'session')}, where nothing marked it "
+            f"as one: {_ids(sorted(leaks.unredacted))}. To remove it, run: archive redact --live"
+        )
     if leaks.older_rules:
         notes.append(
             f"Cannot tell whether there are {'more ' * bool(leaks.found)}secrets in "
@@ -142,6 +153,9 @@ def _notes_on_value(leaks: Leaks) -> list[str]:
     notes = []
     if not (leaks.found or leaks.possible or leaks.failures):
         notes.append("That value was not found, neither in the archive nor in Claude Code's files.")
+        notes.append("Make sure that you gave all of it: a part of a secret that was already removed cannot be found.")
+    if leaks.longer:
+        notes.append(f"The value is a part of {count(leaks.longer, 'longer secret')} in this list.")
     if leaks.unredacted:
         notes.append(
             f"The archive holds it unredacted in {count(len(leaks.unredacted), 'session')}. "

@@ -9,7 +9,7 @@ from functools import partial
 from archive.content import Files
 from archive.context import Context
 from archive.memory_ids import is_memory
-from archive.progress import Progress
+from archive.progress import Progress, no_progress
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, redact_files
 from archive.recall.secrets.sightings import Contents, Sighting, in_session
@@ -34,6 +34,7 @@ class Archived:
         self.sightings += other.sightings
         self.unredacted |= other.unredacted
         self.older_rules |= other.older_rules
+        self.failures |= other.failures
 
 
 def listed_secrets(context: Context, chosen: Collection[str] | None, survey: Survey, progress: Progress) -> Archived:
@@ -53,6 +54,21 @@ def _listed(context: Context, live: Mapping[str, Contents], snapshot: Snapshot, 
             files = redact_files(context.redactor, files, ()).contents
         result.sightings = _sightings(meta, secrets, files)
     return result
+
+
+def still_holding(context: Context, survey: Survey) -> Archived:
+    """Capture redacts each session alone, so a snapshot keeps a password that only another session revealed."""
+    learned = {session: contents.learned for session, contents in survey.by_session.items() if contents.learned}
+    if not learned:
+        return Archived()
+    from archive.redact.occurrences import Occurrences
+
+    def search(snapshot: Snapshot, shelf: Shelf) -> Archived:
+        occurrences = Occurrences(each.value for each in learned[snapshot.session])
+        files = load(context, snapshot, Spool(context.dirs.state), shelf)
+        return Archived(unredacted={snapshot.session} if any(map(occurrences.within, files.values())) else set())
+
+    return _each_snapshot(context, learned, search, no_progress)
 
 
 def find_value(

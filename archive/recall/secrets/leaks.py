@@ -70,8 +70,9 @@ class Leaks:
     found: list[Leak]
     live_sessions: set[str]
     failures: dict[str, Exception]
-    unredacted: set[str] = field(default_factory=set)  # sessions whose snapshots still hold the value
+    unredacted: set[str] = field(default_factory=set)  # sessions whose snapshots still hold a secret that was found
     older_rules: set[str] = field(default_factory=set)  # sessions in which today's rules may find more
+    longer: int = 0  # how many of the found secrets only contain the value
     possible: list[Leak] = field(default_factory=list)  # they may be the value, but cannot be compared with it
 
 
@@ -90,8 +91,9 @@ def survey_everything(
 def find_leaks(context: Context, chosen: Collection[str] | None, progress: Progress = no_progress) -> Leaks:
     """Vendors' keys first and guesses last."""
     survey, stored = survey_everything(context, chosen, progress)
+    stored.add(archived.still_holding(context, survey))
     found = _group(context, [*_live(survey), *stored.sightings])
-    return Leaks(found, survey.live_sessions, survey.failures | stored.failures, older_rules=stored.older_rules)
+    return Leaks(found, survey.live_sessions, survey.failures | stored.failures, stored.unredacted, stored.older_rules)
 
 
 def find_value(context: Context, chosen: Collection[str] | None, value: str, progress: Progress = no_progress) -> Leaks:
@@ -115,19 +117,25 @@ def find_value(context: Context, chosen: Collection[str] | None, value: str, pro
 
     def may_be(secret: RemovedSecret) -> bool:
         if secret.machine == machine:
-            return secret.fingerprint in fingerprints
+            return secret.fingerprint in fingerprints or secret.fingerprint in longer
         is_other_vendors = bool(vendor_kinds) and secret.kind in _VENDOR_KINDS - vendor_kinds
         return any(each.endswith(secret.hint) for each in values) and not is_other_vendors
 
     survey = Surveyor(context, chosen, progress).search_for_value(spellings, fingerprints)
+    longer = {each.secret.fingerprint for each in _live(survey)} - fingerprints  # the value is a part of these
     stored = archived.find_value(context, chosen, spellings, may_be, progress)
-    sure = [each for each in (*_live(survey), *stored.sightings) if each.secret.fingerprint in fingerprints]
+    sightings = [*_live(survey), *stored.sightings]
+    sure = [each for each in sightings if each.secret.fingerprint in fingerprints]
+    around = _group(context, [each for each in sightings if each.secret.fingerprint in longer])
     sessions = {each.session for each in sure}
     unsure = [each for each in stored.sightings if each.secret.machine != machine and each.session not in sessions]
     described = [*secret_list.found_now(keys, recognized), *(each.secret for each in sure)]
     found = [Leak(max(described, key=lambda each: (each.confidence, each.kind != "value")), sure)] if sure else []
     failures = survey.failures | stored.failures
-    return Leaks(found, survey.live_sessions, failures, stored.unredacted, possible=_group(context, unsure))
+    possible = _group(context, unsure)
+    return Leaks(
+        found + around, survey.live_sessions, failures, stored.unredacted, longer=len(around), possible=possible
+    )
 
 
 def _live(survey: Survey) -> Iterable[Sighting]:

@@ -125,7 +125,8 @@ class Surveyor:
             if not present and (only_these or not is_other):
                 return Contents()
             learned = [values[each] for each in present]
-            return self._examine(redactor, group, learned, known if only_these or is_other else None)
+            only = known if only_these or is_other else None
+            return self._examine(redactor, group, learned, only, with_longer=only_these)
 
         return self._run(search, groups)
 
@@ -155,9 +156,20 @@ class Surveyor:
         return Survey(list(self._found.values()), self._failures, live)
 
     def _examine(
-        self, redactor: "Redactor", group: FileGroup, learned: Sequence[Secret], only: Collection[str] | None = None
+        self,
+        redactor: "Redactor",
+        group: FileGroup,
+        learned: Sequence[Secret],
+        only: Collection[str] | None = None,
+        *,
+        with_longer: bool = False,
     ) -> Contents:
+        """`only` limits the result to these fingerprints and, `with_longer`, to secrets that contain a learned one."""
         keys, redacted = self._context.keys, redact_files(redactor, group.read(), learned)
+        secrets = dict.fromkeys(secret for file in redacted.files.values() for secret in file.removed)
+        if with_longer:
+            longer = (each.value for each in secrets if any(part.value in each.value for part in learned))
+            only = {*(only or ()), *(secret_list.fingerprint(keys, value) for value in longer)}
         plaintext = secret_list.plaintext_of(keys, redacted, self._context.rules)
         listed = [each for each in secret_list.found_now(keys, redacted) if only is None or each.fingerprint in only]
         if not listed:
@@ -171,7 +183,6 @@ class Surveyor:
             if not (is_left_out := self._is_left_out(each.session)) or each.secret.fingerprint in copies
         ]
         kept = {each.secret.fingerprint for each in sightings}
-        secrets = dict.fromkeys(secret for file in redacted.files.values() for secret in file.removed)
         markers = sum((file.markers for file in redacted.files.values()), Counter[str]())
         earlier = {kind for file in redacted.files.values() for kind in file.earlier_kinds}
         return Contents(

@@ -1,4 +1,4 @@
-"""Whether a search query looks like a secret. Every search asks, so this loads no redaction rule."""
+"""Whether a search query or a word looks like a secret. Every search asks, so this loads no redaction rule."""
 
 import re
 from itertools import pairwise
@@ -19,6 +19,11 @@ def resembles_secret(query: str, *, was_found: bool) -> bool:
         or any(re.fullmatch(_PASSWORD, word) for word in words)
         or (not was_found and any(len(run) >= 24 and not run.isalpha() for run in runs))
     )
+
+
+def without_possible_secrets(command: str) -> str:
+    """The command with an ellipsis in place of each argument that looks like a secret."""
+    return re.sub(r"[^\s\"'=]+", lambda word: "…" if resembles_secret(word[0], was_found=True) else word[0], command)
 
 
 def _is_random(run: str) -> bool:

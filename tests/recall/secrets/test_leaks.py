@@ -272,3 +272,36 @@ def test_deny_rules_are_suggested_only_for_folders_of_this_machine(machine):
     assert "read from /Users/kim/shop/.env" in shown
     rules = json.loads(shown[shown.index("\n{") :])["permissions"]["deny"]
     assert rules == [f"Read(/{shop}/.env)", f"Read(/{shop}/.env.local)"]
+
+
+def test_a_part_of_a_key_leads_to_the_whole_while_a_live_file_holds_it(machine):
+    gone, live, _ = machine.session(KEY), machine.session(KEY), machine.session(OTHER)
+    machine.run("sync")
+    gone.sweep()
+    result = where(machine, KEY[:20], "--json")
+    (found,) = result.json
+    assert (found["hint"], set(found["sessions"]), found["live"]) == (KEY[-4:], {gone.id, live.id}, [str(live.path)])
+    assert "a part of 1 longer secret" in result.err
+    live.sweep()
+    assert "gave all of it" in where(machine, KEY[:20]).out
+
+
+def test_it_says_when_a_snapshot_keeps_a_password_that_only_another_session_revealed(machine):
+    reads(machine.session(), f"DB_PASSWORD={password()}")
+    other = machine.session(f"I tried {password()}")
+    machine.run("sync")
+    assert f"where nothing marked it as one: {other.id[:8]}" in machine.run("secrets").out
+    machine.run("redact", "--live", "--yes")
+    assert "still holds" not in machine.run("secrets").out
+
+
+def test_it_says_that_other_sessions_were_not_searched(machine):
+    chosen, _ = machine.session(KEY), machine.session(KEY)
+    assert "not searched" in machine.run("secrets", chosen.id).out
+    assert "not searched" not in machine.run("secrets").out
+
+
+def test_a_command_is_shown_without_the_arguments_that_look_like_secrets(machine):
+    unmarked = f"Aa7!{random_text(5, 8)}"
+    machine.session().tool("Bash", {"command": f"./deploy --with {unmarked} eu-west-1"}, KEY)
+    assert listed(machine)[0]["source"] == "printed by the command: ./deploy --with … eu-west-1"
