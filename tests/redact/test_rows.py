@@ -6,6 +6,7 @@ import pytest
 from redact.samples import ENCODINGS, TRANSCRIPT, WRAPPINGS, fill, leaks, record, redacted
 
 from archive.content import CHUNK
+from archive.redact.rules.answers import QUERIES
 
 TABLES = {
     "commas": ("id,email,password,role", "{n},u{n}@corp.io,{secret},admin"),
@@ -104,6 +105,10 @@ def exchange(tool_input, output, between=b""):
         ({"command": "cat /run/secrets/main"}, "{}"),
         ({"command": "cat config/master.key"}, "{}"),
         ({"command": "gh auth token"}, "{}"),
+        ({"command": "kubectl create token default"}, "{}"),
+        ({"command": "az acr credential show -n main --query passwords[0].value -o tsv"}, "{}"),
+        ({"command": "curl -s https://id.corp.io | jq -r '.data.access_token'"}, "{}"),
+        *(({"command": query.example}, "{}") for query in QUERIES),
         ({"command": "gcloud secrets versions access latest --secret=main"}, "WARNING: an update is available\n{}"),
         ({"command": "aws secretsmanager get-secret-value --secret-id main --query SecretString"}, '"{}"'),
         ({"command": "doppler secrets get MAIN --plain"}, "{}"),
@@ -127,6 +132,9 @@ def test_what_a_tool_was_asked_for_is_removed_from_its_result(redactor, tool_inp
     [
         ({"command": "echo $DB_PASSWORD | sha256sum | cut -c1-64"}, "<h64>"),
         ({"command": "echo $API_TOKEN"}, "unset"),
+        ({"command": "T=$(jq -r .access_token a.json); ./create-order"}, "<uuid>"),
+        ({"command": "jq -r .key object.json"}, "<h32>"),
+        ({"command": "jq .usage.input_tokens a.json"}, "182340"),
         ({"command": "kubectl get secrets -o name"}, "secret/walrus-2024\nsecret/kayak-2025"),
         ({"file_path": "/srv/app/password.py"}, "     1→walrus2024"),
     ],

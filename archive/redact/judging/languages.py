@@ -10,27 +10,25 @@ class Language(NamedTuple):
     """Each field lists words in lower case, with commas between them."""
 
     name: str
-    passwords: str
-    tokens: str  # nouns that always mean a credential
-    keys: str  # nouns that often mean something else
-    codes: str  # headings of recovery codes
-    harmless: str  # words that make one of those nouns mean something else
-    accounts: str  # what comes before a user's name and password
-    links: str  # what comes directly before the secret: "the password is X"
-    changes: str  # the beginnings of verbs after which `becomes` is a link too: "I changed it to X"
-    becomes: str
-    owners: str  # what comes before the name of a user or a machine: "the password for X"
-    joins: str  # what follows a secret that comes first: "use X as the password"
-    ands: str  # what leads to a second secret: "the passwords are X and Y"
-    example: str  # of a sentence, with {} for the secret
+    passwords: str = ""
+    tokens: str = ""  # nouns that always mean a credential
+    keys: str = ""  # nouns that often mean something else
+    codes: str = ""  # headings of recovery codes
+    harmless: str = ""  # words that make one of those nouns mean something else
+    accounts: str = ""  # what comes before a user's name and password
+    links: str = ""  # what comes directly before the secret: "the password is X"
+    changes: str = ""  # the beginnings of verbs after which `becomes` is a link too: "I changed it to X"
+    becomes: str = ""
+    owners: str = ""  # what comes before the name of a user or a machine: "the password for X"
+    joins: str = ""  # what follows a secret that comes first: "use X as the password"
+    ands: str = ""  # what leads to a second secret: "the passwords are X and Y"
+    example: str = ""  # of a sentence, with {} for the secret
 
 
 LANGUAGES = (
     Language(
         "English",
-        passwords="",  # English nouns are also the words of names in code, and are in the vocabulary
-        tokens="",
-        keys="",
+        # English nouns are also the words of names in code, and are in the vocabulary.
         codes="recovery code, recovery_code, recoverycode, backup code, backup_code, backupcode, scratch code",
         harmless="cache, public, commit, hash, fingerprint, idempotency, checksum",
         accounts="login, log in, logged in, sign in, creds, credentials, user, username, account, id",
@@ -46,13 +44,10 @@ LANGUAGES = (
         "Chinese",
         passwords="密码, 密碼, 口令",
         tokens="令牌, 密钥, 秘钥, 密鑰, 金鑰, 權杖, 凭证, 憑證, 凭据, 授权码, 私钥",
-        keys="",
         codes="恢复码, 恢复代码, 备用码, 備用碼",
         harmless="缓存, 快取, 哈希, 公钥, 指纹, 提交",
         accounts="账号, 帐号, 帳號, 账户, 用户, 用戶, 登录, 登入",
         links="是, 为, 為, 成, 成了, 用, 如下",
-        changes="",
-        becomes="",
         owners="给",
         joins="是, 就是, 作为, 作為, 当作, 当, 做, 这个",
         ands="和, 或, 或者, 新的, 另一个",
@@ -67,9 +62,6 @@ LANGUAGES = (
         harmless="キャッシュ, ハッシュ, 公開, コミット",
         accounts="アカウント, ユーザー, ログイン",
         links="は, が, を, も, です, これ, こちら",
-        changes="",
-        becomes="",
-        owners="",
         joins="が, を, は, という",
         ands="と, または, 新しい",
         example="本番のパスワードは{}です",
@@ -83,9 +75,6 @@ LANGUAGES = (
         harmless="캐시, 해시, 공개, 커밋",
         accounts="계정, 아이디, 사용자, 로그인",
         links="은, 는, 이, 가, 을, 를, 입니다",
-        changes="",
-        becomes="",
-        owners="",
         joins="이, 가, 을, 를, 은, 는",
         ands="또는, 그리고, 아니면",
         example="서버 비밀번호는 {}입니다",
@@ -93,7 +82,7 @@ LANGUAGES = (
     Language(
         "Spanish",
         passwords="contraseña, contrasena, clave",
-        tokens="secreto, credencial",
+        tokens="secreto, credencial, llave privada, llave secreta, llave de api",
         keys="llave",
         codes="códigos de recuperación, códigos de respaldo",
         harmless="caché, pública, primaria, foránea, huella",
@@ -109,7 +98,7 @@ LANGUAGES = (
     Language(
         "Portuguese",
         passwords="senha, palavra-passe",
-        tokens="segredo",
+        tokens="segredo, chave secreta, chave privada, chave de api, chave da api, chave de acesso",
         keys="chave",
         codes="códigos de recuperação, códigos de backup",
         harmless="primária, estrangeira",
@@ -125,7 +114,7 @@ LANGUAGES = (
     Language(
         "French",
         passwords="mot de passe, le mdp, mon mdp",
-        tokens="jeton",
+        tokens="jeton, clé secrète, clé privée, clé api, clé d'api",
         keys="clé, clef, la cle, ma cle",
         codes="codes de récupération, codes de secours",
         harmless="publique, primaire, étrangère, empreinte",
@@ -141,7 +130,7 @@ LANGUAGES = (
     Language(
         "German",
         passwords="passwort, kennwort",
-        tokens="geheimnis, zugangscode",
+        tokens="geheimnis, zugangscode, api-schlüssel",
         keys="schlüssel, schluessel",
         codes="wiederherstellungscodes, backup-codes",
         harmless="öffentliche, öffentlicher, fingerabdruck, prüfsumme",
@@ -173,7 +162,7 @@ LANGUAGES = (
     Language(
         "Italian",
         passwords="parola d'ordine",
-        tokens="segreto",
+        tokens="segreto, chiave segreta, chiave privata, chiave api",
         keys="chiave",
         codes="codici di recupero",
         harmless="pubblica",
@@ -189,7 +178,6 @@ LANGUAGES = (
     Language(
         "Dutch",
         passwords="wachtwoord",
-        tokens="",
         keys="sleutel",
         codes="herstelcodes",
         harmless="publieke",
@@ -205,7 +193,6 @@ LANGUAGES = (
     Language(
         "Polish",
         passwords="hasło, haslo",
-        tokens="",
         keys="klucz",
         codes="kody zapasowe",
         harmless="publiczny",
@@ -221,34 +208,72 @@ LANGUAGES = (
     Language(
         "Turkish",
         passwords="şifre, sifre",
-        tokens="",
         keys="anahtar",
         codes="kurtarma kodları",
         harmless="önbellek",
         accounts="kullanıcı",
         links="şu",
-        changes="",
-        becomes="",
-        owners="",
-        joins="",
         ands="ve, veya",
         example="sunucunun şifresi {}",
     ),
     Language(
         "Vietnamese",
         passwords="mật khẩu",
-        tokens="",
         keys="khóa",
         codes="mã khôi phục",
         harmless="công khai",
         accounts="tài khoản",
         links="là, thành",
-        changes="",
-        becomes="",
         owners="của, cho",
         joins="là, làm",
         ands="và, hoặc",
         example="mật khẩu của máy chủ là {}",
+    ),
+    Language(
+        "Indonesian",
+        passwords="kata sandi, kata laluan",
+        links="adalah, yaitu, ialah, menjadi",
+        owners="untuk",
+        joins="sebagai",
+        example="kata sandi server adalah {}",
+    ),
+    Language(
+        "Swedish, Danish and Norwegian",
+        passwords="lösenord, adgangskode, passord",
+        links="är, er",
+        owners="för, till, til",
+        joins="som",
+        example="lösenordet till servern är {}",
+    ),
+    Language(
+        "Czech and Slovak",
+        passwords="heslo",
+        links="je, zní",
+        example="heslo k serveru je {}",
+    ),
+    Language(
+        "Arabic",
+        passwords="كلمة المرور, كلمة السر",
+        links="هي, هو",
+        example="كلمة المرور للخادم هي {}",
+    ),
+    Language(
+        "Hebrew",
+        passwords="סיסמה, הסיסמה, סיסמא, הסיסמא",
+        links="היא",
+        example="הסיסמה לשרת היא {}",
+    ),
+    Language(
+        "Hindi",
+        passwords="पासवर्ड",
+        links="है",
+        example="सर्वर का पासवर्ड {} है",
+    ),
+    Language(
+        "Thai",
+        passwords="รหัสผ่าน",
+        links="คือ",
+        example="รหัสผ่านของระบบคือ {}",
     ),
 )
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from archive.redact.engine.rule import Finding, Question, Rule, Trigger, followed_by, regex
 from archive.redact.judging.places import Holds, Place
@@ -19,17 +21,53 @@ _NAME = r"[^$]{0,6}\$\{?(?:env:)?(\w+)|(?:printenv|.*?(?:field|raw|output|get)|\
 _FILE = r"(?:cat|Get-Content|file_path)[\"'\0: ]+([^\s\"'\0|;&)<>]+)"
 _WRITTEN = r"""\w+ (?:-n |['"]%s['"] )?['"]?([^\s'"\0]{1,400})['"]? ?> ?([^\s"'\0|;&)<>]+)"""
 
-_TOKEN_COMMANDS = ("auth token", "auth:token", "print-access-token", "print-identity-token", "get-access-token")
+_TOKEN_COMMANDS = (
+    "auth token",
+    "auth:token",
+    "print-access-token",
+    "print-identity-token",
+    "get-access-token",
+    "kubectl create token ",
+    "account keys list ",
+)
 _PASSWORD_COMMANDS = (
     *("get-login-password", "op read ", "op item get ", "pass show ", "bw get ", "keyring get ", "secret-tool lookup "),
     *("find-generic-password", "find-internet-password", "get-secret-value", "ssm get-parameter", "versions access "),
     *("vault kv get ", "vault read ", "get secret ", "get secrets ", "Get-Secret ", "Get-AzKeyVaultSecret "),
+    *("credential show ", "initial-password"),
     *(f"{noun} {verb} " for noun in ("secret", "secrets") for verb in ("get", "access", "show", "read", "reveal")),
 )
 _SUMMARISED = r"[^\n\0;&]*\| ?(?:wc|sha\d*sum|shasum|md5|cksum)"
 
 _WORD = r"[\"']?([^\s\0\"]+?)[\"']?[ \t]*"
 _OUTPUT = r"\0(?:content|text)\0: ?\0([^\0]*)"
+
+
+class Query(NamedTuple):
+    """A command that prints one field of a document or a database. Its pattern's group is the name of that field."""
+
+    triggers: tuple[str, ...]
+    pattern: str
+    example: str
+
+
+QUERIES = (
+    Query(
+        ("jq ", "yq "), r"\w+ (?:-\S+ |e )*[\"']?[\w.\[\]]*\.([\w-]+)[\"']?(?: [\w./~-]+)?", "jq -r .api_token a.json"
+    ),
+    Query(
+        ("grep ",),
+        r"grep (?:-\w+ )*[\"']?\^?(\w+)=?[\"']?(?: [\w./~-]+)?"
+        r" ?\| ?cut -d ?[\"']?=[\"']? -f ?2-?(?: ?\| ?tr [^|;&\n\0]+)?",
+        "grep DB_PASSWORD .env | cut -d= -f2",
+    ),
+    Query(("redis-cli ",), r"redis-cli (?:\S+ ){0,6}?(?i:get) ([\w:.-]+)", "redis-cli get app:api_token"),
+    Query(
+        ("select ", "SELECT "),
+        r"\w+ (?:\w+\.)?(\w+) (?i:from) [^\n\0|&)]+",
+        "psql -tAc 'select api_key from users limit 1'",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +119,13 @@ def _asked_by_name(text: str, at: int) -> Iterator[Finding | Question | None]:
         yield from _answers(text, at, held)
 
 
+def _queried(query: Query, text: str, at: int) -> Iterator[Finding | Question | None]:
+    """Only a query that ends its line is printed. Any other feeds a variable or a further command."""
+    name = regex(query.pattern + LINE_END).match(text, at)
+    if name and (held := holds(name[1])):
+        yield from _answers(text, at, held)
+
+
 def _written_to_file(text: str, at: int) -> Iterator[Finding | None]:
     if (command := regex(_WRITTEN).match(text, at)) and (held := _in_file(command[2])):
         yield _printed(text, command.span(1), held, certain=True)
@@ -103,12 +148,19 @@ def _asked_for(held: Holds, commands: tuple[str, ...]) -> Rule:
 
 
 _NAME_FOLLOWS = rf'(?i)[^\s"]{{0,200}}?{TELLING}'
+_FIELD_FOLLOWS = (
+    rf"(?i)(?:(?:-\S{{1,20}}+|e|get|[\d.]++) ){{0,8}}+[\\\"'^]*+[\w.:\[\]-]{{0,60}}?{TELLING}[\w-]*+(?!\\\\\|)"
+)
 _WRITERS = (Trigger("echo ", "[^ >]+ ?>"), Trigger("echo -n "), Trigger("printf "))
 _FILE_FOLLOWS = rf"(?:(?:[^\s>]{{1,400}}+ ?){{1,2}}+>)? ?(?i:\S{{0,200}}?{TELLING})"
 
 RULES = (
     Rule(map(Trigger, _BY_NAME), _asked_by_name, 1000, 600, followed_by(_NAME_FOLLOWS)),
     Rule([Trigger("file_path", rf'": ?"[^"]*(?i:{TELLING})[\w/-]*(?:\.txt)?"')], _asked_by_name, 600),
+    *(
+        Rule(map(Trigger, query.triggers), partial(_queried, query), 1000, 600, followed_by(_FIELD_FOLLOWS))
+        for query in QUERIES
+    ),
     Rule(_WRITERS, _written_to_file, after=600, prefilter=followed_by(_FILE_FOLLOWS)),
     _asked_for(Holds.TOKEN, _TOKEN_COMMANDS),
     _asked_for(Holds.PASSWORD, _PASSWORD_COMMANDS),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from archive.redact.engine.rule import SECRET, Result, Rule, Trigger, regex
+from archive.redact.engine.rule import SECRET, Result, Rule, Trigger, any_of, regex
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.values import judged
 from archive.redact.rules.links import linked_value
@@ -14,7 +14,11 @@ from archive.redact.rules.sentences import said_after, said_before, said_next
 from archive.redact.rules.word_meanings import meaning_of
 
 # An assignment, a member or a call, unlike a remark as in "the password (X)" or "PASSWORD(X)".
-_CODE_FOLLOWS = r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\("
+_CODE_FOLLOWS = any_of(
+    r"[\"'\]]* ?(?:=|\([\"'])|\.\w|(?<![ \0]password)(?<!PASSWORD)\(",
+    r"[\"']: [bru][\"']",  # a string with a prefix
+    r"(?:(?<=[a-z]Password)|(?<=[a-z]Token)|(?<=[a-z]Secret)|(?<=[a-z]Key)), \w+,",  # a list of names
+)
 
 
 _JSON_ENTRY = r'"([\w-]{1,60})": ?"([\w+/=.-]{20,200})"[,}\s]'

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from archive.redact.engine.rule import COOKIE, PASSWORD, Finding, Rule, Trigger, followed_by, found, match_around, regex
 from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.randomness import words
+from archive.redact.judging.shapes import can_only_be_password
 from archive.redact.judging.values import judged
+from archive.redact.judging.vocabulary import ABOUT
 from archive.redact.rules.spans import GUTTER, LINE_END, NEXT_LINE
 from archive.redact.secrets import Confidence
 
@@ -34,6 +37,9 @@ _ECHO = rf"(?:echo|printf)(?: -[ne]| ['\"]%s\s?['\"])? {_ARGUMENT} ?\| ?"
 _CREDENTIAL = r"((?>[\w+/=.~|:%-]{8,8192}(?<![.:])))(?!\.\.|[({\[*\xe2])"  # whole, and neither cut short nor a call
 _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _USER_IN_URL = [Trigger("://", r'[^\s/":]*(?::[^\s"]*)?@')]
+# What follows any other long option is that option's value, such as the id after --tenant.
+_SWITCH = r"(?:-\w+|-\S+=\S*|--(?:[\w-]*(?:key|token|code)|no-[\w-]+|force|global|quiet|verbose))"
+_STORES = ("secret put", "secret create", "secret set", "secrets create", "secrets versions add", "vercel env add")
 _SESSION_COOKIE = r"(?i:sess|sid|auth|token|jwt|login|remember|secret|identity|clearance|li_at)"
 
 
@@ -95,6 +101,7 @@ CONTEXTS = (
         "podman login",
         "registry login",
         "az login",
+        "acr login",
         "oc login",
         "cf login",
         "skopeo login",
@@ -134,21 +141,36 @@ CONTEXTS = (
     Context(_at("mc alias set "), rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
     Context(
         _at(" login ", " auth ", " signin ", " authenticate ", " unseal "),
-        rf" \w+ (?:-\S+ )*{_ARGUMENT}(?= -| ?[|&;>]|[`\"']|[ \t]*{LINE_END})",
+        rf" \w+ (?:{_SWITCH} )*{_ARGUMENT}(?= -| ?[|&;>]|[`\"']|[ \t]*{LINE_END})",
         Holds.TOKEN,
         Place.DOUBTFUL,
         prefilter=r"(?:-\S+ )*[\\\"']*[^\s\"\\]{14}",
     ),
     Context(
         _at(" login "),
-        rf"(?<=\w) login (?:[\w.@-]+ )?{_ARGUMENT}(?= -|`|{LINE_END})",
+        rf"(?<=\w) login (?:(?:{_SWITCH}|\w[\w.@-]*) )?{_ARGUMENT}(?= -|`|{LINE_END})",
         Holds.RARELY_PASSWORD,
         prefilter=r"(?:[\w.@-]+ )?[^\s]{0,20}?[\d!@#$%^&*]",
     ),
+    Context(_at(" http-basic."), rf" \S+ [^\s\0]+ {_ARGUMENT}"),  # Composer and Poetry
+    Context(_at(" pypi-token."), rf" \S+ {_ARGUMENT}", Holds.TOKEN),
+    Context(  # Bundler keeps a user and a password under the name of the host
+        _at("bundle config ", "BUNDLE_"),
+        rf"(?:bundle config (?:set |--\w+ )*\S+\.\S+|BUNDLE_\w+__\w+)(?:: |[ =])[\"']?[\w.@%-]+:(?!/)({_WORD}+)",
+        place=Place.DOUBTFUL,
+    ),
+    Context(_at("sonar.login"), r"sonar\.login ?[=:] ?[\"']?(\w{40,})", Holds.TOKEN),
+    Context(  # the secret key of an "AK/SK" pair
+        _at("SK=", "sk=", "SK: ", "sk: ", "SK = ", "sk = "),
+        r"(?<![A-Za-z])\w\w ?[=:] ?[\"']?([A-Za-z\d+/]{30,64}={0,2})(?![\w#:.-])",
+        Holds.TOKEN,
+        Place.DOUBTFUL,
+        prefilter=r"[\\\"']*[\w+/]{30}",
+    ),
     Context(_at("ConvertTo-SecureString"), rf"ConvertTo-SecureString (?:-\w+ )*{_ARGUMENT}"),
     Context(
-        _at("sudo -S", "-stdin", "--with-token", "secret put", "secret create", "secret set"),
-        rf"{_ECHO}(?:sudo -S|{_SAME_COMMAND}(?:-stdin|--with-token|secret (?:put|create|set)))",
+        _at("sudo -S", "-stdin", "--with-token", *_STORES),
+        rf"{_ECHO}(?:sudo -S|{_SAME_COMMAND}(?:-stdin|--with-token|{'|'.join(_STORES)}))",
         before=240,
     ),
     Context(_at("chpasswd"), rf"\w:({_WORD}+)[\"']? ?\| ?(?:sudo )?chpasswd", before=80),
@@ -272,6 +294,17 @@ def _in_cookies(text: str, at: int) -> Iterator[Finding | None]:
                 yield judged(text, pair.span(2), Holds.TOKEN, Place.LITERAL, COOKIE)
 
 
+def _in_stored_pairs(text: str, at: int) -> Iterator[Finding | None]:
+    """A command that stores secrets names them freely. Ordinary settings are stored with them, and must stay."""
+    command = regex(r"(?:(?! \| | && |; )[^\n\0]|(?<=\\)\n)*").match(text, at)
+    pairs = regex(rf"(?:\s|--from-literal=)[\"']?(?!-)([\w.-]+)={_ARGUMENT}")
+    for pair in pairs.finditer(text, at, command.end() if command else at):
+        if ABOUT.isdisjoint(words(pair[1])[-1:]):
+            span = pair.span(pair.lastindex or 0)
+            is_password = can_only_be_password(text[span[0] : span[1]])
+            yield judged(text, span, Holds.PASSWORD if is_password else Holds.KEY, Place.DOUBTFUL)
+
+
 def _in_pin(text: str, at: int) -> Iterator[Finding]:
     """A pin of a chip has a name in front, as in LED_PIN, or a number of one or two digits."""
     if pin := regex(r"(?<!\w)PIN(?:[ _-]?(?i:code))?[\"']?(?: is| ?[:=]) ?[\"']?(?!1234|0000)(\d{4,8})\b").match(
@@ -296,6 +329,7 @@ RULES = (
         for c in CONTEXTS
     ),
     Rule([*_at("cookie", caseless=True), *_at(" -b ")], _in_cookies, after=2000),
+    Rule(_at("create secret generic ", "secrets set ", "kv put ", "kv patch "), _in_stored_pairs, after=2000),
     Rule(_at("PIN"), _in_pin, prefilter=followed_by(r"[^\d\n]{1,16}\d{4}")),
     Rule(_at("mnemonic", "seed phrase", "seed_phrase", "recovery phrase", caseless=True), _in_seed_phrase, after=300),
 )

@@ -26,7 +26,7 @@ _LANDMARK = r"(?=[{}\n/<cklnvsmtKLNVSMT-])" + any_of(
     rf"(?P<flag>(?i:{_FLAG}))",
     r"(?P<opens>\{)",
     r"(?P<closes>\})",
-    r"(?P<item>(?<=[\s\0:+-])- (?=\w+:)|/>|\n\r?\n|<[\w:]+ (?=\w+=))",
+    r"(?P<item>(?<=[\s\0:+-])- (?=\w+:)|/>|\n\r?\n|<[\w:]+ (?=[\w:-]+=))",
 )
 
 
@@ -50,7 +50,8 @@ def _held_beside(text: str, start: int, end: int) -> Holds | None:
         siblings, is_whole = _siblings(reversed(earlier), "closes")
         if is_whole:
             break
-    if not any(sibling["name"] for sibling in siblings) or regex(r"[\"\0] ?[,\n]").match(text, end):
+    may_follow = not any(sibling["name"] for sibling in siblings) or regex(r"[\"\0] ?[,\n]").match(text, end)
+    if may_follow and not text.startswith('">', end):  # which ends a tag
         siblings += _siblings(regex(_LANDMARK).finditer(text, end, end + _REACH), "opens")[0]
     named = next(filter(None, (holds(sibling["name"]) for sibling in siblings if sibling["name"])), None)
     return named or (Holds.PASSWORD if any(sibling["flag"] for sibling in siblings) else None)

@@ -42,6 +42,8 @@ _LINKS = {
     # env.NAME || "…"
     "fallback": rf"{QUOTE}?[\])]? ?(?:\|\||\?\?|\?:|or) ?{_STRING}",
     "compared": rf"{_CLOSE}\)?(?: ?[=!]==? ?|\.[Ee]quals\(| eq ){_STRING}",
+    # A program asks, and shows a hint or a default: NAME (hint) [default]: …
+    "prompt": r"(?: ?\([^()\n\0]{1,60}\))? \[[^\[\]\n\0]{0,60}\]: (?=[^\s\0]++[ \t]*" + LINE_END + ")",
     "equals": r"=(?![=> ]|\[[\"'])|:-",
     "assigned": rf"{_CLOSE}[ \t]*(?:(?::{{1,3}}|[?.+]|\?\?|\|\|)=|=>|<-|:(?!:)|=(?!=))(?:\*\*)?[ \t]*(?:!!str |&\w+ )?"
     rf"(?:\[{_STRING})?",
@@ -132,7 +134,7 @@ def _is_a_credential(link: re.Match[str], label: str, *, in_query: bool, quoted:
 
 def _place(link: re.Match[str], label: str, before: str, value: str, *, quoted: bool) -> Place:
     how = link.lastgroup
-    if how in ("argument", "below", "compared") or (names_an_action(label) and not label.isupper()):
+    if how in ("argument", "below", "compared", "prompt") or (names_an_action(label) and not label.isupper()):
         return Place.DOUBTFUL
     if label == "secret" and before.endswith("--") and regex(r"[a-z]+[_-][a-z]+").fullmatch(value):
         return Place.DOUBTFUL  # containers mount a secret by its name

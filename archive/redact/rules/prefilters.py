@@ -21,7 +21,7 @@ _GIVEN_A_WORD = r'[\\":= ]{1,9}+[A-Za-z]{0,30}+\d\w{7}'  # the usual case, which
 _LIST_FOLLOWS = r"[\\\"']* ?[:=] ?(?:[\[{(]|[\r\n]|\\+[rn]|\",|[\\\"']*[\w+/-]{12})"
 _PASSWORD_FOLLOWS = r"[\w-]{0,30}+[\\\"'\]*`)]{0,20}+" + any_of(
     r"\s{0,80}(?:[:=>|?](?! Test)|[!.]=|\xe2\x94\x82|->)",
-    r"\s{1,80}(?:is|to|or|\{|\\*[\"'])",
+    r"\s{1,80}(?:is|to|or|[{\[]|\\*[\"'])",
     r"'s |u001b|[,(] ?\\*[\"'](?![a-z]\w+\":)",
 )
 # The rest of a sentence, and the words that stand alone on the next lines.

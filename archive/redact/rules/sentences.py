@@ -39,6 +39,9 @@ _TRIMMINGS = (
     rf"(?:[\s'*(,>-]|\b(?:[a-z]+ly|just|still|also|set)\b|{'|'.join(_OPENING_QUOTES)}|\xef\xbc\x88|\xe2\x80\xaf)*\Z"
 )
 
+# Between a token and its noun, as in "put X in the settings as the maps key".
+_PUT_SOMEWHERE = r"[\"'`*]* (?:in|into|to|on)(?: [\w./'`-]+){1,4} as (?:the|my|our|an?)(?: [\w-]+){0,2} "
+
 # After "the password hash" or "the key id", the sentence is about something else.
 _OTHER_MATTERS = {word for word in ABOUT if not word.endswith("ed")} - {"at", "reset", "last", "input", "field"}
 
@@ -216,7 +219,11 @@ def said_before(text: str, noun: Span, held: Holds) -> Finding | None:
     lead = regex(GUTTER).match(text, *span) if span[0] == floor else None
     span = (lead.end() if lead else span[0], span[1])
     joins = rf"[\"'`*]* ?{pattern_of('joins')}(?:(?: [\w'-]+){{0,4}} `?|[ \x80-\xff]{{0,24}}(?:API ?)?)"
-    if not regex(joins).fullmatch(text, span[1], at) or _is_about_something_else(text[noun[1] : noun[1] + 16]):
+    if _is_about_something_else(text[noun[1] : noun[1] + 16]):
+        return None
+    if regex(_PUT_SOMEWHERE).fullmatch(text, span[1], at) and _is_unmistakable(text[span[0] : span[1]], Holds.TOKEN):
+        return judged(text, span, held, Place.DOUBTFUL)
+    if not regex(joins).fullmatch(text, span[1], at):
         return None
     value, is_direct = text[span[0] : span[1]], not regex(rf"\W* ?{pattern_of('owners')} (?!as )").match(text, span[1])
     is_variable = regex(r"[A-Z\d]+_\w+|[A-Z]{8,}").fullmatch(text, *noun)

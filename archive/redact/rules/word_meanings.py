@@ -35,6 +35,8 @@ USAGES = {
     "pass": (
         Usage("login", "It follows a user's name.", "user jo, ‹pass› X", _PASSWORD,
               r"(?i:\b(?:user(?:name)?|login|id|account|email))[:= ]{1,3}[\w.@-]+(?:[^\w\0]|and|\d+\t){1,12}"),
+        Usage("remote login", "It follows a user at a machine.", "ssh jo@10.0.0.4 ‹pass› X", _PASSWORD,
+              r"\w@[\w-]+(?:\.[\w-]+)+,? "),
         Usage("noun", "It belongs to someone or something.", "my ‹pass› X", _PASSWORD, rf"(?i:\b(?:{_OWNERS})) "),
         Usage("statement", "A verb is not followed by \"is\".", "the bank ‹pass› is X", _PASSWORD, after=r"\w+ is "),
         Usage("verb", "Inputs and tests pass.", "that would ‹pass›: X", Meaning(Holds.RARELY_PASSWORD, None), _A_WORD,
