@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from archive.redact.engine.rule import Finding, Question, Rule, Trigger, followed_by, regex
+from archive.redact.engine.rule import Finding, Question, Rule, Trigger, followed_by, match_around, regex
 from archive.redact.judging.places import Holds, Place
 from archive.redact.judging.shapes import is_words
 from archive.redact.judging.values import judged
@@ -41,6 +41,9 @@ _SUMMARISED = r"[^\n\0;&]*\| ?(?:wc|sha\d*sum|shasum|md5|cksum)"
 
 _WORD = r"[\"']?([^\s\0\"]+?)[\"']?[ \t]*"
 _OUTPUT = r"\0(?:content|text)\0: ?\0([^\0]*)"
+_FIELD_FOLLOWS = (
+    rf"(?i)(?:(?:-\S{{1,20}}+|e|get|[\d.]++) ){{0,8}}+[\\\"'^]*+[\w.:\[\]-]{{0,60}}?{TELLING}[\w-]*+(?!\\\\\|)"
+)
 
 
 class Query(NamedTuple):
@@ -49,6 +52,8 @@ class Query(NamedTuple):
     triggers: tuple[str, ...]
     pattern: str
     example: str
+    before: int = 0  # how far ahead of a trigger the pattern may begin
+    prefilter: str = _FIELD_FOLLOWS
 
 
 QUERIES = (
@@ -56,10 +61,12 @@ QUERIES = (
         ("jq ", "yq "), r"\w+ (?:-\S+ |e )*[\"']?[\w.\[\]]*\.([\w-]+)[\"']?(?: [\w./~-]+)?", "jq -r .api_token a.json"
     ),
     Query(
-        ("grep ",),
+        ("| cut -d", "|cut -d"),  # much rarer than grep
         r"grep (?:-\w+ )*[\"']?\^?(\w+)=?[\"']?(?: [\w./~-]+)?"
         r" ?\| ?cut -d ?[\"']?=[\"']? -f ?2-?(?: ?\| ?tr [^|;&\n\0]+)?",
         "grep DB_PASSWORD .env | cut -d= -f2",
+        before=120,
+        prefilter=r"[ \\\"']*=",
     ),
     Query(("redis-cli ",), r"redis-cli (?:\S+ ){0,6}?(?i:get) ([\w:.-]+)", "redis-cli get app:api_token"),
     Query(
@@ -121,7 +128,7 @@ def _asked_by_name(text: str, at: int) -> Iterator[Finding | Question | None]:
 
 def _queried(query: Query, text: str, at: int) -> Iterator[Finding | Question | None]:
     """Only a query that ends its line is printed. Any other feeds a variable or a further command."""
-    name = regex(query.pattern + LINE_END).match(text, at)
+    name = match_around(query.pattern + LINE_END, text, at, query.before)
     if name and (held := holds(name[1])):
         yield from _answers(text, at, held)
 
@@ -148,9 +155,6 @@ def _asked_for(held: Holds, commands: tuple[str, ...]) -> Rule:
 
 
 _NAME_FOLLOWS = rf'(?i)[^\s"]{{0,200}}?{TELLING}'
-_FIELD_FOLLOWS = (
-    rf"(?i)(?:(?:-\S{{1,20}}+|e|get|[\d.]++) ){{0,8}}+[\\\"'^]*+[\w.:\[\]-]{{0,60}}?{TELLING}[\w-]*+(?!\\\\\|)"
-)
 _WRITERS = (Trigger("echo ", "[^ >]+ ?>"), Trigger("echo -n "), Trigger("printf "))
 _FILE_FOLLOWS = rf"(?:(?:[^\s>]{{1,400}}+ ?){{1,2}}+>)? ?(?i:\S{{0,200}}?{TELLING})"
 
@@ -158,7 +162,7 @@ RULES = (
     Rule(map(Trigger, _BY_NAME), _asked_by_name, 1000, 600, followed_by(_NAME_FOLLOWS)),
     Rule([Trigger("file_path", rf'": ?"[^"]*(?i:{TELLING})[\w/-]*(?:\.txt)?"')], _asked_by_name, 600),
     *(
-        Rule(map(Trigger, query.triggers), partial(_queried, query), 1000, 600, followed_by(_FIELD_FOLLOWS))
+        Rule(map(Trigger, query.triggers), partial(_queried, query), 1000, 600, followed_by(query.prefilter))
         for query in QUERIES
     ),
     Rule(_WRITERS, _written_to_file, after=600, prefilter=followed_by(_FILE_FOLLOWS)),
