@@ -1,13 +1,13 @@
 """From snapshots back to a session's files. A snapshot is untrusted input until it has been read to its end."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from archive.claude.files import layout, memory_layout
-from archive.content import Content, Files
+from archive.content import IN_MEMORY, Content, Files, Repeatable
 from archive.context import Context
 from archive.errors import DamagedError
 from archive.memory_ids import is_memory
@@ -79,6 +79,19 @@ def load(context: Context, snapshot: Snapshot, spool: Spool, shelf: Shelf = KEPT
         return {path: spool.keep(chunks) for path, chunks in files}
 
 
+def _load_to_read(context: Context, snapshot: Snapshot) -> Files:
+    """A large transcript is checked now, and unpacked again for each pass. That is faster than a temporary file."""
+
+    def transcript() -> Iterator[bytes]:
+        with closing(stream_files(context, snapshot)) as again:
+            yield from next(again)[1]
+
+    with open_checked(context, snapshot) as (meta, files):
+        spool = Spool(context.dirs.state, meta.size)
+        large = {next(files)[0]: Repeatable(transcript)} if meta.files[0].size > IN_MEMORY else {}
+        return {**large, **{path: spool.keep(chunks) for path, chunks in files}}
+
+
 def choose(heads: Sequence[Described]) -> list[tuple[Described, FileEntry]]:
     """The first snapshot's transcript, the longest copy of each file that only grows, and the newest of the rest.
 
@@ -148,9 +161,7 @@ def assemble(context: Context, heads: Sequence[Described]) -> tuple[Meta, Files]
     """A session as it leaves the archive: with every branch, redacted by today's rules, and no list of secrets."""
     snapshot, meta = heads[0]
     if is_current(context, heads):
-        return replace(meta, format=FORMAT, secrets=[], mac=""), load(
-            context, snapshot, Spool(context.dirs.state, meta.size)
-        )
+        return replace(meta, format=FORMAT, secrets=[], mac=""), _load_to_read(context, snapshot)
     from archive.snapshots import pack
 
     redacted = redact_heads(context, context.redactor, heads, branches=True)

@@ -1,6 +1,6 @@
-"""Claude Code stores one thing many times. These classes recognise the repeats, in bounded memory."""
+"""Claude Code stores one thing many times. These classes recognise the repeats, in little memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 class Recent(Generic[Value]):
     """A mapping that remembers at least its last `size` keys. It keeps only their hashes."""
 
-    def __init__(self, size: int = 100_000) -> None:
+    def __init__(self, size: int = 25_000) -> None:
         self._size = size
         self._newer: dict[int, Value] = {}
         self._older: dict[int, Value] = {}
@@ -25,16 +25,19 @@ class Recent(Generic[Value]):
         self._newer[hash(key)] = value
 
 
-class Seen(Recent[bool]):
+class Seen:
+    """A set that keeps only eight bytes of each key's hash. A Python set would need ten times as much."""
+
     def __init__(self) -> None:
-        super().__init__(340_000)
+        self._buckets: defaultdict[int, bytes] = defaultdict(bytes)
 
     def first(self, key: Hashable) -> bool:
         """Whether this is the first time that the key is given."""
         digest = hash(key)
-        if digest in self._newer or digest in self._older:
+        bucket, packed = digest & 0x3FFF, digest.to_bytes(8, signed=True)
+        if packed in self._buckets[bucket]:
             return False
-        self.put(key, True)
+        self._buckets[bucket] += packed
         return True
 
 
