@@ -13,6 +13,7 @@ from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection
+from archive.render.safe import one_line
 from archive.restore.sessions import restore
 from archive.restore.write_files import Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
@@ -113,6 +114,9 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
         say(f"There is no folder {pretty(target)} yet.")
     elif len(done) == written == 1 and not _project(done[0][0], target) and (project := done[0][0].meta.project):
         say(f"Its folder, {project}, is not on this machine. Resume it from any folder, or move it with --to DIR.")
+    elif absent := {job.meta.project for job, each in done if each.was_written and not _project(job, target)} - {""}:
+        say(f"This machine has no folder for {count(len(absent), 'project')}, such as {one_line(min(absent))}.")
+        say("If a project has another path here, run: archive restore --all --project OLD --to NEW")
 
 
 def _about(meta: Meta) -> str:

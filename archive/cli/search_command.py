@@ -120,7 +120,8 @@ def command(
     if not first and not matches.listings and selection.has_filter:
         options.say_why_none(context, selection)
     elif not first:
-        say("Nothing found." + " To also search inside words, add --exact." * isinstance(query, Query))
+        where = f" in the {count(len(matches.listings), 'selected session')}" if selection.has_filter else ""
+        say(f"Nothing found{where}." + " To also search inside words, add --exact." * isinstance(query, Query))
     if not regex and (resembles_secret(text, was_found=bool(first)) or text in context.values):
         say("That looks like a secret, and secrets are removed from the archive, so search cannot find them.")
         say("To see whether it leaked, and where, run: archive secrets --value -")

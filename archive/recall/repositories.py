@@ -15,11 +15,12 @@ _HOME = re.compile(r"/(?:root|(?:Users|home)/[^/]+)")
 
 
 class Place(NamedTuple):
-    """Where a session ran. The last two are "" where they are unknown."""
+    """Where a session ran. All but the first are "" where they are unknown."""
 
     project: str  # the folder that Claude Code worked in
     checkout: str = ""  # the top of the git working tree around it
     repository: str = ""  # the top of that repository's main working tree
+    started_in: str = ""  # differs from `project` if it was resumed elsewhere, such as on another machine
 
     def in_main_checkout(self, path: str) -> str:
         """Where a path of this working tree would be in the main one. Other paths are returned as they are."""
@@ -65,7 +66,7 @@ class Repositories:
         if match and not _HOME.fullmatch(match[1]) and not (known and known.checkout != known.repository):
             known = Place(place.project, match[0], match[1])
         is_closer = known and len(known.checkout) > len(place.checkout)
-        return known._replace(project=place.project) if known and is_closer else place
+        return place._replace(checkout=known.checkout, repository=known.repository) if known and is_closer else place
 
 
 def _upward(path: str) -> Iterator[str]:

@@ -1,14 +1,16 @@
 """Turns what the user typed, ids and selectors, into sessions."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
 
+from archive.claude.files.folder_name import folder_name
 from archive.claude.transcript.summary import Summary
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.index import Index
 from archive.recall.index.database import UnavailableIndexError
@@ -81,7 +83,12 @@ def resolve(context: Context, typed: str, known: Collection[str]) -> str:
         raise ArchiveError(f"Session {trashed[0]} was {verb}.", "`archive prune --undo` brings it back from the trash.")
     if forgotten := matching(context.catalog.marks.forgotten):
         raise ArchiveError(f"Session {forgotten[0]} was forgotten.", "That cannot be undone.")
-    raise ArchiveError(f"No archived session has the id {typed!r}.", "Find it with `archive list` or `archive search`.")
+    if re.fullmatch(r".+:[0-9]+(-[0-9]*)?", prefix):
+        remedy = "Give the id alone. To export some turns, add --turns A-B."
+        raise UsageError(f"{typed!r} names a turn, which only `archive show` can take.", remedy)
+    remedy = "Find it with `archive list` or `archive search`."
+    remedy += f" To show a turn, write ID:{prefix}." if prefix.isdigit() else ""
+    raise ArchiveError(f"No archived session has the id {typed!r}.", remedy)
 
 
 class Matches:
@@ -95,7 +102,9 @@ class Matches:
         if selection.project is not None or selection.needs_summary:
             selection = replace(selection, repositories=self.repositories)
             admitted = set(filter(selection.admits_place, {each.place for each in found}))
-            found = [each for each in found if each.place in admitted]
+            moved = {each.id for path in selection.project_paths for each in _moved_to(context, path, self._indexed)}
+            found = [each for each in found if each.place in admitted or each.id in moved]
+            selection = replace(selection, project=None)
         if selection.needs_summary:
             kept = {each.id for each in self.load(found) if selection.admits(each.summary, each.ended, each.place)}
             found = [each for each in found if each.id in kept]
@@ -156,6 +165,13 @@ def _candidates(context: Context, selection: Selection) -> list[str]:
     if selection.since is None:
         return list(ids)
     return [each for each in ids if any(head.ended >= int(selection.since) for head in catalog.heads(each))]
+
+
+def _moved_to(context: Context, project: str, indexed: dict[str, Listing]) -> list[Listing]:
+    """The live sessions that `restore --to` has put in this project. Their records name it only once they go on."""
+    folder = folder_name(project)
+    live = (indexed.get(each.stem) for each in (context.dirs.claude / "projects" / folder).glob("*.jsonl"))
+    return [each for each in live if each and folder_name(each.project) != folder]
 
 
 def _newest_first(context: Context, candidates: Sequence[str], limit: int | None) -> Iterator[Sequence[str]]:

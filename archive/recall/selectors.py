@@ -58,12 +58,15 @@ class Selection:
         if self.project is None:
             return True
         folders = {place.project, self.repositories.complete(place).in_main_checkout(place.project)}
+        folders.add(place.started_in or place.project)
         return any(is_within(folder, each) for folder in folders for each in self.project_paths)
 
     @cached_property
     def project_paths(self) -> set[str]:
         """Claude Code records the real path, but a link may have been made or changed since."""
-        typed = os.path.expanduser(self.project or "")
+        if self.project is None:
+            return set()
+        typed = os.path.expanduser(self.project)
         return self._with_main_checkout({os.path.abspath(typed), os.path.realpath(typed)})
 
     @cached_property

@@ -163,6 +163,7 @@ class FileRestorer:
         if is_transcript and not allowed:
             raise ArchiveError(
                 "Its live transcript differs from the archived one. Both are now in the archive.",
+                f"`archive show {job.meta.id}` shows both. To continue the live one, just resume it. "
                 "Add --force to replace the live one.",
             )
         return allowed

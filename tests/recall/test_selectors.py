@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import pytest
+from kit import Live
 
 HASH = "9419515" + "ab" * 16 + "c"
 
@@ -67,3 +68,26 @@ def test_a_selector_that_matches_nothing_suggests_the_nearest_names(machine):
     assert "--branch fix/login" in machine.run("search", "go", "--branch", "fix/logon", status=1).err
     assert "--file src/server.py" in machine.run("show", "--file", "sever.py", status=1).err
     assert "mean" not in machine.run("list", "--branch", "fix/login", "--until", "2001-01-01").err
+
+
+def test_a_session_that_moved_belongs_to_its_old_project_and_to_its_new_one(machine):
+    old, new = machine.home / "old/shop", machine.home / "new/shop"
+    moved, _ = machine.session("marmot", project=old), machine.session(project=machine.home / "new-shop")
+    machine.run("sync")
+    machine.run("restore", moved.id, "--to", new)
+    assert machine.ids("--project", old) == machine.ids("--project", new, "--branch", "main") == [moved.id]
+    assert "in the 1 selected session" in machine.run("search", "alpaca", "--project", new, status=1).err
+
+    resumed = Live(moved.claude, new, moved.id).say("go on")
+    machine.run("sync")
+    resumed.sweep()
+    assert machine.ids("--project", old) == machine.ids("--project", new) == [moved.id]
+
+
+def test_a_turn_in_place_of_an_id_is_explained(machine):
+    session = machine.session()
+    machine.run("sync")
+    for command in ("export", "restore", "forget"):
+        assert "--turns" in machine.run(command, f"{session.id[:8]}:8", status=2).err
+    assert "ID:99999999" in machine.run("show", session.id, "99999999", status=1).err
+    assert machine.ids() == [session.id]

@@ -70,4 +70,5 @@ def place_of(meta: Meta, summary: Summary) -> Place:
     """Format 1 did not record the repository, but the project's folder may still be there to tell."""
     project = summary.project
     checkout, repository = (meta.checkout, meta.repository) if meta.repository else find_repository(project)
-    return Place(project, checkout, repository) if repository.isprintable() else Place(project)
+    place = Place(project, started_in=next(iter(summary.folders), ""))
+    return place._replace(checkout=checkout, repository=repository) if repository.isprintable() else place

@@ -22,6 +22,7 @@ class Listing(NamedTuple):
     project: str
     checkout: str
     repository: str
+    started_in: str
 
     @property
     def recency(self) -> tuple[int, int, str]:
@@ -30,7 +31,7 @@ class Listing(NamedTuple):
 
     @property
     def place(self) -> Place:
-        return Place(self.project, self.checkout, self.repository)
+        return Place(self.project, self.checkout, self.repository, self.started_in)
 
 
 class Details(NamedTuple):

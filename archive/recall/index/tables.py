@@ -18,7 +18,7 @@ SESSION_SHIFT = 40
 SCHEMA = f"""
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE NOT NULL, stamp TEXT, origin TEXT,
-    started INTEGER, ended INTEGER, pieces INTEGER, project TEXT, checkout TEXT, repository TEXT
+    started INTEGER, ended INTEGER, pieces INTEGER, project TEXT, checkout TEXT, repository TEXT, started_in TEXT
 );
 CREATE TABLE details (number INTEGER PRIMARY KEY, heads BLOB, summary BLOB);
 CREATE TABLE usage (number INTEGER PRIMARY KEY, replies BLOB);
@@ -47,7 +47,7 @@ class Tables:
 
     def worktrees(self) -> list[Place]:
         """The worktrees that any session made or listed."""
-        return list(map(Place._make, self._run("SELECT DISTINCT checkout, checkout, repository FROM worktrees")))
+        return [Place(*row) for row in self._run("SELECT DISTINCT checkout, checkout, repository FROM worktrees")]
 
     def details(self, sessions: Iterable[str]) -> dict[str, Details]:
         rows = self._run(

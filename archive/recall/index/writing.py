@@ -51,8 +51,8 @@ class IndexWriter:
         worktrees = [(number, *each) for each in details.summary.worktrees.items()]
         self._database.run_for_each("INSERT INTO worktrees VALUES (?, ?, ?)", worktrees)
         self._run(
-            "UPDATE sessions SET (stamp, origin, started, ended, pieces, project, checkout, repository)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
+            "UPDATE sessions SET (stamp, origin, started, ended, pieces, project, checkout, repository, started_in)"
+            " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
             entry.stamp, entry.origin, int(details.started), details.ended, entry.pieces, *entry.place, number,
         )  # fmt: skip
 
