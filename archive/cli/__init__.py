@@ -43,6 +43,7 @@ COMMANDS = {
     },
 }
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+_OTHER_WORDS = {"find": "search", "grep": "search", "resume": "restore", "backup": "sync", "delete": "forget"}
 
 
 class _Commands(click.Group):
@@ -67,7 +68,7 @@ class _Commands(click.Group):
         if args[0] not in _SUMMARIES and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            guess = get_close_matches(args[0].lower(), _SUMMARIES, 1)
+            guess = get_close_matches(_OTHER_WORDS.get(typed := args[0].lower(), typed), _SUMMARIES, 1)
             ctx.fail(f"There is no command {args[0]!r}." + "".join(f" Did you mean {each!r}?" for each in guess))
         return super().resolve_command(ctx, args)
 

@@ -17,7 +17,7 @@ from archive.system.dirs import pretty
 from archive.units import local_time
 
 _LABEL_WIDTH = 18
-_LONGEST_PROJECT, _LONGEST_TITLE = 36, 80
+_LONGEST_PROJECT, _LONGEST_TITLE, _LONGEST_FILE = 36, 80, 24
 _BASIS_NOTES = {"prompts": "(prompts only, not resumable) ", "side files": "(no transcript, not resumable) "}
 _CUT_WORD_AT_START, _CUT_WORD_AT_END = re.compile(r"^…\S{0,15} "), re.compile(r" \S{0,15}…$")
 _SPACES = re.compile(r"\s+")
@@ -57,12 +57,13 @@ def heading(session: Session, short_id: str, room: int | None) -> str:
 
 def hit_lines(hit: Hit, room: int | None, most_lines: int) -> Iterator[str]:
     """Without a terminal, a hit is always one line."""
-    label = f"  {f':{hit.passage.turn}':<5} {'agent ' * bool(hit.passage.agent)}{hit.passage.role} ".ljust(_LABEL_WIDTH)
+    source = fit(one_line(hit.passage.file), _LONGEST_FILE) or "agent " * bool(hit.passage.agent) + hit.passage.role
+    label = f"  {f':{hit.passage.turn}':<5} {source} ".ljust(_LABEL_WIDTH)
     parts = fragments(hit.excerpt)
-    for line in wrapped(parts, max(room - len(label), 10), most_lines) if room else [parts]:
+    for line in wrapped(parts, max(room - width(label), 10), most_lines) if room else [parts]:
         text = "".join(paint(text, fg="red", bold=True) if is_match else text for text, is_match in line)
         yield f"{paint(label, dim=True)}{text}\n"
-        label = " " * len(label)
+        label = " " * width(label)
 
 
 def fragments(excerpt: Excerpt) -> list[Fragment]:

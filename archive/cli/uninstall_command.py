@@ -24,4 +24,5 @@ def command() -> None:
     except ArchiveError:  # invalid settings must not prevent uninstalling
         archive = " where it was"
     tell(f"The archive is still{archive}, and its key is in {pretty(dirs.config)}.")
+    tell("The `archive` command stays installed, so that you can still search and restore.")
     say("If you set up another Claude Code folder too, run this again with its CLAUDE_CONFIG_DIR.")

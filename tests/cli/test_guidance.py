@@ -78,3 +78,21 @@ def test_no_list_of_commands_has_a_summary_that_is_cut_off(machine):
     for group in ((), ("key",), ("memory",)):
         lines = machine.run(*group, "--help", env={"COLUMNS": "80"}).out.splitlines()[1:]
         assert not [line for line in lines if line.endswith("...")]
+
+
+def test_restoring_sessions_of_other_folders_comes_with_the_way_to_move_them(machine):
+    for session in (machine.session(project="/Users/kim/shop"), machine.session(project=machine.home)):
+        machine.run("sync")
+        session.sweep()
+    said = machine.run("restore", "--all").err
+    assert "no folder for 1 project, such as /Users/kim/shop" in said and "--project OLD --to NEW" in said
+
+
+def test_a_hit_in_memory_names_its_file(machine):
+    machine.note("tabs"), machine.note("deploy on fridays", "deploy.md")
+    machine.run("sync")
+    assert "deploy.md deploy on fridays" in " ".join(machine.run("search", "fridays").out.split())
+
+
+def test_another_word_for_a_command_leads_to_that_command(machine):
+    assert "Did you mean 'search'?" in machine.run("find", "geese", status=2).err
