@@ -9,7 +9,7 @@ import pytest
 from kit import Live
 from proof.evidence import needs_rclone
 
-from archive.capture.sessions import TIME_LIMIT, TIME_LIMIT_PER_MB
+from archive.capture.time_limit import SECONDS, SECONDS_PER_MB
 from archive.setup.hook_activity import Heartbeat
 from archive.system.dirs import Dirs
 from archive.system.lock import lock
@@ -90,7 +90,7 @@ def test_a_large_session_is_not_reported_while_it_is_within_its_time_limit(tmp_p
     heartbeat, size = Heartbeat(ticket), 500 * 10**6
     for done in (0, size):  # a merge may follow the capture
         heartbeat.progress(done, size)
-        assert int(ticket.read_bytes().split()[0]) > time.monotonic() + TIME_LIMIT + 500 * TIME_LIMIT_PER_MB
+        assert int(ticket.read_bytes().split()[0]) > time.monotonic() + SECONDS + 500 * SECONDS_PER_MB
 
 
 @needs_rclone

@@ -34,7 +34,6 @@ from archive.store.folder import TRASH
 from archive.store.meta import RemovedSecret
 from archive.system.parallel import in_parallel
 
-TIME_LIMIT = 120  # seconds of processor time for one place
 _HIGHEST_NUMBER = 10**9  # only a forged version is above it, and must not use up the numbers
 
 
@@ -175,8 +174,9 @@ class _Capturer:
         self._used = by_series([*catalog.sessions, *trashed, *marked, *(each.version for each in places.seen.values())])
 
     def __call__(self, series: str) -> _Outcome:
-        with work_limit(TIME_LIMIT):
-            return self._capture(series, self._places.by_series[series])
+        live = self._places.by_series[series]
+        with work_limit(sum(file.stat.st_size for file in live.files.values())):
+            return self._capture(series, live)
 
     def _capture(self, series: str, live: LiveMemory) -> _Outcome:
         stamp, wanted = self._places.stamp(series), self._unforgotten[series]

@@ -42,7 +42,6 @@ from archive.store.catalog import Described
 from archive.system.parallel import in_parallel
 from archive.units import DAY
 
-TIME_LIMIT = 120  # seconds of processor time for one session
 _COMPARED = b"transcripts compared with rescued days"
 
 
@@ -206,7 +205,7 @@ def _rescue(writer: Writer, changes: ChangeDetector, sessions: dict[str, list[Pr
                 b"".join(_record(session, each, full_text(each, pastes)) for each in prompts)
             ],
         }
-        with work_limit(TIME_LIMIT):
+        with work_limit(sum(len(chunk) for content in files.values() for chunk in content)):
             redacted = redacting.redact(redacting.scan(packer.redactor, files), files)
         origin = pack.Origin(str(changes.claude_dir), prompts[-1].time, repository=find_repository(project))
         return packer.pack(session, redacted, origin)

@@ -32,9 +32,6 @@ from archive.units import DAY
 MOST_TRANSCRIPTS = 3  # snapshots of one session that hold a transcript, before its side files are kept apart
 COMMIT_SESSIONS, COMMIT_BYTES = 512, 64 << 20
 
-# One session may use this much processor time. Ordinary ones need a hundredth of it.
-TIME_LIMIT, TIME_LIMIT_PER_MB = 30, 2
-
 
 @dataclass
 class Captured:
@@ -129,7 +126,7 @@ class _Capturer:
                 self._pruned.setdefault(pruning.session, []).append((old, pruning))
 
     def __call__(self, pending: PendingSession) -> _Outcome:
-        with work_limit(TIME_LIMIT + TIME_LIMIT_PER_MB * pending.live.size // 10**6):
+        with work_limit(pending.live.size):
             return self._capture(pending)
 
     def _capture(self, pending: PendingSession) -> _Outcome:

@@ -8,7 +8,7 @@ import time
 import pytest
 from kit import PROGRAM
 
-from archive.capture import sessions
+from archive.capture import time_limit
 from archive.cli import options
 from archive.snapshots import redacting
 from archive.system.lock import lock
@@ -53,7 +53,7 @@ def test_one_bad_session_fails_alone(machine, fault):
     bad = machine.session("poison " * 100)
 
     def fail_on_poison():
-        scan, sessions.TIME_LIMIT = redacting.scan, 1
+        scan, time_limit.SECONDS = redacting.scan, 1
 
         def poisoned(redactor, files):
             if b"poison" in b"".join(next(iter(files.values()))):
