@@ -15,9 +15,8 @@ from archive.memory_ids import is_memory
 from archive.recall.selection import Selection
 from archive.render.safe import one_line
 from archive.restore.sessions import restore
-from archive.restore.write_files import Restored, RestoreJob, RestoreOptions
+from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
-from archive.store.meta import Meta
 from archive.system.dirs import pretty
 from archive.units import count, local_time
 
@@ -94,16 +93,17 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
         if (session := job.meta.id) in lost:
             say(f"A snapshot of {session} is damaged or missing, so this may not be its latest state. {REPAIR}")
         if outcome.diverging:
-            say(f"The snapshots of {session} differ. Chose {job.heads[0].snapshot.hash}, {_about(job.meta)}.")
-            for other, meta in outcome.diverging:
-                say(f"For the one {_about(meta)}:")
+            say(f"Session {session} has several branches. Chose {outcome.branch.hash}, {_about(outcome.branch)}.")
+            for other in outcome.diverging:
+                say(f"For the one {_about(other)}:")
                 say(f"  archive restore {session} --snapshot {other.hash} --force")
     written = sum(outcome.was_written for _, outcome in done)
     live = sum(bool(job.live) and not outcome.was_written for job, outcome in done)
     if written:
         say(f"Restored {count(written, 'session')} to {pretty(context.dirs.claude)}.")
     if stayed := live - (moved := sum(job.was_moved and not outcome.was_written for job, outcome in done)):
-        say(f"{count(stayed, 'session')} {'was' if stayed == 1 else 'were'} still live, and stayed in place.")
+        transcripts = "its transcript was" if stayed == 1 else "their transcripts were"
+        say(f"Claude Code still has {count(stayed, 'session')}, so {transcripts} not changed.")
     if moved and target:
         say(f"Moved {count(moved, 'live session')} to the project {pretty(target)}.")
     if bare := len(done) - written - live:
@@ -119,9 +119,12 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
         say("If a project has another path here, run: archive restore --all --project OLD --to NEW")
 
 
-def _about(meta: Meta) -> str:
-    where = pretty(meta.project) or "no project"
-    return f"with {count(meta.records, 'record')}, last active {local_time(meta.ended)} in {where}"
+def _about(branch: Branch) -> str:
+    meta = branch.head.meta
+    active = f"last active {local_time(meta.ended)} in {pretty(meta.project) or 'no project'}"
+    when = "set aside earlier" if branch.is_set_aside else active
+    unsigned = "" if meta.is_signed else " (not signed with your key)"
+    return f"with {count(branch.entry.conversation_records, 'record')}, {when}{unsigned}"
 
 
 def _resume(job: RestoreJob, target: Path | None) -> None:

@@ -11,7 +11,7 @@ from archive.context import Context
 from archive.errors import ArchiveError
 from archive.progress import Progress, no_progress
 from archive.restore.move_live import move_live
-from archive.restore.write_files import FileRestorer, Restored, RestoreJob, RestoreOptions
+from archive.restore.write_files import Branch, FileRestorer, Restored, RestoreJob, RestoreOptions, set_aside
 from archive.snapshots import unpack
 from archive.snapshots.verify import verify
 from archive.snapshots.write_lock import writing
@@ -59,7 +59,7 @@ def _plan(writer: Writer, ids: Sequence[str], options: RestoreOptions) -> tuple[
     described, unreadable = writer.catalog.describe_sessions(ids)
     jobs, failures = [], dict[str, Exception]({snapshot.session: error for snapshot, error in unreadable.items()})
     for session, heads in described.items():
-        heads = _chosen_first(writer.catalog, heads, options.snapshot) if options.snapshot else heads
+        heads, aside = _choose(writer.catalog, heads, options.snapshot) if options.snapshot else (heads, None)
         found, folder = copies.get(session, []), unpack.folder_of(heads[0].meta)
         was_in = {each.folder for each in found if each.transcript}
         if options.to and was_in:
@@ -70,15 +70,20 @@ def _plan(writer: Writer, ids: Sequence[str], options: RestoreOptions) -> tuple[
                 continue
         transcripts = (each for each in found if each.transcript)
         copy = max(transcripts, key=lambda each: (each.folder == folder, each.size), default=None)
-        jobs.append(RestoreJob(heads, copy, session in safe, was_moved=bool(copy and copy.folder not in was_in)))
+        jobs.append(
+            RestoreJob(heads, copy, session in safe, was_moved=bool(copy and copy.folder not in was_in), aside=aside)
+        )
     return jobs, failures
 
 
-def _chosen_first(catalog: Catalog, heads: list[Described], prefix: str) -> list[Described]:
+def _choose(catalog: Catalog, heads: list[Described], prefix: str) -> tuple[list[Described], Branch | None]:
+    """The heads with the named snapshot first, or else the set-aside transcript that is named."""
     session = heads[0].snapshot.session
-    snapshots = catalog.sessions[session]
-    found = [each for each in snapshots if each.hash.startswith(prefix.strip().lower())]
+    snapshots, asides = ({e.hash: e for e in catalog.sessions[session]}, {e.hash: e for e in set_aside(heads)})
+    found = [each for each in (*snapshots, *asides) if each.startswith(prefix.strip().lower())]
     if len(found) != 1:
-        hashes = ", ".join(each.hash for each in snapshots)
-        raise ArchiveError(f"{prefix!r} does not name one snapshot of session {session}.", f"Choose from {hashes}.")
-    return [Described(found[0], catalog.read_meta(found[0])), *(head for head in heads if head.snapshot != found[0])]
+        hashes = ", ".join([*snapshots, *asides])
+        raise ArchiveError(f"{prefix!r} does not name one branch of session {session}.", f"Choose from {hashes}.")
+    if not (snapshot := snapshots.get(found[0])):
+        return heads, asides[found[0]]
+    return [Described(snapshot, catalog.read_meta(snapshot)), *(e for e in heads if e.snapshot != snapshot)], None

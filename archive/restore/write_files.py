@@ -22,7 +22,7 @@ from archive.snapshots import unpack
 from archive.snapshots.secret_list import seal_list
 from archive.store.capture_record import CapturedFile, CaptureRecord, Plaintext
 from archive.store.catalog import Described
-from archive.store.meta import Meta
+from archive.store.meta import FileEntry, Meta
 from archive.system import durable
 
 if TYPE_CHECKING:
@@ -33,7 +33,36 @@ if TYPE_CHECKING:
 class RestoreOptions:
     to: Path | None = None  # a real path
     force: bool = False
-    snapshot: str = ""  # the start of a snapshot's hash
+    snapshot: str = ""  # the start of a branch's hash
+
+
+class Branch(NamedTuple):
+    """A snapshot's transcript, or one of its side files that was once the transcript."""
+
+    head: Described
+    entry: FileEntry
+
+    @classmethod
+    def of(cls, head: Described) -> "Branch":
+        return cls(head, head.meta.files[0])
+
+    @property
+    def is_set_aside(self) -> bool:
+        return layout.is_branch(self.entry.path)
+
+    @property
+    def hash(self) -> str:
+        """What `--snapshot` takes."""
+        snapshot = self.head.snapshot.hash
+        return self.entry.blake3[: len(snapshot)] if self.is_set_aside else snapshot
+
+
+def set_aside(heads: list[Described]) -> list[Branch]:
+    """The transcripts among the side files, without duplicates."""
+    files = (Branch(*each) for each in unpack.choose(heads))
+    return list(
+        {each.hash: each for each in files if each.is_set_aside and not layout.is_rescued(each.entry.path)}.values()
+    )
 
 
 class RestoreJob(NamedTuple):
@@ -41,6 +70,7 @@ class RestoreJob(NamedTuple):
     live: LiveSession | None  # only if it has a transcript
     is_live_archived: bool
     was_moved: bool  # the live files were just moved to another project folder
+    aside: Branch | None  # the set-aside transcript that the user chose
 
     @property
     def meta(self) -> Meta:
@@ -50,7 +80,8 @@ class RestoreJob(NamedTuple):
 class Restored(NamedTuple):
     folder: str
     record: CaptureRecord | None  # None if no transcript was written
-    diverging: list[Described]  # snapshots whose transcript has messages that this one lacks
+    branch: Branch
+    diverging: list[Branch]  # those with messages that this one lacks
 
     @property
     def was_written(self) -> bool:
@@ -64,6 +95,9 @@ class _Staged(NamedTuple):
 
     def chunks(self) -> Iterator[bytes]:
         return chunks(LiveFile(str(self.file), self.file.stat()))
+
+    def lacks_messages_of(self, other: Iterable[bytes]) -> bool:
+        return compare_messages(self.chunks(), other) in (Relation.DIVERGED, Relation.BEHIND)
 
     def move_to(self, target: Path) -> None:
         try:
@@ -89,22 +123,30 @@ class FileRestorer:
         # Two live copies of one id stop `claude --resume`, so a live one is completed where it is.
         folder = live.folder if live else folder_name(str(to)) if to else unpack.folder_of(job.meta)
         staged = [self._stage(path, content) for path, content in self._files(job, folder, bool(to and not live))]
-        if not job.meta.records and (aside := [each for each in staged if layout.is_branch(each.path)]):
-            # The whole conversation was set aside, and Claude Code resumes only from the transcript's own name.
-            fullest = max(aside, key=lambda each: count_messages(each.chunks()))
-            staged[0] = self._stage(staged[0].path, fullest.chunks())
+        by_path, asides = {each.path: each for each in staged}, set_aside(job.heads)
+
+        def read(aside: Branch) -> Iterator[bytes]:
+            return by_path[layout.in_folder(aside.entry.path, folder)].chunks()
+
+        branch = job.aside or Branch.of(job.heads[0])
+        if asides and not (job.aside or job.meta.records):  # the whole conversation was set aside
+            branch = max(asides, key=lambda each: count_messages(read(each)))
+        if branch.is_set_aside:  # Claude Code resumes only from the transcript's own name
+            staged[0] = self._stage(staged[0].path, read(branch))
         transcript, *side_files = staged
-        diverging = [other for other in job.heads[1:] if self._diverges(other, transcript)]
+        others = job.heads if job.aside else job.heads[1:]
+        diverging = [Branch.of(other) for other in others if self._diverges(other, transcript)]
+        diverging += [each for each in asides if transcript.lacks_messages_of(read(each))]
         current = live.transcript if live else None
         write_transcript = bool(transcript.captured.length) and self._should_write(job, transcript, current)
         chosen = [each for each in side_files if self._should_write(job, each, self._existing(each.path))]
         chosen += [transcript] if write_transcript else []  # last, because it makes the session appear
         self._move_into_place(chosen, current if write_transcript else None)
-        return Restored(folder, self._record(job, staged, chosen) if write_transcript else None, diverging)
+        return Restored(folder, self._record(job, staged, chosen) if write_transcript else None, branch, diverging)
 
     def _diverges(self, other: Described, staged: _Staged) -> bool:
         with suppress(ArchiveError), closing(unpack.stream_files(self.context, other.snapshot)) as files:
-            return compare_messages(staged.chunks(), next(files)[1]) in (Relation.DIVERGED, Relation.BEHIND)
+            return staged.lacks_messages_of(next(files)[1])
         return False
 
     def _files(self, job: RestoreJob, folder: str, sent: bool) -> Iterator[tuple[str, Iterable[bytes]]]:
@@ -199,7 +241,9 @@ class FileRestorer:
                 e.path: e.captured.length for e in written
             }:
                 stamp = self.changes.stamp(found)
-        has_nothing_else = bool(stamp) and len(job.heads) == 1 and len(staged) == len(job.meta.files)
+        # If a set-aside transcript was chosen, only the snapshot has the main one, so no later capture may replace it.
+        is_whole = not job.aside and len(job.heads) == 1 and len(staged) == len(job.meta.files)
+        has_nothing_else = bool(stamp) and is_whole
         files = {digest(layout.file_key(each.path)): each.captured for each in written}
         first, *others = dict.fromkeys(head.snapshot for head, _ in unpack.choose(job.heads))
         sealed = seal_list(self.context.keys, [secret for head in job.heads for secret in head.meta.secrets])

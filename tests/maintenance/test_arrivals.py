@@ -434,5 +434,7 @@ def test_a_longer_branch_that_is_not_signed_is_restored_only_on_request(machine,
     forged = forge_transcript(pair.there, old, b"".join(compact(each) + b"\n" for each in said))
     pair.receive()
     assert restores_as_it_was(machine, old)
+    chosen, other = machine.run("restore", old.id).err.split("For the one")
+    assert "not signed" in other and "not signed" not in chosen
     machine.run("restore", old.id, "--snapshot", hash_of(forged), "--force")
     assert b"word_forged" in old.path.read_bytes()

@@ -86,7 +86,7 @@ def test_a_fuller_live_transcript_stays_wherever_it_lies_and_gets_its_side_files
     result = machine.run("restore", live.id)
     assert moved.read_bytes() == fuller and list(machine.claude.glob("projects/*/*.jsonl")) == [moved]
     assert (moved.with_suffix("") / "tool-results/big.txt").read_text() == "long output"
-    assert "still live" in result.err
+    assert "Claude Code still has 1 session" in result.err
 
 
 def test_a_live_transcript_with_its_secrets_counts_as_equal(machine):
@@ -380,3 +380,36 @@ def test_a_conversation_that_was_set_aside_whole_can_be_resumed(machine, left, i
     machine.run("sync")
     text = machine.run("export", live.id).out
     assert "the quokka" in text and "the wombat" in text
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_a_set_aside_transcript_with_messages_of_its_own_is_a_branch(machine, is_live):
+    live = machine.session("the quokka")
+    aside = live.path.rename(f"{live.path}.superseded-1767000000000")
+    earlier, main = aside.read_bytes(), machine.session("the wombat", session=live.id).path.read_bytes()
+    machine.run("sync")
+    if not is_live:
+        live.sweep(), aside.unlink()
+    told = machine.run("restore", live.id).err
+    assert "set aside" in told and "not signed" not in told and live.path.read_bytes() == main
+    (command,) = re.findall(r"archive (restore .*)", told)
+    (back,) = re.findall(r"archive (restore .*)", machine.run(*command.split()).err)
+    assert live.path.read_bytes() == earlier
+
+    live.sweep(), aside.unlink()
+    machine.run(*command.split())
+    live.say("the numbat")
+    for machine.days_ahead in (0, 2, 9):
+        machine.run("sync")
+    machine.run(*back.split())
+    assert live.path.read_bytes() == main
+    text = machine.run("export", live.id).out
+    assert all(word in text for word in ("quokka", "wombat", "numbat"))
+
+
+def test_a_set_aside_transcript_with_nothing_of_its_own_is_not_offered(machine):
+    live = machine.session()
+    shutil.copy(live.path, f"{live.path}.superseded-1767000000000")
+    live.say("more")
+    machine.run("sync")
+    assert "--snapshot" not in machine.run("restore", live.id).err
