@@ -60,17 +60,17 @@ def sync(context: Context, ended: Collection[str] | None = None, progress: Progr
         with context.manifest.updating_activity() as activity:
             activity.last_scan, activity.unreadable_folders = time.time(), len(result.unreadable)
             activity.last_capture = time.time() if result.written or result.memory else activity.last_capture
-        consolidate(writer, result.live)
+        consolidate(writer, result.live, progress)
     for ticket in abandoned:  # their work is done now
         ticket.unlink(missing_ok=True)
     return result
 
 
-def consolidate(writer: Writer, live: set[str]) -> None:
+def consolidate(writer: Writer, live: set[str], progress: Progress = no_progress) -> None:
     """Reduce each session to as few snapshots as possible. Most of this needs the private key."""
     process_arrivals(writer)
     join_parents(writer, live)
-    merge_pending(writer)
+    merge_pending(writer, progress)
     replace_rescued_days(writer)
     limit_superseded(writer)
 

@@ -9,6 +9,7 @@ import pytest
 from kit import Live
 from proof.evidence import needs_rclone
 
+import archive.sync
 from archive.capture.time_limit import SECONDS, SECONDS_PER_MB
 from archive.setup.hook_activity import Heartbeat
 from archive.system.dirs import Dirs
@@ -83,6 +84,19 @@ def test_a_long_job_renews_its_deadline_as_it_goes(machine, tmp_path, monkeypatc
         machine.run("sync")
         jobs.index(Dirs.from_environment(), heartbeat)
     assert len(beats) > 3
+
+
+def test_a_merge_with_no_capture_before_it_renews_the_deadline(machine, tmp_path, monkeypatch):
+    live = machine.session()
+    machine.run("sync")
+    machine.lose_manifest()
+    live.say("more")
+    machine.run("sync", before=lambda: setattr(archive.sync, "consolidate", lambda *_: None))
+    (tmp_path / "ticket").touch()
+    heartbeat, totals = Heartbeat(tmp_path / "ticket"), []
+    monkeypatch.setattr(heartbeat, "progress", lambda _, total: totals.append(total))
+    jobs.capture(Dirs.from_environment(), [], heartbeat)
+    assert totals and totals[0] > live.path.stat().st_size
 
 
 def test_a_large_session_is_not_reported_while_it_is_within_its_time_limit(tmp_path):

@@ -14,6 +14,7 @@ from archive.content import Files
 from archive.context import Context
 from archive.errors import DamagedError
 from archive.memory_ids import is_memory
+from archive.progress import Progress, no_progress
 from archive.redact.markers import same_but_for_markers
 from archive.snapshots import pack
 from archive.snapshots.deletion import delete_superseded
@@ -41,13 +42,13 @@ def head_hashes(catalog: Catalog, session: str) -> str:
     return " ".join(head.hash for head in catalog.heads(session))
 
 
-def merge_pending(writer: Writer) -> None:
+def merge_pending(writer: Writer, progress: Progress = no_progress) -> None:
     """This needs the private key, and does nothing while that is locked."""
     if (sessions := unmerged(writer.context)) and writer.context.access.can_read():
-        _merge(writer, sessions)
+        _merge(writer, sessions, progress)
 
 
-def _merge(writer: Writer, sessions: Sequence[str]) -> None:
+def _merge(writer: Writer, sessions: Sequence[str], progress: Progress) -> None:
     """A snapshot that lacks a marker of the merged one holds a secret, so it is deleted at once."""
     context, packer = writer.context, pack.Packer(writer)
     described, _ = writer.catalog.describe_sessions(sessions)
@@ -56,7 +57,10 @@ def _merge(writer: Writer, sessions: Sequence[str]) -> None:
     leaky: list[Snapshot] = []
     live = {each.id: each for each in scan(context.dirs.claude, described).sessions}
     tried = set(sessions)
+    done, total = 0, sum(head.meta.size for heads in described.values() for head in heads)
     for session, heads in described.items():
+        progress(done, total)
+        done += sum(head.meta.size for head in heads)
         try:
             spool = Spool(context.dirs.state)
             loaded = {head.snapshot: load(context, head.snapshot, spool) for head in heads}
