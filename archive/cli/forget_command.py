@@ -2,16 +2,19 @@ import click
 
 from archive.cli import options, prompts
 from archive.cli.list_command import print_sessions
-from archive.cli.mirroring import catch_up, follow
+from archive.cli.mirroring import MOST_NAMED, catch_up, follow
 from archive.cli.output import report, say
 from archive.cli.results import short_ids
+from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.maintenance.forget import forget, prepare_to_forget
+from archive.maintenance.forget import already_forgotten, forget, live_paths, prepare_to_forget
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
+from archive.render.safe import one_line
 from archive.snapshots.memory_versions import by_series
 from archive.snapshots.write_lock import writing
+from archive.system.dirs import pretty
 from archive.units import count
 
 
@@ -23,7 +26,7 @@ def command(selection: Selection, yes: bool) -> int:
 
     They are never archived again. This includes live sessions that have not been archived yet.
     --project and --all also remove Claude's memory, unless another selector is given.
-    Claude Code's own files are not deleted. `claude purge` deletes those of a whole project, with its memory.
+    Claude Code's own files are not deleted. They are named afterwards, so that you can delete them.
     """
     if not selection:
         raise UsageError("Which sessions?", "Give an id from `archive list`, a selector such as --project, or --all.")
@@ -37,8 +40,16 @@ def command(selection: Selection, yes: bool) -> int:
             with writing(context) as writer:
                 forget(writer, [])  # finish one that was interrupted
         raise ArchiveError("No session matches.", "See what there is with `archive list`.")
+    if gone := already_forgotten(context, sessions):
+        say(f"{count(len(gone), 'session')} {'was' if len(gone) == 1 else 'were'} already forgotten.")
+    if gone.issuperset(sessions):
+        if yes:
+            with writing(context) as writer:
+                forget(writer, sessions)  # it may have been interrupted, or done by another machine
+        _name_live_files(context, sessions)
+        return follow(context) or status
     memory = by_series(sessions)
-    conversations = [each for each in sessions if not is_memory(each)]
+    conversations = [each for each in sessions if not is_memory(each) and each not in gone]
     archived = [each for each in conversations if each in context.catalog.sessions]
     shown = select(context, Selection(archived))[0] if archived and context.access.can_read() else []
     if shown:
@@ -52,6 +63,7 @@ def command(selection: Selection, yes: bool) -> int:
         parts.append("memory that is not archived yet")
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
+    say("Claude Code's own files are not deleted, and stay in plaintext. That includes your prompts in history.jsonl.")
     if context.settings.mirror:
         say("It applies to every machine that uses the mirror. The others keep their copy in the trash for a week.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):
@@ -61,8 +73,18 @@ def command(selection: Selection, yes: bool) -> int:
         return 1
     with writing(context) as writer:
         forget(writer, sessions)
-    say(f"Forgot {what}. Claude Code's own files were not deleted.")
-    say("`claude purge` deletes those, but for a whole project: all of its sessions, and its memory.")
+    say(f"Forgot {what}.")
+    _name_live_files(context, sessions)
     if memory:
         say("A note that changes from now on is archived again. To prevent that, add its project to `exclude`.")
     return follow(context) or status
+
+
+def _name_live_files(context: Context, sessions: list[str]) -> None:
+    if paths := live_paths(context, sessions):
+        say(f"Claude Code still has {count(len(paths), 'file')} in plaintext, which you can delete yourself:")
+        for path in paths[:MOST_NAMED]:
+            say(f"  {one_line(pretty(path))}")
+        if more := paths[MOST_NAMED:]:
+            say(f"  and {len(more):,} more; look for files and folders that are named after a session's id")
+        say("`claude purge` deletes the files of a whole project: all of its sessions, and its memory.")

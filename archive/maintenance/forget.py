@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from archive.capture.changes import change_detectors
 from archive.capture.rescue import prompts_to_forget
 from archive.context import Context
 from archive.errors import LockedError
@@ -16,7 +17,7 @@ from archive.snapshots.join_parents import find_parents, may_be_part
 from archive.snapshots.memory_versions import by_series
 from archive.snapshots.write_lock import writing
 from archive.snapshots.writer import Writer
-from archive.store.folder import KEPT, TRASH
+from archive.store.folder import DAMAGED, KEPT, TRASH
 
 
 def prepare_to_forget(context: Context) -> None:
@@ -28,6 +29,21 @@ def prepare_to_forget(context: Context) -> None:
     if any(folder.duplicates()):
         with writing(context) as writer:
             recover_copies(writer)
+
+
+def already_forgotten(context: Context, sessions: Sequence[str]) -> set[str]:
+    """Those of which no copy is left here. What another machine forgot stays in the trash for a week."""
+    folder = context.folder
+    copies = *context.catalog.listed, *folder.snapshots(TRASH), *folder.snapshots(DAMAGED)
+    left = {each.session for each in copies} | {each.original.session for each in folder.duplicates()}
+    return (set(sessions) & context.catalog.marks.forgotten) - left
+
+
+def live_paths(context: Context, sessions: Sequence[str]) -> list[str]:
+    """The files that Claude Code still has of these sessions, with the transcripts first."""
+    found = (each for changes in change_detectors(context) for each in changes.scan(set(sessions)).sessions)
+    files = sorted((file is not live.transcript, file.path) for live in found for file in live.files.values())
+    return list(dict.fromkeys(path for _, path in files))
 
 
 def forget(writer: Writer, sessions: Sequence[str]) -> None:

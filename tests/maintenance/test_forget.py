@@ -154,3 +154,22 @@ def test_a_history_that_cannot_be_read_stops_neither_forget_nor_repair(machine):
     machine.snapshots(lost)[0].unlink()
     machine.run("verify", "--repair", before=deny)
     assert machine.ids() == [lost.id]
+
+
+def test_forget_warns_of_the_plaintext_first_and_names_the_files_afterwards(machine):
+    live, other = machine.session(), machine.session()
+    for number in range(7):
+        live.side(f"file-history/{number}@v1", "text")
+    machine.run("sync")
+    assert "stay in plaintext" in machine.run("forget", live.id, status=1).err
+    told = machine.run("forget", live.id, "--yes").err
+    assert f"~/{live.path.relative_to(machine.home)}" in told and "and 3 more" in told and other.id not in told
+
+
+def test_a_session_is_not_said_to_be_forgotten_twice(machine):
+    live, other = machine.session(), machine.session()
+    machine.run("sync"), machine.run("forget", live.id, "--yes")
+    for options in ([], ["--yes"]):
+        told = machine.run("forget", live.id, *options).err
+        assert "already forgotten" in told and "Forgot " not in told and live.path.name in told
+    assert "Forgot 1 session." in machine.run("forget", live.id, other.id, "--yes").err

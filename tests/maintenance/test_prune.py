@@ -119,7 +119,7 @@ def test_forget_removes_every_copy_and_no_scan_brings_it_back(machine, three, pr
         machine.run("prune", "--older-than", "1y", "--yes")
     machine.run("forget", live.id[:8], status=1)
     assert b"wombat" in machine.stored()
-    assert "`claude purge` deletes those, but for a whole project" in machine.run("forget", live.id[:8], "--yes").err
+    assert "`claude purge` deletes the files of a whole project" in machine.run("forget", live.id[:8], "--yes").err
     live.say("it grows")
     machine.lose_manifest()
     machine.run("sync")
