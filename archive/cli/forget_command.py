@@ -7,7 +7,7 @@ from archive.cli.output import report, say
 from archive.cli.results import short_ids
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.maintenance.forget import already_forgotten, forget, live_paths, prepare_to_forget
+from archive.maintenance.forget import already_forgotten, forget, live_paths, prepare_to_forget, with_copies
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
@@ -40,6 +40,7 @@ def command(selection: Selection, yes: bool) -> int:
             with writing(context) as writer:
                 forget(writer, [])  # finish one that was interrupted
         raise ArchiveError("No session matches.", "See what there is with `archive list`.")
+    selected, sessions = sessions, with_copies(context, sessions)
     if gone := already_forgotten(context, sessions):
         say(f"{count(len(gone), 'session')} {'was' if len(gone) == 1 else 'were'} already forgotten.")
     if gone.issuperset(sessions):
@@ -64,6 +65,8 @@ def command(selection: Selection, yes: bool) -> int:
     what = " and ".join(parts)
     say(f"This removes {what} permanently. There is no trash and no undo.")
     say("Claude Code's own files are not deleted, and stay in plaintext. That includes your prompts in history.jsonl.")
+    if copies := set(sessions) - set(selected) - gone:
+        say(f"That includes copies of a transcript under another name: {', '.join(sorted(copies))}.")
     if context.settings.mirror:
         say("It applies to every machine that uses the mirror. The others keep their copy in the trash for a week.")
     if pinned := context.catalog.marks.pinned.intersection(sessions):

@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from archive.capture.changes import change_detectors
 from archive.capture.rescue import prompts_to_forget
+from archive.claude.files.layout import UUID
+from archive.claude.files.reading import ChangedError, chunks
 from archive.context import Context
 from archive.errors import LockedError
 from archive.maintenance.arrivals import watch_forgotten
 from archive.maintenance.copy_in import recover_copies
-from archive.memory_ids import Cutoff, MemoryId
+from archive.memory_ids import Cutoff, MemoryId, is_memory
 from archive.recall.index import remove_from_index
 from archive.snapshots.deletion import apply_marks, delete_other_copies
 from archive.snapshots.join_parents import find_parents, may_be_part
@@ -23,12 +25,35 @@ from archive.store.folder import DAMAGED, KEPT, TRASH
 def prepare_to_forget(context: Context) -> None:
     """Bring within reach the copies that cannot be selected as they are. This may ask for the key."""
     folder = context.folder
-    if any(may_be_part(each.session) for shelf in (KEPT, TRASH) for each in folder.snapshots(shelf)):
+    stored = {each.session for shelf in (KEPT, TRASH) for each in folder.snapshots(shelf)}
+    if any(may_be_part(each) or _is_renamed(each) for each in stored):
         with suppress(LockedError):  # they are forgotten once the key is unlocked
             context.access.unlock()
     if any(folder.duplicates()):
         with writing(context) as writer:
             recover_copies(writer)
+
+
+def with_copies(context: Context, sessions: Sequence[str]) -> list[str]:
+    """Adds the user's own copies of these sessions' transcripts, such as `<id>-backup.jsonl`, live or archived."""
+    from archive.claude.transcript.records import first_value
+
+    originals: dict[str, str | None] = {}
+    for shelf in (KEPT, TRASH) if context.access.can_read() else ():
+        parents = find_parents(context, context.folder.snapshots(shelf), shelf, _is_renamed)
+        originals |= {copy.session: original for copy, original in parents.items()}
+    for live in (each for changes in change_detectors(context) for each in changes.scan().sessions):
+        if live.transcript and _is_renamed(live.id):
+            with suppress(OSError, ChangedError):
+                originals.setdefault(live.id, first_value(chunks(live.transcript), "sessionId"))
+    return list(dict.fromkeys([*sessions, *(copy for copy, original in originals.items() if original in sessions)]))
+
+
+def _is_renamed(session: str) -> bool:
+    """Whether the id comes from a file name that Claude Code did not choose. A fork has an ordinary id."""
+    return not (is_memory(session) or session.startswith("agent-")) and (
+        may_be_part(session) or not UUID.fullmatch(session)
+    )
 
 
 def already_forgotten(context: Context, sessions: Sequence[str]) -> set[str]:

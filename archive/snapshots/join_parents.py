@@ -5,7 +5,7 @@ whose id was derived from the file's name.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from archive.claude.files import layout
@@ -26,22 +26,27 @@ _MAY_BE_PART = re.compile(r"agent-.*|[0-9a-f]{8}-[0-9a-f]{4}-5[0-9a-f]{3}-.*")  
 _ATTEMPT = "join "  # tells our entries in the manifest from those of an ordinary merge
 
 
-def find_parents(context: Context, snapshots: Iterable[Snapshot], shelf: Shelf = KEPT) -> dict[Snapshot, str]:
+def may_be_part(session: str) -> bool:
+    return bool(_MAY_BE_PART.fullmatch(session))
+
+
+def find_parents(
+    context: Context,
+    snapshots: Iterable[Snapshot],
+    shelf: Shelf = KEPT,
+    is_candidate: Callable[[str], bool] = may_be_part,
+) -> dict[Snapshot, str]:
     """For those of the snapshots that are part of another session, that session's id. Needs the private key."""
     from archive.claude.transcript.records import first_value
 
     parents = {}
     for snapshot in snapshots:
-        if may_be_part(snapshot.session):
+        if is_candidate(snapshot.session):
             with suppress(ArchiveError), open_checked(context, snapshot, shelf) as (_, files):
                 parent = first_value(next(files)[1], "sessionId")
                 if parent and parent != snapshot.session and layout.UUID.fullmatch(parent):
                     parents[snapshot] = parent
     return parents
-
-
-def may_be_part(session: str) -> bool:
-    return bool(_MAY_BE_PART.fullmatch(session))
 
 
 def unjoined(context: Context) -> dict[str, str]:

@@ -173,3 +173,18 @@ def test_a_session_is_not_said_to_be_forgotten_twice(machine):
         told = machine.run("forget", live.id, *options).err
         assert "already forgotten" in told and "Forgot " not in told and live.path.name in told
     assert "Forgot 1 session." in machine.run("forget", live.id, other.id, "--yes").err
+
+
+@pytest.mark.parametrize("name", ["{}-backup.jsonl", "{} copy.jsonl"])
+@pytest.mark.parametrize("state", ["not archived", "archived", "deleted"])
+def test_forget_reaches_a_copy_that_the_user_made_but_no_fork(machine, name, state):
+    live, fork = machine.session("wombat"), Live(machine.claude, "/work/shop")
+    fork.say("quokka", sessionId=live.id)
+    copy = shutil.copy(live.path, live.path.with_name(name.format(live.id)))
+    if state != "not archived":
+        machine.run("sync")
+    if state == "deleted":
+        os.unlink(copy)
+    assert "under another name" in machine.run("forget", live.id, "--yes").err
+    machine.run("sync")
+    assert machine.ids() == [fork.id] and b"wombat" not in machine.stored()
