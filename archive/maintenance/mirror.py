@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, explain
 from archive.maintenance.arrivals import process_arrivals
 from archive.maintenance.download import download
-from archive.maintenance.rclone import Remote
+from archive.maintenance.rclone import NoRcloneError, Remote
 from archive.maintenance.remote_archive import Listing, RemoteFile, check_place, list_remote, merge_labels
 from archive.progress import Progress, no_progress
 from archive.snapshots.deletion import apply_marks
@@ -40,6 +40,10 @@ class Mirrored:
     held: int = 0
 
 
+class _AbsentError(ArchiveError):
+    """The mirror's label is gone."""
+
+
 def mirror(
     context: Context, address: str, progress: Progress = no_progress, *, is_new: bool = False, retry: bool = False
 ) -> Mirrored:
@@ -57,10 +61,11 @@ def mirror(
             if is_known and not is_new:
                 exchange.require_label()
             result = exchange.run(last.mirror_keys.split() * is_known, progress, retry=retry)
-        except (ArchiveError, OSError):
+        except (ArchiveError, OSError) as error:
             if address == context.settings.mirror:
                 with manifest.updating_activity() as activity:
                     activity.mirror_failing_since = activity.mirror_failing_since or time.time()
+                    activity.mirror_failure = _reason(error)
             context.log("mirror failed")
             raise
         with manifest.updating_activity() as activity:
@@ -69,6 +74,15 @@ def mirror(
             activity.keys_removed_elsewhere = " ".join(each for each in keys if each not in result.label.keys)
             activity.rclone = exchange.remote.program
     return result
+
+
+def _reason(error: Exception) -> str:
+    """Safe to store. The error's own words may quote rclone or the address, and either can hold a password."""
+    if isinstance(error, _AbsentError):
+        return "It was not where it used to be. Its drive may be unplugged."
+    if isinstance(error, NoRcloneError):
+        return "The program rclone was not found."
+    return explain(error) if isinstance(error, OSError) else ""
 
 
 def fetch(context: Context, address: str, progress: Progress = no_progress) -> None:
@@ -93,7 +107,7 @@ class _Exchange:
 
     def require_label(self) -> None:
         if not self.there.label:
-            raise ArchiveError(
+            raise _AbsentError(
                 f"The mirror is not where it was, at {self.remote.address}.",
                 "Plug in its drive, or start it again with `archive mirror REMOTE`.",
             )

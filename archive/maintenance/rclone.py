@@ -32,6 +32,10 @@ _CONNECTION_VARIABLES = re.compile(
 )
 
 
+class NoRcloneError(ArchiveError):
+    """The program is not installed, or cannot be found."""
+
+
 class _Listed(msgspec.Struct, rename="pascal"):
     path: str
     size: int
@@ -43,7 +47,7 @@ class Remote:
         self.address = address
         folders = [*os.get_exec_path(), os.path.dirname(last_program), *map(os.path.expanduser, _USUAL_FOLDERS)]
         if not (program := shutil.which("rclone", path=os.pathsep.join(filter(os.path.isabs, folders)))):
-            raise ArchiveError(
+            raise NoRcloneError(
                 "The mirror needs rclone, which is not on PATH.", "Install it: https://rclone.org/install/"
             )
         self.program = program

@@ -68,7 +68,7 @@ def _single_copies(context: Context) -> Iterator[Problem]:
     if not context.keys.is_backed_up and key.exists():
         cause = f"The only copy of the private key is on this disk, in {pretty(key)}."
         yield Problem(f"{cause} Without it nothing can be restored.", "Run `archive key backup`.")
-    elif (sheet := key_sheet.last_saved(context)) and _on_same_disk(sheet, key):
+    for sheet in (each for each in key_sheet.saved(context) if _on_same_disk(each, key)):
         yield Problem(
             f"The key sheet, {pretty(sheet)}, is still on the same disk as the private key.",
             "Print it or put it in a password manager, then delete the file.",

@@ -32,7 +32,8 @@ def installation_problem(dirs: Dirs) -> Problem | None:
     """Why the hooks in settings.json would not archive into this archive, if Claude Code ran them."""
     lines = installed_commands(dirs.claude)
     if any(event not in lines for event in EVENTS):
-        return Problem("The hooks are missing or were altered, so sessions are not archived automatically.", _INSTALL)
+        cause = "Automatic archiving is not set up: its hooks are not all in Claude Code's settings."
+        return Problem(cause, "To set it up, run `archive install`.")
     for line in set(lines.values()):
         used = _folders_used(line, dirs)
         if not used:

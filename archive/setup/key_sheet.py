@@ -12,7 +12,7 @@ from archive.settings import is_remote
 from archive.system import durable
 from archive.system.dirs import NAME, pretty
 
-_LAST_SAVED = "last-key-sheet"  # holds only its path
+_SAVED = "last-key-sheet"  # holds only the paths of the sheets, separated by NUL
 _NAMED_MIRROR = "key-sheet-mirror"  # the mirror that the last sheet named
 
 
@@ -58,13 +58,13 @@ def save(context: Context, file: Path) -> None:
     if os.path.lexists(file):
         raise ArchiveError(f"{pretty(file)} already exists.", "Choose another path with -o.")
     durable.write_file(file, text(context).encode())
-    durable.write_file(context.dirs.state / _LAST_SAVED, os.fsencode(file))
+    durable.write_file(context.dirs.state / _SAVED, b"\0".join(map(os.fsencode, sorted({*saved(context), file}))))
 
 
-def last_saved(context: Context) -> Path | None:
-    """Where `save` last wrote a sheet. The user may have moved or deleted it since."""
-    note = context.dirs.state / _LAST_SAVED
-    return Path(os.fsdecode(note.read_bytes())) if note.exists() else None
+def saved(context: Context) -> list[Path]:
+    """Where `save` has written sheets. The user may have moved or deleted them since."""
+    note = context.dirs.state / _SAVED
+    return [Path(os.fsdecode(each)) for each in note.read_bytes().split(b"\0")] if note.exists() else []
 
 
 def note_made(context: Context) -> None:

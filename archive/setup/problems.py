@@ -55,7 +55,9 @@ def problems(context: Context, patience: float = 0) -> Iterator[Problem]:
     if withheld := withheld_prune(context):
         yield Problem(*withheld)
     if context.settings.mirror and 0 < context.manifest.activity().mirror_failing_since <= time.time() - patience:
-        yield Problem("The mirror could not be brought up to date.", "Run `archive mirror` to see why.")
+        reason = context.manifest.activity().mirror_failure
+        remedy = "Fix that, then run `archive mirror`." if reason else "Run `archive mirror` to see why."
+        yield Problem(f"The mirror could not be brought up to date. {reason}".strip(), remedy)
 
 
 def update_notice(context: Context) -> None:

@@ -76,6 +76,7 @@ class Activity(msgspec.Struct):
     last_warning: float = 0  # the last start of Claude Code at which a person could see a warning
     last_mirror: float = 0
     mirror_failing_since: float = 0
+    mirror_failure: str = ""  # why, in words that name nothing; "" if there are no such words
     mirror_address: str = ""  # a digest
     mirror_keys: str = ""  # the public keys that this machine's label had at the last mirror run
     keys_removed_elsewhere: str = ""  # those of them that the mirror's label no longer had

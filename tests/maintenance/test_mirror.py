@@ -100,7 +100,8 @@ def test_a_mirror_that_is_away_is_not_begun_anew_and_is_told_after_some_days(mac
     machine.session()
     assert "not where it was" in machine.run("sync", status=1).err
     assert not remote.exists() and not (machine.state / "notice.json").exists()
-    assert "archive mirror" in machine.run("status", status=1).out
+    told = machine.run("status", status=1).out
+    assert "archive mirror" in told and "drive may be unplugged" in told
     machine.days_ahead = 4
     machine.run("sync", status=1)
     assert "mirror" in (machine.state / "notice.json").read_text()

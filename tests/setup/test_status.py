@@ -81,3 +81,16 @@ def test_a_key_that_was_locked_before_the_upgrade_is_asked_for_so_that_snapshots
     assert "not signed" in machine.run("status").out
     assert on_a_terminal(machine, "install", answers=[("Passphrase", "sesame\n")])[0] == 0
     assert "not signed" not in machine.run("status").out
+
+
+def test_every_key_sheet_that_is_still_on_the_disk_is_named(machine):
+    for name in ("first.txt", "second.txt", "third.txt"):
+        machine.run("key", "backup", "-o", name)
+    (machine.home / "third.txt").unlink()
+    told = machine.run("status").out
+    assert "~/first.txt" in told and "~/second.txt" in told and "third" not in told
+
+
+def test_status_after_uninstall_blames_nobody(machine):
+    machine.run("uninstall")
+    assert "Automatic archiving is not set up" in machine.run("status", status=1).out
