@@ -26,7 +26,7 @@ _ROOM_NEEDED = {"SIZE": 120, "STATE": 100, "PROJECT": 55}
     )
 )
 @options.selectors()
-@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N sessions.")
+@click.option("-n", "--limit", type=int, callback=options.at_least_one, metavar="N", help="Only the newest N sessions.")
 @options.as_json
 def command(selection: Selection, limit: int | None, as_json: bool) -> int:
     """List the archived sessions, newest first.

@@ -1,21 +1,24 @@
 import os
+import textwrap
 from pathlib import Path
 
 import click
 
 from archive.cli import options
-from archive.cli.output import print_json, report, say
+from archive.cli.output import columns, print_json, report, say
 from archive.cli.restoring_memory import confirm_version, name_of, restore_chosen
-from archive.cli.tables import print_table
+from archive.cli.tables import print_table, table_lines
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.recall.selection import resolve
+from archive.render.safe import one_line
 from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
 from archive.system.dirs import pretty
 from archive.units import local_time, parse_moment, utc_time
 
 _MOST_NAMED = 3
+_WIDE = 120  # columns that a terminal needs to show the changes beside the project
 _SEE_LIST = "See what there is with `archive memory`."
 
 _project = click.option("--project", metavar="DIR", help="Only the memory of this project, and of those under it.")
@@ -61,16 +64,32 @@ def _list(project: str | None, as_json: bool) -> int:
     if as_json:
         print_json([_facts(each, projects) | changes for each, changes in rows])
     elif rows:
-        print_table(
-            ("DATE", "VERSION", "MACHINE", "PROJECT", "CHANGES"),
-            (
+        _print_versions(
+            [
                 (local_time(e.meta.ended), str(e.id), _machine(e), name_of(e, projects), _in_words(changes))
                 for e, changes in rows
-            ),
+            ]
         )
     elif not failures:
         say("No memory of that project is archived." if project else "No memory is archived yet.")
     return report(failures)
+
+
+def _print_versions(rows: list[tuple[str, ...]]) -> None:
+    """On a narrow terminal, the changes get lines of their own."""
+    head = "DATE", "VERSION", "MACHINE", "PROJECT", "CHANGES"
+    if not (room := columns()) or room >= _WIDE:
+        print_table(head, rows)
+        return
+    lines = table_lines(head[:-1], (row[:-1] for row in rows))
+    print(next(lines), end="")
+    for line, row in zip(lines, rows, strict=True):
+        print(
+            line
+            + textwrap.fill(
+                one_line(row[-1]), room, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+            )
+        )
 
 
 def _versions(context: Context, project: str | None, *, nested: bool) -> tuple[list[Version], dict[str, Exception]]:

@@ -7,6 +7,7 @@ from archive.cli.mirroring import exchange, report_unusual, typed_address
 from archive.cli.output import print_json, say, tell
 from archive.errors import LockedError, UsageError
 from archive.maintenance.arrivals import awaiting_the_key
+from archive.memory_ids import count_sessions
 from archive.settings.file import save_setting
 from archive.setup import key_sheet
 from archive.system.dirs import pretty
@@ -46,8 +47,12 @@ def command(remote: str | None, as_json: bool) -> int:
         counts = {"copied": sent, "fetched": fetched, "deleted": deleted, "held": result.held}
         print_json(counts | {"only_there": len(result.refused)})
     else:
-        changes = f"{sent:,} sent, {fetched:,} fetched, {deleted:,} deleted"
-        tell(f"{address} holds {count(result.held, 'snapshot')}: {changes}.")
+        moved = {"Sent": result.sent, "Fetched": result.fetched}
+        changes = [f"{verb} {count_sessions({e.session for e in each})}." for verb, each in moved.items() if each]
+        changes += [f"Deleted {count(deleted, 'old file')} there."] * bool(deleted)
+        tell(
+            f"{address} holds {count_sessions(result.sessions)}. {' '.join(changes) or 'Nothing was sent or fetched.'}"
+        )
     report_unusual(context, result)
     if not context.keys.is_backed_up:
         say("The mirror is of no use without the private key, which is not backed up. Run `archive key backup`.")

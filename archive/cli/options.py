@@ -168,3 +168,10 @@ def _insist(selection: Selection) -> None:
     if not selection:
         remedy = "Give an id from `archive list`, a selector such as --project, or --all."
         raise UsageError("No session was chosen.", remedy)
+
+
+def at_least_one(_context: click.Context, _option: click.Parameter, number: int | None) -> int | None:
+    """A callback in place of `click.IntRange`, which adds "[x>=1]" to the help."""
+    if number is not None and number < 1:
+        raise click.BadParameter("It must be 1 or more.")
+    return number

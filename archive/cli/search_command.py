@@ -68,7 +68,8 @@ class _SearchCommand(click.Command):
 @click.option(
     "-n",
     "--limit",
-    type=click.IntRange(1),
+    type=int,
+    callback=options.at_least_one,
     metavar="N",
     help="Show N sessions. Default: 10, or all with --exact and --regex.",
 )

@@ -37,7 +37,8 @@ class Mirrored:
     fetched: list[Snapshot] = field(default_factory=list)
     refused: list[RemoteFile] = field(default_factory=list)
     deleted: int = 0
-    held: int = 0
+    held: int = 0  # snapshots
+    sessions: set[str] = field(default_factory=set)  # the ids that they belong to
 
 
 class _AbsentError(ArchiveError):
@@ -151,7 +152,9 @@ class _Exchange:
         )
         result.sent = self._send()
         result.deleted += self._delete()
-        result.held = len(self._hashes_there())
+        there = self._hashes_there()
+        result.held = len(there)
+        result.sessions = {each.snapshot.session for each in self._files if each.snapshot.hash in there}
         if error:
             raise error
         return result

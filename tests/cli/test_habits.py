@@ -217,3 +217,18 @@ def test_a_progress_bar_ends_full_although_items_were_skipped(monkeypatch):
     with output.progress("Cleaning") as update:
         update(3, 4)
     assert "100%" in screen.getvalue()
+
+
+@pytest.mark.parametrize("command", ["list", "search word"])
+def test_the_limit_is_described_in_words(machine, command):
+    assert "x>=1" not in machine.run(*command.split(), "--help").out
+    assert "1 or more" in machine.run(*command.split(), "--limit", "0", status=2).err
+
+
+def test_the_list_of_memory_is_not_cut_at_80_columns(machine):
+    for name in ("MEMORY.md", "deployment-notes.md"):
+        machine.note("a note", name)
+    machine.session(), machine.run("sync")
+    screen = ESCAPE.sub("", on_a_terminal(machine, "memory")[1])
+    assert "/work/shop" in screen and "added MEMORY.md, deployment-notes.md" in screen
+    assert max(map(width, screen.splitlines())) <= 80

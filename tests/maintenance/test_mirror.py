@@ -286,3 +286,12 @@ def test_a_remote_with_a_strange_label_is_left_alone(machine, two, tmp_path, lab
     before = tree(folder), tree(machine.archive)
     assert message in machine.run("mirror", folder, status=1).err
     assert (tree(folder), tree(machine.archive)) == before
+
+
+@needs_rclone
+def test_the_mirror_counts_sessions_and_memory_as_status_does(machine, two, tmp_path):
+    machine.note("a note")
+    two[0].say("more")
+    machine.run("sync")
+    both = "2 sessions and 1 memory version"
+    assert f"holds {both}. Sent {both}." in machine.run("mirror", tmp_path / "remote").out
