@@ -117,7 +117,7 @@ def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
 def _title(leak: Leak) -> str:
     title = f"{leak.secret.kind}, ending in {leak.secret.hint}" if leak.secret.hint else leak.secret.kind
     if leak.is_unidentified:
-        return f"{title} (cannot tell which one, or how many: removed by version 1.0, or before an import)"
+        return f"{title} (cannot tell which one, or how many: no fingerprint was recorded)"
     return f"{title} (removed on another machine)" if leak.is_foreign else title
 
 
@@ -163,8 +163,8 @@ def _notes_on_value(leaks: Leaks) -> list[str]:
         )
     if leaks.possible:
         notes.append(
-            f"Cannot tell whether it was {'also ' * bool(leaks.found)}among these secrets. They were removed by "
-            "version 1.0 or on another machine, so they cannot be compared with it:"
+            f"Cannot tell whether it was {'also ' * bool(leaks.found)}among these secrets. This machine has no "
+            "fingerprints of them, so they cannot be compared with it:"
         )
         for leak in leaks.possible[:MOST_IDS]:
             ending = f", with the same ending ({leak.secret.hint})" if leak.secret.hint else ""

@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from archive.content import Files
+from archive.claude.files import layout
+from archive.content import Files, numbered_lines
 from archive.context import Context
 from archive.memory_ids import is_memory
 from archive.progress import Progress, no_progress
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, redact_files
 from archive.recall.secrets.sightings import Contents, Sighting, in_session
+from archive.redact.markers import marker
 from archive.snapshots import secret_list
 from archive.snapshots.unpack import load
 from archive.snapshots.verify import COMPRESSION
@@ -98,12 +100,22 @@ def find_value(
 
 def _sightings(meta: Meta, secrets: list[RemovedSecret], files: Files) -> list[Sighting]:
     if is_memory(meta.id):
-        return [
-            Sighting(each, "", [Arrival(Way.MEMORY, os.path.basename(path)) for path in each.lines], meta.ended)
-            for each in secrets
-        ]
+        notes = {layout.file_key(path): dict(numbered_lines(content)) for path, content in files.items()}
+        return [_in_memory(each, notes, meta.ended) for each in secrets]
     sightings = in_session(meta.id, secrets, files, meta.ended)
     return [each for each in sightings if each.secret.fingerprint or not _is_quoted(each)]
+
+
+def _in_memory(secret: RemovedSecret, notes: Mapping[str, Mapping[int, bytes]], time: float) -> Sighting:
+    marked = [
+        (key, line)
+        for key, numbers in (secret.lines or notes).items()
+        for number in numbers
+        if marker(secret.kind) in (line := notes.get(key, {}).get(number, b""))
+    ]
+    keys = list(secret.lines) or sorted({key for key, _ in marked})
+    arrivals = [Arrival(Way.MEMORY, os.path.basename(key)) for key in keys]
+    return Sighting(secret, "", arrivals, time, note_lines=frozenset(line for _, line in marked))
 
 
 def _is_quoted(sighting: Sighting) -> bool:

@@ -11,6 +11,7 @@ from archive.context import Context
 from archive.errors import UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.secrets import archived
+from archive.recall.secrets.copied_markers import without_copied_markers
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, Surveyor, redact_files
 from archive.recall.secrets.sightings import Sighting
@@ -146,7 +147,7 @@ def _group(context: Context, sightings: Sequence[Sighting]) -> list[Leak]:
     """Fingerprints of different machines cannot be compared, so there a token is known by its kind and its hint."""
     machine, groups = secret_list.machine_of(context.keys), defaultdict(list)
     by_hint: dict[tuple[str, str], RemovedSecret] = {}
-    for sighting in sorted(sightings, key=lambda each: each.secret.machine != machine):
+    for sighting in sorted(without_copied_markers(sightings), key=lambda each: each.secret.machine != machine):
         secret = sighting.secret
         twin = by_hint.setdefault((secret.kind, secret.hint), secret) if secret.hint else secret
         groups[secret_list.identity(secret if twin.machine == secret.machine else twin)].append(sighting)

@@ -18,6 +18,7 @@ class Sighting(NamedTuple):
     arrivals: Sequence[Arrival]
     time: float  # when it was there at the latest
     live: Sequence[str] = ()  # the paths of the files that hold it in plaintext
+    note_lines: frozenset[bytes] = frozenset()  # in a version of memory, the lines that have its marker
 
     @property
     def first_seen(self) -> float:

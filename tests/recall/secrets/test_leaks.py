@@ -8,9 +8,9 @@ from base64 import b64encode
 from urllib.parse import quote
 
 import pytest
-from kit import PROGRAM, Machine, made_up_key, tree
+from kit import PROGRAM, Live, Machine, made_up_key, tree
 from leaky import listed, password, random_text, stripe_key, type_into_history
-from proof.evidence import SECRET
+from proof.evidence import LOCKED, SECRET, needs_rclone, partner
 
 KEY, OTHER = stripe_key(1), stripe_key(2)
 PHRASE = {"CLAUDE_ARCHIVE_PASSPHRASE": "correct horse"}
@@ -305,3 +305,35 @@ def test_a_command_is_shown_without_the_arguments_that_look_like_secrets(machine
     unmarked = f"Aa7!{random_text(5, 8)}"
     machine.session().tool("Bash", {"command": f"./deploy --with {unmarked} eu-west-1"}, KEY)
     assert listed(machine)[0]["source"] == "printed by the command: ./deploy --with … eu-west-1"
+
+
+@needs_rclone
+@pytest.mark.parametrize("event", ["locked", "moved", "continued", "forked", "note read", "note extended"])
+def test_a_restored_marker_is_not_another_secret(machine, tmp_path, event):
+    first = machine.session(f"use {KEY}", machine.home / "shop", days_ago=3)
+    machine.note(f"The key is {KEY}\n", project=first.project, days_ago=3)
+    machine.run("sync"), machine.run("mirror", tmp_path / "remote")
+    other = partner(machine, tmp_path / "remote")
+    (project := other.home / "shop").mkdir()
+    other.run("restore", "--all", *([] if event == "locked" else ["--project", first.project, "--to", project]))
+    (note,), (transcript,) = other.claude.rglob("MEMORY.md"), other.claude.rglob(f"{first.id}.jsonl")
+    if event == "continued":
+        first.path = transcript
+        first.say("more")
+    elif event == "forked":
+        fork = Live(other.claude, project)
+        fork.append(transcript.read_bytes().replace(first.id.encode(), fork.id.encode())).say("more")
+    elif event == "note read":
+        reads(other.session(), note.read_text(), str(note))
+    elif event == "note extended":
+        note.write_text(f"First\n{note.read_text()}and {OTHER}\n")
+    other.run("sync", env=LOCKED if event in ("locked", "continued") else {})
+    assert {each["hint"] for each in listed(other)} == {KEY[-4:], *[OTHER[-4:]] * (event == "note extended")}
+
+
+def test_a_marker_of_unknown_origin_is_listed_with_a_true_reason(machine):
+    machine.session(KEY, days_ago=1), machine.note(f"The key is {KEY}")
+    machine.session("use [REDACTED:stripe-key]"), machine.note("Use [REDACTED:stripe-key]", "other.md", "/work/blog")
+    machine.run("sync")
+    assert listed(machine)[1]["source"] == "saved in Claude's memory, in other.md; typed or pasted into a prompt"
+    assert "no fingerprint was recorded" in machine.run("secrets").out
