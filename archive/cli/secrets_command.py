@@ -1,10 +1,11 @@
 import json
+import sys
 from collections.abc import Sequence
 
 import click
 
 from archive.cli import options, prompts
-from archive.cli.output import paint, print_json, progress, report, say, tell
+from archive.cli.output import paint, print_json, progress, report, say, tell, wrapped
 from archive.context import Context
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.recall.secrets.leaks import Leak, Leaks, find_leaks, find_value
@@ -18,6 +19,7 @@ from archive.system.dirs import pretty
 from archive.units import count, local_time, shortened, utc_time
 
 MOST_LINES, MOST_IDS, LONGEST_COMMAND = 8, 12, 100
+INDENT = 14  # of each fact, after its label
 
 _HEADINGS = {
     Confidence.VENDOR: "Keys of known vendors",
@@ -106,6 +108,7 @@ def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
             [each for each in leak.sessions if (each in leaks.live_sessions) is flag] for flag in (True, False)
         )
         is_comparable = not (leak.is_unidentified or leak.is_foreign)
+        _print_fact("Name", _names(leak))
         _print_fact("First seen", [local_time(leak.first_seen)])
         _print_fact("Source", _sources(leak, short_paths=True))
         _print_fact("Sessions", [_ids(live)] * bool(live) + [f"{_ids(gone)} (not live on this machine)"] * bool(gone))
@@ -121,6 +124,14 @@ def _title(leak: Leak) -> str:
     return f"{title} (removed on another machine)" if leak.is_foreign else title
 
 
+def _names(leak: Leak) -> list[str]:
+    names, is_certain = leak.names
+    more = f", and {len(names) - MOST_IDS:,} more" * (len(names) > MOST_IDS)
+    text = ", ".join(names[:MOST_IDS]) if is_certain else "possibly " + " or ".join(names[:MOST_IDS])
+    lines = wrapped(text + more, sys.stdout, INDENT, is_prose=True).split("\n")
+    return [line.strip() for line in lines if names]
+
+
 def _ids(sessions: Sequence[str]) -> str:
     more = f", and {len(sessions) - MOST_IDS:,} more" if len(sessions) > MOST_IDS else ""
     return ", ".join(each[:8] for each in sessions[:MOST_IDS]) + more
@@ -130,7 +141,7 @@ def _print_fact(label: str, lines: Sequence[str]) -> None:
     if len(lines) > MOST_LINES:
         lines = [*lines[: MOST_LINES - 1], f"and {len(lines) - MOST_LINES + 1:,} more, which --json lists"]
     for number, line in enumerate(lines):
-        print(paint(f"  {'' if number else label:<12}", dim=True) + one_line(line))
+        print(paint(f"  {'' if number else label}".ljust(INDENT), dim=True) + one_line(line))
 
 
 def _notes_on_all(leaks: Leaks) -> list[str]:

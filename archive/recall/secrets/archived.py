@@ -11,6 +11,7 @@ from archive.content import Files, numbered_lines
 from archive.context import Context
 from archive.memory_ids import is_memory
 from archive.progress import Progress, no_progress
+from archive.recall.secrets.assigned_names import find_names
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, redact_files
 from archive.recall.secrets.sightings import Contents, Sighting, in_session
@@ -101,9 +102,15 @@ def find_value(
 def _sightings(meta: Meta, secrets: list[RemovedSecret], files: Files) -> list[Sighting]:
     if is_memory(meta.id):
         notes = {layout.file_key(path): dict(numbered_lines(content)) for path, content in files.items()}
-        return [_in_memory(each, notes, meta.ended) for each in secrets]
-    sightings = in_session(meta.id, secrets, files, meta.ended)
-    return [each for each in sightings if each.secret.fingerprint or not _is_quoted(each)]
+        sightings = [_in_memory(each, notes, meta.ended) for each in secrets]
+    else:
+        sightings = in_session(meta.id, secrets, files, meta.ended)
+    names = find_names(secrets, files)
+    return [
+        each._replace(names=names[each.secret.fingerprint])
+        for each in sightings
+        if each.secret.fingerprint or not _is_quoted(each)
+    ]
 
 
 def _in_memory(secret: RemovedSecret, notes: Mapping[str, Mapping[int, bytes]], time: float) -> Sighting:

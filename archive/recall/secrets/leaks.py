@@ -11,6 +11,7 @@ from archive.context import Context
 from archive.errors import UsageError
 from archive.progress import Progress, no_progress
 from archive.recall.secrets import archived
+from archive.recall.secrets.assigned_names import Names, best_names
 from archive.recall.secrets.copied_markers import without_copied_markers
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.plaintext import Survey, Surveyor, redact_files
@@ -55,6 +56,10 @@ class Leak:
         distinct = list(dict.fromkeys(arrival._replace(time=None) for _, arrival in timed))
         known = [each for each in distinct if each.way is not Way.UNKNOWN]
         return [each for each in known if each.way is not Way.CLAUDE] or known
+
+    @property
+    def names(self) -> Names:
+        return best_names(line for each in self.sightings for line in each.names)
 
     @property
     def sessions(self) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from archive.claude.files.reading import ChangedError, chunks
 from archive.content import Files, numbered_lines
 from archive.context import Context
 from archive.progress import Progress, no_progress
+from archive.recall.secrets.assigned_names import find_names
 from archive.recall.secrets.file_groups import FileGroup, Role, conversation_groups, other_groups
 from archive.recall.secrets.origins import Arrival, Way
 from archive.recall.secrets.scan_cache import ScanCache
@@ -165,7 +167,8 @@ class Surveyor:
         with_longer: bool = False,
     ) -> Contents:
         """`only` limits the result to these fingerprints and, `with_longer`, to secrets that contain a learned one."""
-        keys, redacted = self._context.keys, redact_files(redactor, group.read(), learned)
+        keys, files = self._context.keys, group.read()
+        redacted = redact_files(redactor, files, learned)
         secrets = dict.fromkeys(secret for file in redacted.files.values() for secret in file.removed)
         if with_longer:
             longer = (each.value for each in secrets if any(part.value in each.value for part in learned))
@@ -175,10 +178,15 @@ class Surveyor:
         if not listed:
             return Contents(plaintext)
         paths = {layout.file_key(path): file.path for path, file in group.files.items()}
+        names = find_names(listed, redacted.contents, files, partial(secret_list.fingerprint, keys))
         # A file that belongs to no chosen session counts only for secrets that one of those held.
         copies = {secret_list.fingerprint(keys, each.value) for each in learned} | {*(only or ())}
         sightings = [
-            each._replace(live=[paths[key] for key in each.secret.lines], session="" if is_left_out else each.session)
+            each._replace(
+                live=[paths[key] for key in each.secret.lines],
+                session="" if is_left_out else each.session,
+                names=names[each.secret.fingerprint],
+            )
             for each in _sightings(group, listed, redacted)
             if not (is_left_out := self._is_left_out(each.session)) or each.secret.fingerprint in copies
         ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from archive.content import Files
+from archive.recall.secrets.assigned_names import Candidates
 from archive.recall.secrets.origins import Arrival, Arrivals
 from archive.redact.secrets import Secret
 from archive.store.capture_record import Plaintext
@@ -19,6 +20,7 @@ class Sighting(NamedTuple):
     time: float  # when it was there at the latest
     live: Sequence[str] = ()  # the paths of the files that hold it in plaintext
     note_lines: frozenset[bytes] = frozenset()  # in a version of memory, the lines that have its marker
+    names: Sequence[Candidates] = ()
 
     @property
     def first_seen(self) -> float:

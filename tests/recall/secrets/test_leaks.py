@@ -1,6 +1,7 @@
 """`archive secrets`."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -337,3 +338,31 @@ def test_a_marker_of_unknown_origin_is_listed_with_a_true_reason(machine):
     machine.run("sync")
     assert listed(machine)[1]["source"] == "saved in Claude's memory, in other.md; typed or pasted into a prompt"
     assert "no fingerprint was recorded" in machine.run("secrets").out
+
+
+def names(machine):
+    return sorted(re.findall(r"^  Name +(.*)", machine.run("secrets").out, re.MULTILINE))
+
+
+def test_a_secret_is_shown_with_the_name_that_it_was_assigned_to(machine):
+    jwt, cookie = random_text(1, 40), random_text(2, 40)
+    env = [f"DATABASE_URL=postgres://app:{password()}@db/shop", f'export JWT_SECRET="{jwt}"', f"APP_SECRET={cookie}"]
+    live = reads(machine.session(), "\n".join(env))
+    machine.run("sync")
+    assert names(machine) == ["APP_SECRET", "DATABASE_URL", "JWT_SECRET"]
+    assert f"ending in {jwt[-4:]}\n  Name        JWT_SECRET\n" in machine.run("secrets").out
+    live.sweep()
+    assert names(machine) == ["DATABASE_URL", *["possibly APP_SECRET or JWT_SECRET"] * 2]
+    assert set(listed(machine)[0]) == {"kind", "hint", "first_seen", "source", "sessions", "live"}
+
+
+def test_only_an_assignment_gives_a_name(machine):
+    named = ['{{"apiKey": "{}"}}', "billing:\n  stripe_key: {}", "run --key={}", "a\nSTRIPE = '{}'"]
+    unnamed = ["{}", "here it is: {}", "curl -u token:{}", "https://token:{}@host", f"{random_text(3, 24)}={{}}"]
+    sessions = [machine.session(text.format(stripe_key(seed))) for seed, text in enumerate(named + unnamed)]
+    note = machine.note(f"IN_NOTE={stripe_key(20)}")
+    machine.run("sync")
+    expected = ["--key", "IN_NOTE", "STRIPE", "apiKey", "stripe_key"]
+    assert names(machine) == expected
+    note.unlink(), [each.sweep() for each in sessions]
+    assert names(machine) == expected
