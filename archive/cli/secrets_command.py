@@ -57,7 +57,9 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
             "Sessions that you did not select may hold the same secrets. They were not searched."
         )
     if leaks.found and not as_json:
-        _print_next_steps(context, leaks.found)
+        tell("Rotate every secret that is still valid: deleting copies does not undo a leak.")
+        _print_cleaning(context, leaks, is_value=bool(secret))
+        _print_prevention(context, leaks.found)
     return report(untested | leaks.failures)
 
 
@@ -105,7 +107,7 @@ def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
             print(paint(heading, bold=True), end="\n\n")
         print(paint(one_line(_title(leak)), fg="yellow" if leak.confidence > Confidence.DOUBTFUL else None))
         live, gone = (
-            [each for each in leak.sessions if (each in leaks.live_sessions) is flag] for flag in (True, False)
+            [each for each in leak.sessions if (each in leaks.survey.live_sessions) is flag] for flag in (True, False)
         )
         is_comparable = not (leak.is_unidentified or leak.is_foreign)
         _print_fact("Name", _names(leak))
@@ -184,11 +186,31 @@ def _notes_on_value(leaks: Leaks) -> list[str]:
     return notes
 
 
-def _print_next_steps(context: Context, leaks: Sequence[Leak]) -> None:
-    tell("Rotate every secret that is still valid: deleting copies does not undo a leak.")
-    if any(each.live for each in leaks):
-        tell("To remove the plaintext copies from sessions and prompts, run: archive redact --live")
-        tell("It never changes memory, logs or settings. Edit those yourself.")
+def _print_cleaning(context: Context, leaks: Leaks, *, is_value: bool) -> None:
+    """Advise only a command that would remove something."""
+    from archive.maintenance.clean_live import LiveCleaner, Verdict  # slow to import
+
+    verdicts = LiveCleaner(context, leaks.survey, None, doubtful=True).verdicts()
+    sure = {verdict for verdict, secret in verdicts if secret.confidence is not Confidence.DOUBTFUL}
+    guesses = {verdict for verdict, secret in verdicts if secret.confidence is Confidence.DOUBTFUL}
+    every = sure | guesses
+    needs_value = is_value and any(each.confidence is not Confidence.VENDOR for each in leaks.found)
+    run = "archive redact --live" + " --value -" * needs_value
+    waiting = {Verdict.RUNNING, Verdict.POSTPONED}
+    if Verdict.CLEAN in sure:
+        tell(f"To remove the plaintext copies from sessions and prompts, run: {run}")
+    elif every & waiting:
+        option = "" if sure & waiting else " --doubtful"
+        tell(f"A running session holds plaintext copies. After it ends, run: {run}{option}")
+    if Verdict.CLEAN in guesses:
+        tell(f"To remove the guesses from sessions and prompts, run: {run} --doubtful")
+    if Verdict.KEEP in every:
+        tell("This program never changes memory, logs or settings. Edit those yourself.")
+    if Verdict.SOURCE in every:
+        tell("This program never changes the folders that the `sources` setting names. Clean those yourself.")
+
+
+def _print_prevention(context: Context, leaks: Sequence[Leak]) -> None:
     advice = prevention(context, leaks)
     settings: dict[str, object] = {"permissions": {"deny": advice.deny}} if advice.deny else {}
     settings |= {"cleanupPeriodDays": advice.shorter_cleanup} if advice.shorter_cleanup else {}

@@ -77,6 +77,13 @@ class LiveCleaner:
                 result.files += (_cleaned(group, each) for each in self._rewrites(group, contents))
         return result
 
+    def verdicts(self) -> list[tuple[Verdict, Secret]]:
+        """What would happen to each secret. This is quicker than a preview, because it redacts no file."""
+        left = Cleaning()
+        cleaned = [(Verdict.CLEAN, each) for _, contents in self._cleanable(left) for each in contents.secrets]
+        kept = [(file.verdict, each) for file in left.files for each in file.secrets]
+        return kept + [each for each in cleaned if self._doubtful or each[1].confidence is not Confidence.DOUBTFUL]
+
     def archive_first(self, writer: Writer) -> None:
         """Make sure that the archive really has the sessions whose last original is about to change."""
         sessions = self._affected_sessions()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import threading
@@ -203,3 +204,21 @@ def test_a_transcript_that_grew_meanwhile_is_left_alone(history, tmp_path):
     with pytest.raises(ChangedError):
         rewriting.rewrite(found, [b"new\n"], tmp_path)
     assert path.read_bytes() == b"old\nresumed\n"
+
+
+def advice(machine, *arguments, **more):
+    return re.findall(r"run: archive (redact --live.*)", machine.run("secrets", *arguments, **more).out)
+
+
+def test_secrets_advises_only_a_command_that_would_clean_something(machine):
+    machine.session(KEY), machine.session(DOUBTFUL), machine.note(f"{KEY}, and {DOUBTFUL}")
+    assert advice(machine) == ["redact --live", "redact --live --doubtful"]
+    clean(machine)
+    assert advice(machine) == ["redact --live --doubtful"]
+    clean(machine, "--doubtful")
+    assert advice(machine) == [] and "Edit those yourself" in machine.run("secrets").out
+
+
+def test_secrets_advises_naming_a_value_that_no_rule_recognizes(machine):
+    machine.session(f"it is {SECRET}")
+    assert advice(machine, "--value", "-", stdin=SECRET.encode()) == ["redact --live --value -"]

@@ -74,7 +74,7 @@ class Leak:
 @dataclass
 class Leaks:
     found: list[Leak]
-    live_sessions: set[str]
+    survey: Survey
     failures: dict[str, Exception]
     unredacted: set[str] = field(default_factory=set)  # sessions whose snapshots still hold a secret that was found
     older_rules: set[str] = field(default_factory=set)  # sessions in which today's rules may find more
@@ -99,7 +99,7 @@ def find_leaks(context: Context, chosen: Collection[str] | None, progress: Progr
     survey, stored = survey_everything(context, chosen, progress)
     stored.add(archived.still_holding(context, survey))
     found = _group(context, [*_live(survey), *stored.sightings])
-    return Leaks(found, survey.live_sessions, survey.failures | stored.failures, stored.unredacted, stored.older_rules)
+    return Leaks(found, survey, survey.failures | stored.failures, stored.unredacted, stored.older_rules)
 
 
 def find_value(context: Context, chosen: Collection[str] | None, value: str, progress: Progress = no_progress) -> Leaks:
@@ -139,9 +139,7 @@ def find_value(context: Context, chosen: Collection[str] | None, value: str, pro
     found = [Leak(max(described, key=lambda each: (each.confidence, each.kind != "value")), sure)] if sure else []
     failures = survey.failures | stored.failures
     possible = _group(context, unsure)
-    return Leaks(
-        found + around, survey.live_sessions, failures, stored.unredacted, longer=len(around), possible=possible
-    )
+    return Leaks(found + around, survey, failures, stored.unredacted, longer=len(around), possible=possible)
 
 
 def _live(survey: Survey) -> Iterable[Sighting]:
