@@ -49,7 +49,10 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
             findings, failures = preview_redaction(context, set(sessions), update, survey.by_session)
         cleaning = LiveCleaner(context, survey, chosen, doubtful=doubtful).preview()
         print_report(findings, cleaning if live else None, as_json=as_json, done=False)
-        has_work = secret or any(each.pending for each in findings.values()) or _cleaned_files(cleaning)
+        is_pending = any(each.pending for each in findings.values())
+        has_work = secret or is_pending or _cleaned_files(cleaning)
+        if has_work and prompts.is_interactive() and (live or not is_pending):  # a table ends with a blank line
+            say()
         if not (has_work and prompts.confirmed(_question(findings.values(), cleaning), yes)):
             return report(untested | failures | cleaning.failures)
     if live:
@@ -100,5 +103,6 @@ def _outcome(findings: Collection[Findings], cleaning: Cleaning | None) -> str:
         unchanged = " Claude Code's own files are unchanged: `archive redact --live` cleans those."
         return f"{rewrote}." + (unchanged + rotate) * bool(changed)
     cleaned = _cleaned_files(cleaning)
-    also = f"{rewrote} in the archive, and cleaned" if changed else "Cleaned"
-    return f"{also} {count(cleaned, 'file')} of Claude Code." + rotate * bool(changed or cleaned)
+    files = f"Removed secrets from {count(cleaned, 'file')}" if cleaned else "No file was changed"
+    outcome = f"{rewrote} in the archive. " * bool(changed) + f"{files} in Claude Code's folder."
+    return outcome + rotate * bool(changed or cleaned)

@@ -1,10 +1,11 @@
 """What `archive redact` prints. Secrets are counted by kind, and each distinct one counts once."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from archive.cli.output import print_json, tell
-from archive.cli.tables import print_table
+from archive.cli.output import columns, print_json, tell, wrapped
+from archive.cli.tables import print_table, width
 from archive.maintenance.clean_live import Cleaning, FileVerdict, Verdict
 from archive.maintenance.redact_again import Findings
 from archive.memory_ids import is_memory
@@ -101,4 +102,8 @@ def _print_live(files: list[FileVerdict], done: bool) -> None:
 
 def _print_files(files: list[FileVerdict]) -> None:
     for each in sorted(files, key=lambda each: each.path):
-        print(f"  {one_line(pretty(each.path))}  ({_kinds(_distinct([each]))})")
+        path, kinds = one_line(pretty(each.path)), f"({_kinds(_distinct([each]))})"
+        line, room = f"  {path}  {kinds}", columns()
+        if room and width(line) > room:  # the path stays whole, so that it can be copied
+            line = f"  {path}\n" + wrapped(f"    {kinds}", sys.stdout, is_prose=True)
+        print(line)

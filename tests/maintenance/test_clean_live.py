@@ -12,6 +12,7 @@ import pytest
 from kit import tree
 from leaky import holding, listed, password, stripe_key, type_into_history
 from proof.evidence import SECRET
+from terminal import ESCAPE, on_a_terminal
 
 from archive.claude.files import rewriting
 from archive.claude.files.live import LiveFile
@@ -222,3 +223,11 @@ def test_secrets_advises_only_a_command_that_would_clean_something(machine):
 def test_secrets_advises_naming_a_value_that_no_rule_recognizes(machine):
     machine.session(f"it is {SECRET}")
     assert advice(machine, "--value", "-", stdin=SECRET.encode()) == ["redact --live --value -"]
+
+
+def test_the_report_and_the_question_fit_a_terminal(machine):
+    live = machine.session(f"{KEY} DB_PASSWORD={password()}")
+    screen = ESCAPE.sub("", on_a_terminal(machine, "redact", "--live", answers=[("[y/N]", "y\n")])[1])
+    assert live.path.name in screen and max(map(len, screen.splitlines())) <= 80
+    assert "\n\nPermanently clean 1 file?" in screen
+    assert "Removed secrets from 1 file in Claude Code's folder." in screen
