@@ -3,7 +3,7 @@ from collections.abc import Collection
 import click
 
 from archive.cli import options, prompts
-from archive.cli.mirroring import follow
+from archive.cli.mirroring import catch_up, follow
 from archive.cli.output import progress, report, say
 from archive.cli.redact_report import print_report
 from archive.context import Context
@@ -40,6 +40,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
     context = options.open_context()
     secret = None if value is None else prompts.read_secret(value)
     context.access.unlock()
+    status = catch_up(context)  # also for an id, because the mirror may have another snapshot of that session
     sessions, untested = select_everywhere(context, selection, live=live, forgotten=live)
     chosen = set(sessions) if selection.ids or selection.has_filter else None
     if not yes:
@@ -54,7 +55,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
         if has_work and prompts.is_interactive() and (live or not is_pending):  # a table ends with a blank line
             say()
         if not (has_work and prompts.confirmed(_question(findings.values(), cleaning), yes)):
-            return report(untested | failures | cleaning.failures)
+            return report(untested | failures | cleaning.failures) | status
     if live:
         with progress("Archiving") as update:
             sync(context, progress=update)  # a session that fails is named below, and is left alone
@@ -76,7 +77,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
     say(_outcome(findings.values(), cleaning if live else None))
     if secret and chosen is not None:
         say("The value is also removed from later captures. Other sessions keep it until `archive redact --yes`.")
-    return report(untested | failures | cleaning.failures) | follow(context)
+    return report(untested | failures | cleaning.failures) | follow(context) | status
 
 
 def _survey(context: Context, chosen: Collection[str] | None) -> Survey:

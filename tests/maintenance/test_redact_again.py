@@ -10,6 +10,7 @@ from proof.evidence import (
     flip,
     held,
     needs_rclone,
+    partner,
     redact,
 )
 
@@ -139,3 +140,15 @@ def test_an_old_copy_that_is_put_back_after_a_prune_is_not_hidden_from_redact(ma
     shutil.copytree(backup, machine.archive, dirs_exist_ok=True)
     redact(machine)
     assert SECRET.encode() not in machine.stored()
+
+
+@needs_rclone
+@pytest.mark.parametrize("by_id", [False, True])
+def test_a_snapshot_that_is_only_on_the_mirror_is_redacted_too(machine, tmp_path, by_id):
+    machine.run("mirror", tmp_path / "remote")
+    other = partner(machine, tmp_path / "remote")
+    live = other.session("code QX-4471-ZZ", days_ago=1)
+    other.run("sync"), other.run("mirror")
+    machine.configure(f"mirror = '{tmp_path / 'remote'}'\n[rules]\nticket = 'QX-\\d+-ZZ'")
+    assert "1 × ticket" in machine.run("redact", "--yes", *[live.id] * by_id).out
+    assert b"QX-4471-ZZ" not in machine.stored() and tree(tmp_path / "remote") == tree(machine.archive)
