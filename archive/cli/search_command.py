@@ -103,9 +103,11 @@ def command(
     if not selection.ids:  # the session that is asking knows what it said
         matches.listings = [each for each in matches.listings if each.id != os.environ.get("CLAUDE_CODE_SESSION_ID")]
 
-    has_more, most_hits = False, None
+    found: Iterator[_Found]
+    has_more, most_hits, ranked = False, None, list[_Found]()
     if isinstance(query, Query):
-        found, has_more = _ranked(matches, query, limit, prompts, in_one_session=len(selection.ids) == 1)
+        ranked, has_more = _ranked(matches, query, limit, prompts, in_one_session=len(selection.ids) == 1)
+        found = iter(ranked)
     else:
         found = islice(_exact(matches, query, prompts), limit)
         if not (exact or regex):
@@ -124,14 +126,17 @@ def command(
         where = f" in the {count(len(matches.listings), 'selected session')}" if selection.has_filter else ""
         say(f"Nothing found{where}." + " To also search inside words, add --exact." * isinstance(query, Query))
     if not regex and (resembles_secret(text, was_found=bool(first)) or text in context.values):
-        say("That looks like a secret, and secrets are removed from the archive, so search cannot find them.")
+        if first and (not isinstance(query, Query) or _shows_secret(text, ranked)):
+            say("That looks like a secret, and the archive holds it. To remove it, run: archive redact --value -")
+        else:
+            say("That looks like a secret, and secrets are removed from the archive, so search cannot find them.")
         say("To see whether it leaked, and where, run: archive secrets --value -")
     return report(matches.index.failures) or int(not first)
 
 
 def _ranked(
     matches: Matches, query: Query, limit: int | None, prompts: bool, *, in_one_session: bool
-) -> tuple[Iterator[_Found], bool]:
+) -> tuple[list[_Found], bool]:
     ids, hits = {each.id for each in matches.listings}, (limit or _HITS_IN_ONE_SESSION,) if in_one_session else _HITS
     results, has_more = matches.index.read(
         lambda tables: rank(tables, query, ids, limit=limit or _SESSIONS, passages=hits[0], prompts=prompts)
@@ -142,7 +147,15 @@ def _ranked(
         for number, result in enumerate(results)
         if result.listing.id in sessions
     )
-    return found, has_more
+    return list(found), has_more
+
+
+def _shows_secret(text: str, ranked: Sequence[_Found]) -> bool:
+    """A ranked hit may have only the other words of the query, or only the prefix of a key."""
+    words = [word.strip("\"'") for word in text.split()]
+    wanted = [word for word in words if resembles_secret(word, was_found=True)] or [" ".join(words)]
+    passages = (hit.passage.text.decode(errors="replace") for each in ranked for hit in each.hits)
+    return any(word in passage for passage in passages for word in wanted)
 
 
 def _exact(matches: Matches, query: exact_search.Literal | exact_search.Regex, prompts: bool) -> Iterator[_Found]:

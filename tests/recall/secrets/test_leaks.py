@@ -366,3 +366,13 @@ def test_only_an_assignment_gives_a_name(machine):
     assert names(machine) == expected
     note.unlink(), [each.sweep() for each in sessions]
     assert names(machine) == expected
+
+
+@pytest.mark.parametrize("options", [[], ["--exact"], ["quokka"]])
+def test_a_search_that_finds_a_secret_says_how_to_remove_it(machine, options):
+    unmarked = f"Aa7!{random_text(5, 8)}"
+    machine.session(f"quokka {unmarked} {KEY}")
+    machine.run("sync")
+    told = machine.run("search", *options, unmarked).err
+    assert "archive redact --value -" in told and "cannot find" not in told
+    assert "cannot find" in machine.run("search", *options, KEY, status=None).err
