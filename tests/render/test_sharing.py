@@ -54,3 +54,24 @@ def test_an_anonymized_session_has_no_home_folder_or_user_name(view, home):
 def test_a_common_user_name_is_replaced_only_as_the_home_folder():
     cleaned = Anonymizer(["/root/shop"]).clean("the root cause is </root> in /root/shop, not /rooted")
     assert cleaned == "the root cause is </root> in ~/shop, not /rooted"
+
+
+@pytest.mark.parametrize(
+    ("home", "written", "cleaned"),
+    [
+        ("/home/kim", "/home/\x1b[Kk\x1b[Kim/a", "~/a"),  # as from grep --color
+        ("/home/kim", "\x1b]8;;file:///home/kim/a\x07a", "a"),
+        ("/home/kim", r"\033[1mkim \e[0;32mkim \u002fkim \x22kim", r"\033[1muser \e[0;32muser \u002fuser \x22user"),
+        ("/home/kim", "?q=author%3Akim%20kim", "?q=author%3Auser%20user"),
+        ("/Users/kim", "Kims-MacBook-Pro.local skims", "users-MacBook-Pro.local skims"),
+        ("C:\\Users\\Kim Miller", r"C:\Users\KIMMIL~1\AppData Kim\ Miller", r"C:\Users\user\AppData user"),
+    ],
+)
+def test_a_user_name_is_replaced_however_it_is_written(home, written, cleaned):
+    assert Anonymizer([home]).clean(written) == cleaned
+
+
+@pytest.mark.parametrize("home", ["/home/corp/kim", "/Volumes/Data/kim", "/u/kim"])
+def test_a_home_folder_in_an_unusual_place_is_known_from_claude_codes_folder(home):
+    summary = summary_of(session(user("hi", cwd=f"{home}/shop")))
+    assert Anonymizer.of(summary, f"{home}/.claude").clean(f"kim in {home}/shop") == "user in ~/shop"
