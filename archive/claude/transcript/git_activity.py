@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from archive.claude.transcript.summary import Commit, PullRequest
@@ -14,6 +13,7 @@ _COMMITTING = frozenset({"commit", "cherry-pick", "revert", "rebase", "merge", "
 _MOVING_HEAD = _COMMITTING - {"commit"} | {"checkout", "switch", "reset", "pull"}
 _SHOWING = frozenset({"log", "show", "rev-parse", "push"})
 _RECENT = 20  # how many commits back a rewrite or a log is matched
+_MERGE = "Merge"  # git does not print the subject of a merge commit, so this is used until a log shows it
 _ENTERING = re.compile(rf"(?:^|[\s;&|(])(?:cd|pushd)\s+({_WORD})")
 _GIT_FOLDER = re.compile(rf"\s-C\s+({_WORD})")
 _MESSAGE = re.compile(
@@ -25,13 +25,15 @@ _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|.*/Ap
 _MAKING_TEMPORARY = re.compile(r"""\bmktemp\b|=["']?/tmp\b|\$\{?TMPDIR""")
 
 _HASH = "[0-9a-f]{7,40}"
-_ANNOUNCED = re.compile(rf"(?:^|(?<=\r))\[[^\s\]]+(?: HEAD| \([^)\n]{{1,30}}\))? ({_HASH})\] ([^\r\n]+)", re.MULTILINE)
+_BRANCH = r"(?:HEAD )?[^\s\]]+(?: HEAD)?(?: \([^)\n]{1,30}\))?"  # or "detached HEAD", in the user's language
+_ANNOUNCED = re.compile(rf"(?:^|(?<=\r))\[{_BRANCH} ({_HASH})\] ([^\r\n]+)", re.MULTILINE)
 # A commit in the output of `git log` or `git show`, in the long or the one-line format.
 _LOGGED = re.compile(
-    rf"^commit ({_HASH}).*\n(?:\w+: .*\n)+\n +(.+)|^(?:\* )?({_HASH}) (?:\([^)\n]*\) )?(.+)", re.MULTILINE
+    rf"^commit ({_HASH}).*\n(?:\w+: .*\n)+\n +(.+)|^(?:[| ]*\*[| ]+)?({_HASH}) (?:\([^)\n]*\) )?(.+)", re.MULTILINE
 )
-_SHOWS_HEAD = re.compile(r"rev-parse (?:--short\S* )?HEAD(?![~^\w])|\b(?:log|show)\b[^\n;&|]*%[hH]")
+_PRINTS_HASH = re.compile(r"rev-parse (?:--(?:short|verify)\S* )*[^-]|(?:log|show)\b[^\n;&|]*%[hH](?! *%)")
 _BARE_HASH = re.compile(rf"^({_HASH})$", re.MULTILINE)
+_LABELLED_HASH = re.compile(rf"\b({_HASH})$", re.MULTILINE)
 _PUSHED = re.compile(rf"^ +{_HASH}\.\.({_HASH}) +\S+ -> ", re.MULTILINE)
 _LISTED_WORKTREE = re.compile(rf"^(/.*?\S) +{_HASH} [\[(]", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"https?://[^\s\"']{1,300}?/(?:pull|merge_requests)/([0-9]{1,9})\b")
@@ -79,7 +81,7 @@ class GitActivity:
         verbs = list(_VERB.finditer(run.command))
         committing = [verb for verb in verbs if verb[1] in _COMMITTING]
         announced = _ANNOUNCED.findall(run.output) if committing else []
-        is_quiet = not (announced or run.failed or "nothing to commit" in run.output)
+        is_quiet = not (announced or "nothing to commit" in run.output)
         # Each announcement belongs to the command that has its subject, or else to the first that can commit.
         made: dict[int, list[tuple[str, str]]] = {}
         for commit, subject in announced:
@@ -90,15 +92,25 @@ class GitActivity:
             if verb[1] in _MOVING_HEAD:
                 self._head_is_ours = False
             if verb[1] == "commit" and is_quiet and not {"--dry-run", "--help", "-h"} & _options(run, verb):
-                self._add_commit(run, verb, "", _subject(run, verb))
+                self._add_quiet_commit(run, verb)
+            elif verb[1] in ("merge", "pull") and "Merge made by" in run.output:
+                self._add_commit(run, verb, "", _MERGE)
             for commit, subject in made.get(verb.start(), ()):
                 self._add_commit(run, verb, commit, subject)
             if verb[1] in _SHOWING and not all(commit.hash for _, commit in self._commits[-_RECENT:]):
-                self._find_hashes(run)
+                self._find_hashes(run, verb)
 
     def opened_pull_request(self, output: str, turn: int) -> None:
         for found in _PULL_REQUEST.finditer(output):
             self.pull_requests[found[0]] = PullRequest(int(found[1]), found[0], turn)
+
+    def _add_quiet_commit(self, run: Run, verb: re.Match[str]) -> None:
+        """If the command line failed, a later part of it may be the cause. Only the subject in a log can prove that."""
+        if not run.failed:
+            self._add_commit(run, verb, "", _subject(run, verb))
+        elif "&&" in run.command[verb.end() :] and not {"-q", "-qm", "-qam", "--quiet"}.isdisjoint(_options(run, verb)):
+            self._add_commit(run, verb, "", _subject(run, verb))
+            self._head_is_ours = False
 
     def _add_commit(self, run: Run, verb: re.Match[str], commit: str, subject: str) -> None:
         folder, amends = _folder(run, verb), "--amend" in _options(run, verb)
@@ -115,7 +127,7 @@ class GitActivity:
         self._commits.append((folder, Commit(commit, subject, run.turn, replaces, rewrites)))
         self._head_is_ours = True
 
-    def _find_hashes(self, run: Run) -> None:
+    def _find_hashes(self, run: Run, verb: re.Match[str]) -> None:
         """A quiet commit does not print its hash, but a later command may."""
         known = {each[:7] for _, commit in self._commits for each in (commit.hash, *commit.replaces)}
         logged = [(found[0] or found[2], (found[1] or found[3]).strip()) for found in _LOGGED.findall(run.output)]
@@ -124,9 +136,10 @@ class GitActivity:
             if commit.hash:
                 continue
             shown = [each for each in logged if each[1] == commit.subject]
-            if self._head_is_ours and index == len(self._commits) - 1:
-                shown += [(each, commit.subject) for each in _head_hashes(run)]
-                shown += logged[:1] if not commit.subject or "$" in commit.subject else []
+            is_head = self._head_is_ours and index == len(self._commits) - 1 and folder == _folder(run, verb)
+            if is_head and (verb[1] == "push" or _names_only_head(run, verb)):
+                shown += [(each, commit.subject) for each in _head_hash(run, verb)]
+                shown += logged[:1] if commit.subject in ("", _MERGE) or "$" in commit.subject else []
             if found := next((each for each in shown if each[0][:7] not in known), None):
                 known.add(found[0][:7])
                 self._commits[index] = folder, commit._replace(hash=found[0], subject=found[1])
@@ -145,16 +158,25 @@ class GitActivity:
                 self.worktrees[_path(main, worktree)] = self.worktrees.get(main, main)
 
 
-def _head_hashes(run: Run) -> Iterator[str]:
-    if _SHOWS_HEAD.search(run.command):
-        yield from _BARE_HASH.findall(run.output)[-1:]
-    yield from _PUSHED.findall(run.output)[:1]
+def _names_only_head(run: Run, verb: re.Match[str]) -> bool:
+    return all(re.fullmatch(r"-.*|\d+|\d?>.*|/dev/null|HEAD", word) for word in _options(run, verb))
+
+
+def _head_hash(run: Run, verb: re.Match[str]) -> list[str]:
+    """The hash that one git command printed without a subject, if it can be told from the others in the output."""
+    if verb[1] == "push":
+        return pushed if len(pushed := _PUSHED.findall(run.output)) == 1 else []
+    printing = [each.start() for each in _VERB.finditer(run.command) if _PRINTS_HASH.match(run.command, each.start(1))]
+    if verb.start() not in printing:
+        return []
+    hashes = (_LABELLED_HASH if run.command.endswith("$(", 0, verb.start()) else _BARE_HASH).findall(run.output)
+    return hashes[printing.index(verb.start()) :][:1]
 
 
 def _options(run: Run, verb: re.Match[str]) -> set[str]:
     """The unquoted words of one git command."""
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", run.command[verb.end() : verb.end() + 10_000])
-    return set(re.split(r"&&|;|\n", unquoted, maxsplit=1)[0].split())
+    return set(re.split(r"&&|[;|)\n]", unquoted, maxsplit=1)[0].split())
 
 
 def _subject(run: Run, verb: re.Match[str]) -> str:
