@@ -44,16 +44,16 @@ def said(text: str) -> Iterator[Said]:
     match opening[1] if opening and f"</{opening[1]}>" in text else "":
         case "command-name" | "command-message" | "command-args" if name := inside("command-name", text):
             yield Said("prompt", f"/{name.removeprefix('/')} {inside('command-args', text)}".strip())
+            yield from _outputs("local-command", text.rpartition("</command-name>")[2])
         case "bash-input":
             yield Said("prompt", "!" + inside("bash-input", text), shell=True)
+            yield from _outputs("bash", text.rpartition("</bash-input>")[2])
         case "user-memory-input":
             yield Said("prompt", "#" + inside("user-memory-input", text))
         case "bash-stdout" | "bash-stderr" | "local-command-stdout" | "local-command-stderr" as tag:
-            for stream in ("out", "err"):
-                output = uncoloured(inside(tag[:-3] + stream, text)).removeprefix("(no content)")
-                yield Said("output", output, shell=tag.startswith("bash"))
+            yield from _outputs(tag.rpartition("-")[0], text)
         case "task-notification":
-            yield Said("notice", inside("summary", text))
+            yield Said("notice", inside("summary", text) or inside("task-notification", text).partition("<")[0].strip())
             yield Said("output", inside("result", text) or inside("event", text))
         case "channel":  # the user, writing from a chat application
             yield from (Said("prompt", body) for _, body in _elements("channel", text))
@@ -72,6 +72,12 @@ def said(text: str) -> Iterator[Said]:
 def inside(tag: str, text: str) -> str:
     """The text between the first opening and the last closing of that tag."""
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+
+
+def _outputs(source: str, text: str) -> Iterator[Said]:
+    for stream in ("stdout", "stderr"):
+        if output := uncoloured(inside(f"{source}-{stream}", text)).removeprefix("(no content)"):
+            yield Said("output", output, shell=source == "bash")
 
 
 def _elements(tag: str, text: str) -> Iterator[tuple[str, str]]:

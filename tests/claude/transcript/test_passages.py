@@ -16,6 +16,12 @@ def queue(operation, content=""):
         ("<command-message>x</command-message><command-name>/x</command-name>", [("prompt", "/x")]),
         ("<command-name>/x</command-name>\n <command-args>a b</command-args>", [("prompt", "/x a b")]),
         ("<bash-input>ls</bash-input>", [("prompt", "!ls")]),
+        ("<bash-input>ls</bash-input><bash-stdout>a</bash-stdout>", [("prompt", "!ls"), ("output", "a")]),
+        (
+            "<command-name>/x</command-name>\n<local-command-stdout>a</local-command-stdout>",
+            [("prompt", "/x"), ("output", "a")],
+        ),
+        ("<task-notification>The build failed</task-notification>", [("output", "The build failed")]),
         ("<bash-stdout>a</bash-stdout><bash-stderr>b</bash-stderr>", [("output", "a"), ("output", "b")]),
         ("<local-command-stdout>\x1b[1mset\x1b[0m</local-command-stdout>", [("output", "set")]),
         ("<ide_opened_file>a.py</ide_opened_file>", []),
