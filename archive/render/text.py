@@ -1,7 +1,6 @@
 """A session as plain text, for a terminal or a file."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -19,6 +18,9 @@ _FOLDED_LINES, _FOLDED_INPUT_LINES, _FOLDED_WIDTH = 4, 12, 200
 _HANGING_INDENT = re.compile(r" *(?:[-*•] |[0-9]{1,3}[.)] )?")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m?")
 _LONGEST_WRAPPED = 100_000  # a longer line is data, not prose
+# Chinese and Japanese have no spaces. A line can break after any of their characters, except before punctuation.
+_UNSPACED = "\u3000-\u9fff\uff00-\uffef"
+_WORD = re.compile(f"( *)((?:[^ {_UNSPACED}]+|[^ ])[、。，．：；！？）」』]*)")
 _NEIGHBOURS = 3
 _CUT = "\n… (shortened)\n"
 
@@ -134,7 +136,7 @@ class _TextView:
         result, inner = step.result, margin + "    "
         start = f"{margin}{self._number(step)}▸ {self._painted(tool, _BOLD)}"
         failed = self._painted("  (failed)", _RED) if result and result.failed else ""
-        if subject and self._width and len(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
+        if subject and self._width and _columns(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
             yield f"{start}{failed}\n{self._lines(subject, inner)}"
         else:
             yield f"{start} {subject}".rstrip() + f"{failed}\n"
@@ -186,7 +188,21 @@ class _TextView:
 
 def _wrapped(line: str, width: int) -> str:
     """Paths and addresses stay in one piece, so that they can be copied."""
-    if not width < len(line) < _LONGEST_WRAPPED:
+    if len(line) >= _LONGEST_WRAPPED or _columns(line) <= width:
         return line
     indent = " " * min(hanging.end() if (hanging := _HANGING_INDENT.match(line)) else 0, width // 2)
-    return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    pieces, used = list[str](), 0
+    for spaces, word in _WORD.findall(line.rstrip()):
+        size = _columns(word)
+        is_full = pieces and used + len(spaces) + size > width
+        pieces.append(f"\n{indent}{word}" if is_full else spaces + word)
+        used = (len(indent) if is_full else used + len(spaces)) + size
+    return "".join(pieces)
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to import
+
+    return columns if (columns := wcswidth(text)) >= 0 else len(text)

@@ -5,6 +5,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 from transcripts import FOLDER, ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
+from wcwidth import wcswidth
 
 from archive.render import html, markdown, text
 from archive.render import json as json_view
@@ -118,6 +119,15 @@ def test_the_terminal_view_wraps_at_words():
     lines = rendered(text, files, width=40).split("\n\n", 1)[1].splitlines()
     assert max(map(len, lines)) <= 40
     assert " ".join(lines).split().count("sentence") == 90
+
+
+def test_the_terminal_view_wraps_wide_characters_by_the_columns_that_they_take():
+    words = "我们决定迁移，" * 12 + " and then " + "ログイン。" * 9
+    files = session(user(words), call("c", "Task", description="界" * 20), result("c", words))
+    lines = rendered(text, files, width=40).splitlines()
+    assert max(wcswidth(line) for line in lines if ID not in line) <= 40
+    assert "".join("".join(lines).split()).count("".join(words.split())) == 2
+    assert not any(line.lstrip().startswith(("，", "。")) for line in lines)
 
 
 @pytest.mark.parametrize("colour", [False, True])
