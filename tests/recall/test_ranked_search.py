@@ -30,6 +30,9 @@ CASES = {
     "데이터베이스를 삭제했습니다": ["데이터베이스 삭제"],
     "ฉันลืมรหัสผ่าน": ["รหัส"],
     "डेटाबेस धीमा है": ["डेटाबेस"],
+    "قررنا ترحيل البيانات إلى خادم": ["بيانات", "الخادم"],
+    "החלטנו על המסד": ["מסד", "במסד"],
+    "run sha256sum on v7.12.3": ["sha256", "7.12.3"],
     "to be or not to be": ["to be", '"not to be"'],
     "done 🎉 => next": ["🎉", "=>"],
 }
@@ -52,6 +55,13 @@ def test_more_and_rarer_words_rank_higher_and_quotes_ask_for_a_phrase(machine):
     assert ranked(machine, "walrus rate limit") == [together.id, apart.id, partly.id]
     assert ranked(machine, '"Rate  limit" giraffe') == ranked(machine, "“rate limit”") == [together.id]
     assert ranked(machine, '"limit rate"') == []
+
+
+def test_a_form_of_the_word_ranks_above_another_word_with_its_stem(machine):
+    wanted = machine.session("ask the customer about it", days_ago=9)
+    other = machine.session("ask the custom about it", days_ago=1)
+    machine.run("sync")
+    assert ranked(machine, "customers") == [wanted.id, other.id]
 
 
 def test_a_query_is_never_read_as_syntax(machine):

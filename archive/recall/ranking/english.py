@@ -1,5 +1,7 @@
 """What ranked search knows about English, beyond the stemmer."""
 
+import re
+
 # A question is mostly made of these. They are ignored unless the query has nothing else.
 _STOP_WORDS = """
 a about after again all also am an and any are aren as at be because been before being both but by can could couldn
@@ -25,6 +27,14 @@ stick stuck, swim swam, take took taken, teach taught, tell told, think thought,
 understand understood, undo undid undone, wake woke, wear wore worn, win won, woman women, write wrote written
 """
 OTHER_FORMS = {word: group.split() for group in _IRREGULAR.split(",") for word in group.split()}
+
+_ENDING = re.compile(r"(?:ing|ed)?[esiy]*$")
+
+
+def uninflected(word: str) -> str:
+    """Unlike the stemmer, this keeps "customers" apart from "custom"."""
+    return re.sub(r"(.)\1$", r"\1", _ENDING.sub("", word).rstrip("esiy"))
+
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = {name: number for number, name in enumerate(_MONTHS.split(), 1)}

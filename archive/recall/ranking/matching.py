@@ -7,9 +7,11 @@ from typing import NamedTuple
 from archive.recall.excerpts import Excerpt
 from archive.recall.index.database import stemmer
 from archive.recall.index.terms import WORD, split_word
+from archive.recall.ranking.english import uninflected
 from archive.recall.ranking.query import Term
 
 PREFIX_STRENGTH = 0.6
+_DERIVED_STRENGTH = 0.8  # of a word with the same stem that is not a form of the term
 EXCERPT_LENGTH = 180
 
 
@@ -28,6 +30,7 @@ class Matcher:
         for number, term in enumerate(terms):
             for form in (term.text, *term.forms):
                 self._by_stem.setdefault(stem(form), set()).add(number)
+        self._words = {uninflected(form) for term in terms for form in (term.text, *term.forms)}
         self._prefixes = [(number, prefix) for number, prefix in enumerate(prefixes) if prefix]
         # Stemming keeps the start of a word, so most words can be ruled out without it.
         stems = [*self._by_stem, *(prefix for _, prefix in self._prefixes)]
@@ -48,7 +51,8 @@ class Matcher:
         found = []
         for term, start, end in split_word(word):
             exact = self._by_stem.get(self._stem(term), ())
-            found += [Match(start, end, each, 1) for each in exact]
+            strength = 1 if exact and uninflected(term) in self._words else _DERIVED_STRENGTH
+            found += [Match(start, end, each, strength) for each in exact]
             weak = [each for each, prefix in self._prefixes if term.startswith(prefix) and each not in exact]
             found += [Match(start, end, each, PREFIX_STRENGTH) for each in weak]
         return found

@@ -11,6 +11,11 @@ from archive.recall.ranking.english import OTHER_FORMS, STOP_WORDS
 MOST_TERMS = 200
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _LATIN_ENDING = re.compile(r"(?<=.{5})(e[mnrs]?|[ao]s?|[ins])$")  # as in German, Spanish or Italian
+# Arabic and Hebrew join the article, "and" and short prepositions to the start of a word.
+_PARTICLES = {
+    re.compile("[\u0621-\u064a]{2,}"): ("وال", "بال", "فال", "كال", "ال", "لل", "و", "ب", "ل"),
+    re.compile("[\u05d0-\u05ea]{2,}"): ("וה", "שה", "מה", "ה", "ו", "ב", "ל", "מ", "ש"),
+}
 
 
 @dataclass
@@ -31,7 +36,7 @@ class Term:
             return (
                 _LATIN_ENDING.sub("", text) if text.isascii() else text[: max(len(text) - 2, min(len(text) - 1, 4), 3)]
             )
-        return text if re.fullmatch("[0-9a-f]{7,}", text) else ""  # the start of a hash
+        return text if re.fullmatch("[0-9a-f]{7,}|[a-z]{2,}[0-9]+", text) else ""  # a hash, or a name such as sha256
 
 
 class Query:
@@ -71,7 +76,7 @@ class Query:
     def _add(self, word: str, *, required: bool) -> None:
         spans = split_word(word)
         for span in spans:
-            term = self._terms.setdefault(span.term, Term(span.term, set(OTHER_FORMS.get(span.term, ()))))
+            term = self._terms.setdefault(span.term, Term(span.term, _other_forms(span.term)))
             around = [each for each in spans if each != span and each.start <= span.start and span.end <= each.end]
             has_parts = any(each != span and span.start <= each.start and each.end <= span.end for each in spans)
             if not is_unspaced(span.term):
@@ -83,6 +88,17 @@ class Query:
                 del self._terms[span.term]
             else:
                 term.weight = 0.5
+
+
+def _other_forms(term: str) -> set[str]:
+    """Forms that the stemmer does not know."""
+    if term.isdigit():
+        return {f"v{term}"}  # so that 1.2.3 finds v1.2.3
+    for script, particles in _PARTICLES.items():
+        if script.fullmatch(term):
+            bare = {term, *(term.removeprefix(each) for each in particles if len(term) - len(each) > 2)}
+            return {particle + each for each in bare for particle in ("", *particles)}
+    return set(OTHER_FORMS.get(term, ()))
 
 
 def _words(text: str) -> list[str]:
