@@ -16,6 +16,7 @@ from archive.store.manifest import Manifest, SnapshotRow
 from archive.store.marks import Marks, Removal
 from archive.store.meta import Meta
 from archive.store.names import Snapshot
+from archive.system.parallel import in_parallel
 
 if TYPE_CHECKING:
     from archive.store.container import SnapshotReader
@@ -141,13 +142,13 @@ class Catalog:
         unreadable: dict[Snapshot, ArchiveError] = {}
         if wanted := list(snapshots):
             self._access.unlock()  # a problem with the key is not the fault of any one snapshot
-        for snapshot in wanted:
-            try:
-                described = Described(snapshot, self.read_meta(snapshot, shelf))
-            except ArchiveError as error:
-                unreadable[snapshot] = error
+        for snapshot, meta in in_parallel(lambda each: self.read_meta(each, shelf), wanted, lambda _: 0):
+            if isinstance(meta, ArchiveError):
+                unreadable[snapshot] = meta
+            elif isinstance(meta, Exception):
+                raise meta
             else:
-                sessions[snapshot.session].append(described)
+                sessions[snapshot.session].append(Described(snapshot, meta))
         for found in sessions.values():
             self._sort_by_completeness(found, shelf)
         return dict(sessions), unreadable

@@ -2,8 +2,6 @@
 
 import os
 
-import zstandard
-
 from archive.errors import DamagedError
 
 KEY_SIZE = 32
@@ -14,6 +12,7 @@ class Seal:
     """Compresses and encrypts blocks. A block opens only under the label that it was sealed with."""
 
     def __init__(self, key: bytes) -> None:
+        import zstandard
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         self._cipher = AESGCM(key)

@@ -50,6 +50,9 @@ _GROW = r"""[ "$(stat -c %h "$TRANSCRIPT")" = 1 ] || { cp "$TRANSCRIPT" copy; mv
 printf '\n{"type":"user","uuid":"%s","message":{"role":"user","content":"go on"}}\n' \
     "$(cat /proc/sys/kernel/random/uuid)" >>"$TRANSCRIPT" """
 
+_LONG_HISTORY = r"""seq -f '{"display":"go on","timestamp":1767000%06g,"project":"/x","sessionId":"'$ID'"}' 100000 \
+    >.claude/history.jsonl; archive sync"""
+
 # Claude Code gives the command in settings.json to sh, and so do we, with the bare interpreter too.
 _READ_HOOK = r"""[ -e hook ] || python -c 'import json
 print(json.load(open(".claude/settings.json"))["hooks"]["SessionEnd"][0]["hooks"][0]["command"])' >hook
@@ -65,6 +68,7 @@ _ARCHIVE = {
     BARE_PYTHON: Job(". ./bare <payload", _READ_HOOK, brief=True, one_session=True),
     "hook": Job(". ./hook <payload", _READ_HOOK, brief=True, one_session=True),
     "sync, nothing new": Job("archive sync"),
+    "sync, nothing new, 100,000 prompts": Job("archive sync", _LONG_HISTORY, after="rm .claude/history.jsonl"),
     "install again": Job("archive install"),
     "status": Job("archive status", exits=(0, 1)),
     "list": Job("archive list"),

@@ -108,11 +108,12 @@ def tool_on(tool, data, options):
 def _repeat(home, job, runs, seconds, *, detaches):
     """The job's result, and that of the job together with the worker that it leaves behind."""
     alone, together = [], []
-    start = time.monotonic()
     least = min(runs, 5) if job.brief else 1
-    while len(alone) < least or (len(alone) < runs and time.monotonic() - start < seconds):
+    while len(alone) < least or (len(alone) < runs and sum(each for each, _ in together) < seconds):
         if job.before:
             home.run(job.before)
+        if not alone:  # some kernels drop idle files from the page cache
+            home.run("find . -type f -exec cat {} +")
         os.sync()  # or a job would pay for the writes of the one before
         began = time.perf_counter()
         # Sampling costs the job a little, so the other runs go without.

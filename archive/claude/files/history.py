@@ -3,7 +3,6 @@
 Claude Code's cleanup deletes transcripts and pastes, but not the history.
 """
 
-import hashlib
 import re
 import stat
 import time
@@ -52,6 +51,8 @@ class Prompt(msgspec.Struct, rename="camel", gc=False):
         """Prompts with no id are grouped by project and by day in UTC, under an id that every machine arrives at."""
         if self.session_id:
             return layout.session_id(self.session_id)
+        import hashlib  # slow to import, and only old clients leave out the id
+
         day = time.strftime("%Y-%m-%d", time.gmtime(self.time))
         return derived_uuid(hashlib.sha256(f"{day} {self.project or ''}".encode()).hexdigest())
 
