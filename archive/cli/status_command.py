@@ -55,7 +55,7 @@ def _print(found: Status) -> None:
         "Cleanup": f"Claude Code deletes sessions after {days} (cleanupPeriodDays, {source})",
     }
     if found.archive:
-        memory = f" and {count(found.memory_versions, 'version')} of memory" if found.memory_versions else ""
+        memory = f" and {count(found.memory_versions, 'memory version')}" if found.memory_versions else ""
         sources = f" in {count(len(found.sources) + 1, 'folder')}" if found.sources else ""
         held = f"{count(found.sessions, 'session')}{memory}, {show_size(found.bytes)}"
         left_out = f", {found.left_out:,} excluded, pruned or forgotten" if found.left_out else ""
