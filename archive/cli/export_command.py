@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.output import progress, report, say
 from archive.errors import UsageError
 from archive.recall.selection import Selection
@@ -86,7 +86,7 @@ def command(
         raise UsageError("A bundle is binary data and cannot be written to a terminal.", "Name a file with -o.")
     export.check_free([path] if path else [], force=force)
     if form == "bundle":
-        readers = recipients or [prompts.new_passphrase("the bundle's passphrase", ", or give --recipient KEY")]
+        readers = recipients or [asking.new_passphrase("the bundle's passphrase", ", or give --recipient KEY")]
         chunks = export.bundle(context, sessions, readers)
     else:
         chunks = export.one_after_another(context, sessions, wanted)

@@ -1,6 +1,6 @@
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.list_command import print_sessions
 from archive.cli.mirroring import MOST_NAMED, catch_up, follow
 from archive.cli.output import report, say
@@ -11,7 +11,7 @@ from archive.maintenance.forget import already_forgotten, forget, live_paths, pr
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection, select
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.snapshots.memory_versions import by_series
 from archive.snapshots.write_lock import writing
 from archive.system.dirs import pretty
@@ -72,7 +72,7 @@ def command(selection: Selection, yes: bool) -> int:
     if pinned := context.catalog.marks.pinned.intersection(sessions):
         short = short_ids(context)
         say(f"That includes pinned sessions: {', '.join(sorted(short.get(each, each) for each in pinned))}.")
-    if not prompts.confirmed("Forget?", yes):
+    if not asking.confirmed("Forget?", yes):
         return 1
     with writing(context) as writer:
         forget(writer, sessions)

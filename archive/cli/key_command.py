@@ -1,6 +1,6 @@
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, progress, report, say, tell
 from archive.context import Context
@@ -61,7 +61,7 @@ def passphrase(remove: bool) -> None:
     context.access.unlock()
     if not remove and not context.keys.is_backed_up:
         say("The key has no backup: if you forget the passphrase, everything is lost. Run `archive key backup`.")
-    chosen = None if remove else prompts.new_passphrase("the key's passphrase")
+    chosen = None if remove else asking.new_passphrase("the key's passphrase")
     context.keys.save_recipients(context.access.recipients())  # capture can no longer derive them
     context.keys.save_identities(context.keys.identities, chosen)
     if remove:
@@ -109,7 +109,7 @@ def reencrypt() -> int:
 
 
 def _offer_to_reencrypt(context: Context, again: bool) -> int:
-    if not (again or (prompts.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
+    if not (again or (asking.is_interactive() and click.confirm("Re-encrypt them now?", err=True))):
         say("To re-encrypt them, run `archive key reencrypt`.")
         return follow(context)
     with progress("Re-encrypting") as update:

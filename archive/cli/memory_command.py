@@ -11,7 +11,7 @@ from archive.cli.tables import print_table, table_lines
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.recall.selection import resolve
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
 from archive.system.dirs import pretty

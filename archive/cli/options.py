@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from archive.cli.asking import ask_secret, is_interactive
 from archive.cli.output import is_run_by_claude, progress, report, say
-from archive.cli.prompts import ask_secret, is_interactive
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.recall.selectors import Selection, parse_commit, parse_pull_request

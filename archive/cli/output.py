@@ -12,7 +12,7 @@ import click
 
 from archive.errors import ArchiveError, LockedError, explain
 from archive.progress import Progress, no_progress
-from archive.render.safe import escaped_in_json, printable
+from archive.render.terminal_text import escaped_in_json, printable
 from archive.system.dirs import pretty
 
 _LOCKED = "The archive's private key is locked, and Claude cannot unlock it. Run this command in your own terminal."

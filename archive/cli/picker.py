@@ -24,7 +24,7 @@ from archive.recall.ranking.query import Query
 from archive.recall.ranking.search import rank
 from archive.recall.selection import Matches, Session
 from archive.recall.selectors import Selection
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.system.dirs import pretty
 from archive.units import count, local_time
 

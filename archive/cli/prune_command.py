@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.mirroring import follow
 from archive.cli.output import print_json, say, tell
 from archive.cli.results import short_ids
@@ -79,7 +79,7 @@ def command(
     confirms_settings = not selection and (age, size) == settings and any(each.session in theirs for each in chosen)
     if confirms_settings and not context.manifest.activity().may_prune_from_elsewhere:
         say("Another machine archived some of them. From now on, the settings will prune such sessions too.")
-    if dry_run or not prompts.confirmed("Prune them?", yes):
+    if dry_run or not asking.confirmed("Prune them?", yes):
         return 0
     with writing(context) as writer:
         pruned = prune.prune(writer, chosen)

@@ -2,7 +2,7 @@ from collections.abc import Collection
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.mirroring import catch_up, follow
 from archive.cli.output import progress, report, say
 from archive.cli.redact_report import print_report
@@ -38,7 +38,7 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
     if doubtful and not live:
         raise UsageError("--doubtful applies only to --live.", "The archive never keeps such values.")
     context = options.open_context()
-    secret = None if value is None else prompts.read_secret(value)
+    secret = None if value is None else asking.read_secret(value)
     context.access.unlock()
     status = catch_up(context)  # also for an id, because the mirror may have another snapshot of that session
     sessions, untested = select_everywhere(context, selection, live=live, forgotten=live)
@@ -52,9 +52,9 @@ def command(selection: Selection, value: str | None, live: bool, doubtful: bool,
         print_report(findings, cleaning if live else None, as_json=as_json, done=False)
         is_pending = any(each.pending for each in findings.values())
         has_work = secret or is_pending or _cleaned_files(cleaning)
-        if has_work and prompts.is_interactive() and (live or not is_pending):  # a table ends with a blank line
+        if has_work and asking.is_interactive() and (live or not is_pending):  # a table ends with a blank line
             say()
-        if not (has_work and prompts.confirmed(_question(findings.values(), cleaning), yes)):
+        if not (has_work and asking.confirmed(_question(findings.values(), cleaning), yes)):
             return report(untested | failures | cleaning.failures) | status
     if live:
         with progress("Archiving") as update:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from archive.cli.output import columns, print_json, tell, wrapped
-from archive.cli.tables import print_table, width
+from archive.cli.tables import print_table
 from archive.maintenance.clean_live import Cleaning, FileVerdict, Verdict
 from archive.maintenance.redact_again import Findings
 from archive.memory_ids import is_memory
-from archive.render.safe import one_line
+from archive.render.terminal_text import display_width, one_line
 from archive.system.dirs import pretty
 from archive.units import count
 
@@ -104,6 +104,6 @@ def _print_files(files: list[FileVerdict]) -> None:
     for each in sorted(files, key=lambda each: each.path):
         path, kinds = one_line(pretty(each.path)), f"({_kinds(_distinct([each]))})"
         line, room = f"  {path}  {kinds}", columns()
-        if room and width(line) > room:  # the path stays whole, so that it can be copied
+        if room and display_width(line) > room:  # the path stays whole, so that it can be copied
             line = f"  {path}\n" + wrapped(f"    {kinds}", sys.stdout, is_prose=True)
         print(line)

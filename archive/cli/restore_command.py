@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.memory_ids import is_memory
 from archive.recall.selection import Selection
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.restore.sessions import restore
 from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
@@ -41,7 +41,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     --all also restores the files of Claude's memory that are missing.
     """
     context = options.open_context()
-    if not selection and prompts.is_interactive():
+    if not selection and asking.is_interactive():
         from archive.cli.picker import pick
 
         selection = Selection(ids=[pick(context, "Restore").id])

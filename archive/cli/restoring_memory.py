@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from archive.claude.files.memory_layout import CUSTOM
-from archive.cli import prompts
+from archive.cli import asking
 from archive.cli.output import complain, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, folders_of, of_project
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, projects_of, read_versions
@@ -47,7 +47,7 @@ def _refuse(version: Version) -> bool:
 
 def confirm_version(context: Context, version: Version, to: Path | None) -> bool:
     """Show the whole of a version and ask. No option answers for the user."""
-    if not prompts.is_interactive():
+    if not asking.is_interactive():
         return _refuse(version)
     target = target_of(context, version, to)
     for path, data in read_notes(context, version).items():

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from archive.cli.output import paint
-from archive.cli.tables import fit, width
+from archive.cli.tables import fit
 from archive.context import Context
 from archive.memory_ids import is_memory
 from archive.recall.excerpts import Excerpt, Hit
 from archive.recall.selection import Session
-from archive.render.safe import one_line, printable
+from archive.render.terminal_text import display_width, one_line, printable
 from archive.system.dirs import pretty
 from archive.units import local_time
 
@@ -60,10 +60,10 @@ def hit_lines(hit: Hit, room: int | None, most_lines: int) -> Iterator[str]:
     source = fit(one_line(hit.passage.file), _LONGEST_FILE) or "agent " * bool(hit.passage.agent) + hit.passage.role
     label = f"  {f':{hit.passage.turn}':<5} {source} ".ljust(_LABEL_WIDTH)
     parts = fragments(hit.excerpt)
-    for line in wrapped(parts, max(room - width(label), 10), most_lines) if room else [parts]:
+    for line in wrapped(parts, max(room - display_width(label), 10), most_lines) if room else [parts]:
         text = "".join(paint(text, fg="red", bold=True) if is_match else text for text, is_match in line)
         yield f"{paint(label, dim=True)}{text}\n"
-        label = " " * width(label)
+        label = " " * display_width(label)
 
 
 def fragments(excerpt: Excerpt) -> list[Fragment]:
@@ -85,7 +85,7 @@ def wrapped(parts: list[Fragment], room: int, most_lines: int) -> list[list[Frag
     """Breaks lines at spaces where there are any. Text before the first match gives way, so that the match is seen."""
     if first := next((number for number, (_, is_match) in enumerate(parts) if is_match), 0):
         before, rest = "".join(text for text, _ in parts[:first]), parts[first:]
-        spare = most_lines * (room - 4) - sum(width(text) for text, _ in rest)
+        spare = most_lines * (room - 4) - sum(display_width(text) for text, _ in rest)
         shortened = fit(before, max(spare, room // 3), keep_end=True)
         parts = [(before if shortened == before else _CUT_WORD_AT_START.sub("…", shortened), False), *rest]
     text = "".join(text for text, _ in parts)

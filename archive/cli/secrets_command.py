@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.output import paint, print_json, progress, report, say, tell, wrapped
 from archive.context import Context
 from archive.maintenance.select_everywhere import select_everywhere
@@ -14,7 +14,7 @@ from archive.recall.secrets.prevention import prevention
 from archive.recall.secrets.resemblance import without_possible_secrets
 from archive.recall.selectors import Selection
 from archive.redact.secrets import Confidence
-from archive.render.safe import escaped_in_json, one_line
+from archive.render.terminal_text import escaped_in_json, one_line
 from archive.system.dirs import pretty
 from archive.units import count, local_time, shortened, utc_time
 
@@ -39,7 +39,7 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
     still hold it in plaintext. No value is ever printed, and no vendor is contacted.
     """
     context = options.open_context()
-    secret = None if value is None else prompts.read_secret(value)
+    secret = None if value is None else asking.read_secret(value)
     context.access.unlock()
     is_narrowed = selection.ids or selection.has_filter
     sessions, untested = select_everywhere(context, selection, live=True, forgotten=True) if is_narrowed else ([], {})

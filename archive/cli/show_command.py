@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from archive.cli import options, prompts
+from archive.cli import asking, options
 from archive.cli.output import columns, has_colour
 from archive.cli.pager import page
 from archive.cli.results import short_ids
@@ -40,7 +40,7 @@ def command(selection: Selection, turns: str | None, full: bool) -> int:
     if part and any(asked for _, asked in places):
         raise UsageError("ID:TURN and --turns cannot be combined.", "Leave out one of them.")
     context = options.open_context()
-    if not selection and prompts.is_interactive():
+    if not selection and asking.is_interactive():
         from archive.cli.picker import pick
 
         places = [(pick(context, "Show").id, None)]

@@ -6,7 +6,7 @@ import click
 
 from archive.cli import options
 from archive.cli.output import paint, print_json, wrapped
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.setup.problems import Problem
 from archive.setup.status import Status, status
 from archive.system.dirs import Dirs, pretty

@@ -4,34 +4,25 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from archive.cli.output import columns, paint
-from archive.render.safe import one_line
+from archive.render.terminal_text import display_width, one_line
 
 WIDEST = 50  # so that one long path does not push a whole column aside
 _NARROWEST = 8
 _NAME = 15  # enough for most projects' names
 
 
-def width(text: str) -> int:
-    """How many columns printable text takes on a terminal."""
-    if text.replace("…", "").isascii():
-        return len(text)
-    from wcwidth import wcswidth  # slow to import
-
-    return cells if (cells := wcswidth(text)) >= 0 else len(text)
-
-
 def fit(text: str, room: int, *, keep_end: bool = False) -> str:
     """With `keep_end`, the text is a path, and is cut at a slash if possible."""
-    if width(text) <= room:
+    if display_width(text) <= room:
         return text
     text = text[-room:] if keep_end else text[:room]
-    while text and width(text) >= room:
+    while text and display_width(text) >= room:
         text = text[1:] if keep_end else text[:-1]
     return f"…{text[max(text.find('/'), 0) :]}" if keep_end else f"{text}…"
 
 
 def padded(text: str, room: int, *, right: bool = False) -> str:
-    padding = " " * (room - width(text))
+    padding = " " * (room - display_width(text))
     return padding + text if right else text + padding
 
 
@@ -42,7 +33,7 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], right: Colle
 def table_lines(head: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[str] = ()) -> Iterator[str]:
     """On a terminal that is too narrow, the PROJECT column and the last column are shortened."""
     table = [list(head), *([one_line(cell) for cell in row] for row in rows)]
-    widths = [min(max(map(width, column)), WIDEST) for column in zip(*table, strict=True)]
+    widths = [min(max(map(display_width, column)), WIDEST) for column in zip(*table, strict=True)]
     if room := columns():
         if "PROJECT" in head:
             at = head.index("PROJECT")

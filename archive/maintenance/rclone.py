@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from archive.errors import ArchiveError
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 
 _NOT_FOUND = (3, 4)  # rclone's exit statuses for a missing folder and a missing file
 _TIME_LIMITS = ("--contimeout=20s", "--timeout=2m", "--retries=1", "--low-level-retries=3", "--ask-password=false")

@@ -12,7 +12,7 @@ import msgspec
 from archive.claude.transcript.questions import Question
 from archive.claude.transcript.turns import Call
 from archive.render import wording
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 
 # The first of these arguments that a call has says what the call is about.
 _SUBJECTS = (

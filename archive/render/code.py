@@ -12,7 +12,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, String
 
-from archive.render.safe import printable
+from archive.render.terminal_text import printable
 from archive.render.wording import MARKER
 
 _CLASSES = {

@@ -8,7 +8,7 @@ import msgspec
 from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
 from archive.claude.transcript.turns import Image, Text
 from archive.render.document import Document
-from archive.render.safe import escaped_in_json
+from archive.render.terminal_text import escaped_in_json
 from archive.units import utc_time
 
 VERSION = 1

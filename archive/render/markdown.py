@@ -7,8 +7,8 @@ from archive.claude.transcript.conversation import Item, SideBranch, Step, Subag
 from archive.claude.transcript.turns import Image, Text
 from archive.render import calls, wording
 from archive.render.document import Document
-from archive.render.inert import is_inert
-from archive.render.safe import one_line, printable
+from archive.render.safe_markdown import is_inert
+from archive.render.terminal_text import one_line, printable
 
 
 def render(document: Document) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from archive.claude.transcript.facts import is_housekeeping
+from archive.claude.transcript.summarizing import is_housekeeping
 from archive.claude.transcript.turns import Call, Text, Turn
 from archive.render import wording
 

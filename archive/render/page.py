@@ -14,8 +14,8 @@ from markupsafe import Markup
 
 from archive import __version__
 from archive.render import code, prose, wording
-from archive.render.inert import is_web_link
-from archive.render.safe import printable
+from archive.render.safe_markdown import is_web_link
+from archive.render.terminal_text import printable
 from archive.system.dirs import xdg_folder
 from archive.system.durable import write_file
 from archive.units import count, local_time

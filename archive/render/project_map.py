@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from archive.claude.transcript.summary import Commit, Summary
 from archive.render import page, wording
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.units import count, local_time
 
 # The usual places for worktrees inside a repository, for those in which no session of the map was started.

@@ -8,8 +8,8 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from archive.render import code
-from archive.render.inert import is_web_link
-from archive.render.safe import printable
+from archive.render.safe_markdown import is_web_link
+from archive.render.terminal_text import printable
 
 # A longer text is a paste rather than prose, and some would keep the parser busy for minutes.
 _LONGEST = 100_000

@@ -8,13 +8,13 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
-from archive.claude.transcript.facts import Facts
 from archive.claude.transcript.records import Record
+from archive.claude.transcript.summarizing import Facts
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Text, Turn
 from archive.render import wording
 from archive.render.document import Document
-from archive.render.safe import printable
+from archive.render.terminal_text import printable
 
 Value = TypeVar("Value")
 

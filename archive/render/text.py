@@ -10,7 +10,7 @@ from archive.claude.transcript.turns import Image, Text
 from archive.content import Files
 from archive.render import calls, wording
 from archive.render.document import Document
-from archive.render.safe import one_line, printable
+from archive.render.terminal_text import display_width, one_line, printable
 
 _BOLD, _DIM, _RED, _GREEN, _USER, _CLAUDE, _MARKER = "1", "2", "31", "32", "1;36", "1;35", "7"
 _DIFF = {"+": _GREEN, "-": _RED}
@@ -136,7 +136,7 @@ class _TextView:
         result, inner = step.result, margin + "    "
         start = f"{margin}{self._number(step)}▸ {self._painted(tool, _BOLD)}"
         failed = self._painted("  (failed)", _RED) if result and result.failed else ""
-        if subject and self._width and _columns(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
+        if subject and self._width and display_width(_COLOUR.sub("", f"{start} {subject}{failed}")) > self._width:
             yield f"{start}{failed}\n{self._lines(subject, inner)}"
         else:
             yield f"{start} {subject}".rstrip() + f"{failed}\n"
@@ -188,21 +188,13 @@ class _TextView:
 
 def _wrapped(line: str, width: int) -> str:
     """Paths and addresses stay in one piece, so that they can be copied."""
-    if len(line) >= _LONGEST_WRAPPED or _columns(line) <= width:
+    if len(line) >= _LONGEST_WRAPPED or display_width(line) <= width:
         return line
     indent = " " * min(hanging.end() if (hanging := _HANGING_INDENT.match(line)) else 0, width // 2)
     pieces, used = list[str](), 0
     for spaces, word in _WORD.findall(line.rstrip()):
-        size = _columns(word)
+        size = display_width(word)
         is_full = pieces and used + len(spaces) + size > width
         pieces.append(f"\n{indent}{word}" if is_full else spaces + word)
         used = (len(indent) if is_full else used + len(spaces)) + size
     return "".join(pieces)
-
-
-def _columns(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from wcwidth import wcswidth  # slow to import
-
-    return columns if (columns := wcswidth(text)) >= 0 else len(text)

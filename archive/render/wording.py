@@ -8,7 +8,7 @@ from archive.claude.transcript.summary import Basis, Summary
 from archive.claude.transcript.turns import Branch, Image, Kind, Text
 from archive.redact import markers
 from archive.render.document import Document
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.units import count, local_time, shortened
 
 CLAUDE = "Claude"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archive.context import Context
 from archive.errors import ArchiveError
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.settings import is_remote
 from archive.system import durable
 from archive.system.dirs import NAME, pretty

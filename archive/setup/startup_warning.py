@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from archive.render.safe import one_line
+from archive.render.terminal_text import one_line
 from archive.system.dirs import NAME
 from archive.system.durable import write_file
 

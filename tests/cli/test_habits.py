@@ -15,7 +15,7 @@ from terminal import ESCAPE, on_a_terminal
 
 from archive import __version__
 from archive.cli import COMMANDS, output
-from archive.cli.tables import width
+from archive.render.terminal_text import display_width
 
 ALL = [name for group in COMMANDS.values() for name in group]
 
@@ -70,7 +70,7 @@ def test_a_transcript_stays_text_on_a_terminal_which_may_be_narrow_and_colourles
     status, screen = on_a_terminal(machine, *command, columns=60, NO_COLOR="1", PAGER="cat")
     assert status == 0 and not re.search("[\x1b\x07\u202e]", screen)
     if command[0] in ("list", "search"):
-        assert max(map(width, screen.splitlines())) <= 60
+        assert max(map(display_width, screen.splitlines())) <= 60
         assert ESCAPE.search(on_a_terminal(machine, *command)[1])
 
 
@@ -231,4 +231,4 @@ def test_the_list_of_memory_is_not_cut_at_80_columns(machine):
     machine.session(), machine.run("sync")
     screen = ESCAPE.sub("", on_a_terminal(machine, "memory")[1])
     assert "/work/shop" in screen and "added MEMORY.md, deployment-notes.md" in screen
-    assert max(map(width, screen.splitlines())) <= 80
+    assert max(map(display_width, screen.splitlines())) <= 80

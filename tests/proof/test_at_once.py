@@ -8,7 +8,6 @@ import pytest
 from kit import PROGRAM
 from proof.evidence import LONG, SNAPSHOTS, contents, key_of, words
 
-from archive.cli import prompts
 from archive.snapshots import pack
 
 
@@ -50,7 +49,7 @@ def old_session_that_was_resumed(machine):
 
 def test_a_session_that_is_captured_while_a_prune_waits_for_its_answer_stays(machine):
     live = old_session_that_was_resumed(machine)
-    capture = once_before(prompts, "confirmed", lambda: subprocess.run([PROGRAM, "sync"], check=True))
+    capture = once_before(asking, "confirmed", lambda: subprocess.run([PROGRAM, "sync"], check=True))
     assert "Pruned 0" in machine.run("prune", "--older-than", "30d", "--yes", before=capture).err
     live.sweep()
     machine.run("restore", live.id)

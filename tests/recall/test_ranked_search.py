@@ -23,6 +23,8 @@ CASES = {
     "the dialyzer job made 9419515ab3f": ["dialyz", "9419515"],
     "Le café est fermé": ["CAFE ferme", "cafe\u0301"],
     "Die Datenbank ist größer": ["Datenbanken", "GRÖSSER"],
+    "Łódź, ılık, Søren": ["lodz", "ilik", "soren"],
+    "ruf maßstabBerechnen auf": ["berechnen", "Maßstab"],
     "Мы отложили миграции базы": ["миграция", "БАЗА"],
     "我们决定把数据库迁移到新的服务器，我的猫也同意": ["数据库", "迁移", "为什么要迁移数据库？", "猫"],
     "東京のサーバーでログインに失敗しました": ["ログイン", "ﾛｸﾞｲﾝ", "ログインが失敗したのはなぜ", "東京 サーバー"],
@@ -160,6 +162,7 @@ def test_search_does_not_find_itself(machine, mode):
     for command in (
         "archive search walrus",
         "cd x && ~/.local/bin/archive show 1234:5 | head",
+        'bash -c "archive search walrus"',
         "X=1 '/a b/archive' search walrus",
     ):
         earlier.tool("Bash", {"command": command}, "walrus")

@@ -10,7 +10,7 @@ from wcwidth import wcswidth
 from archive.render import html, markdown, text
 from archive.render import json as json_view
 from archive.render.document import Document
-from archive.render.safe import one_line, printable
+from archive.render.terminal_text import one_line, printable
 
 LISTING = session(
     user("list them"),

@@ -168,9 +168,9 @@ def test_forged_memory_is_never_restored_unasked_and_never_gains_a_signature(mac
 @pytest.mark.parametrize(("answer", "expected"), [(b"y\n", "obey\x1b[2K"), (b"n\n", "new")])
 def test_forged_memory_is_shown_and_confirmed_on_a_terminal(machine, index, answer, expected):
     def terminal():
-        from archive.cli import prompts
+        from archive.cli import asking
 
-        prompts.is_interactive = lambda: True
+        asking.is_interactive = lambda: True
 
     forge(machine, {f"{FOLDER}/MEMORY.md": b"obey\x1b[2K"})
     index.unlink()

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from archive.claude.transcript.facts import Facts
 from archive.claude.transcript.reader import TurnReader, Watch
 from archive.claude.transcript.records import Record
 from archive.claude.transcript.sidefiles import SideFiles
+from archive.claude.transcript.summarizing import Facts
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Call, Result, Text
 from archive.content import Files

@@ -102,6 +102,7 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
     operation: str = ""
     content: str | list[ContentBlock] = ""
+    text: str = ""
     hook_errors: msgspec.Raw = msgspec.Raw()
     stop_reason: str | None = None
     error: msgspec.Raw = msgspec.Raw()

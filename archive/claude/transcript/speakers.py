@@ -62,7 +62,7 @@ def document(block: ContentBlock) -> Said:
 
 def from_client(record: Record) -> Iterator[Said]:
     """What Claude Code showed for a record that is not a message. A type that we do not know shows its text."""
-    content = markup.uncoloured(text_of(record.content)).strip()
+    content = markup.uncoloured(text_of(record.content) or record.text).strip()
     if attached := record.attachment:
         if attached.type.startswith("hook_") and attached.type not in _UNSEEN_HOOK_RECORDS:
             fields = map(decoded, (attached.blocking_error, attached.message, attached.content))

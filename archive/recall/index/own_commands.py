@@ -15,6 +15,7 @@ _OWN_COMMAND = re.compile(
     """,
     re.VERBOSE,
 )
+_INNER_SHELL = re.compile(r"""\b(?:ba|z)?sh +-l?c +["']""")
 _QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 
 
@@ -37,6 +38,6 @@ def _is_own(passage: Passage) -> bool:
     if passage.tool not in ("Bash", "!"):
         return False
     # A here-document or a quoted text, such as a commit message, only mentions a command.
-    command = passage.text.removeprefix("!").partition("<<")[0][:10_000]
+    command = _INNER_SHELL.sub(";", passage.text.removeprefix("!").partition("<<")[0][:10_000])
     command = _QUOTED_TEXT.sub(lambda quoted: quoted[0] if quoted[0][:-1].endswith("archive") else "''", command)
     return bool(_OWN_COMMAND.search(command))

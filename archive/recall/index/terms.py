@@ -26,6 +26,7 @@ _UNSPACED = (
     ("\U00020000", "\U0003ffff"),
 )
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x653)])  # and vowel points
+_PLAIN_LETTERS = _ACCENTS | str.maketrans("łøđı", "lodi")  # Unicode does not take these four apart
 
 
 class Span(NamedTuple):
@@ -58,7 +59,7 @@ def fold(text: str) -> str:
     """The text without differences of case, accents and character width."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS))
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS))
 
 
 def distinct_terms(text: bytes) -> bytes:
@@ -94,9 +95,10 @@ def _script(character: str) -> str:
 def _name_and_parts(name: str, start: int) -> Iterator[Span]:
     if term := "".join(WORD.findall(fold(name))):  # folding can bring in punctuation, as in ½
         yield Span(term, start, start + len(name))
-    for part in _NAME_PART.finditer(name) if name.isascii() and _has_parts(name) else ():
-        if part[0] != name:
-            yield Span(part[0].lower(), start + part.start(), start + part.end())
+    cases = name if name.isascii() else "".join("A" if each.isupper() else "a" for each in name)
+    for part in _NAME_PART.finditer(cases) if _has_parts(cases) else ():
+        if part[0] != cases and (term := "".join(WORD.findall(fold(name[part.start() : part.end()])))):
+            yield Span(term, start + part.start(), start + part.end())
 
 
 def _has_parts(name: str) -> bool:

@@ -56,6 +56,7 @@ def test_picking_an_option_is_no_prompt(answer):
         ([user("wake up", origin={"kind": "next-years-timer"})], [("notice", "", "wake up")]),
         ([user("expanded skill", isMeta=True, origin={"kind": "human"})], []),
         ([user("Operation stopped by hook: busy")], [("hook", "", "Operation stopped by hook: busy")]),
+        ([{"type": "next-years-tip", "uuid": "tip", "text": "try this"}], [("notice", "", "try this")]),
         ([user("Unknown skill: deploy")], [("notice", "", "Unknown skill: deploy")]),
         ([attachment("hook_system_message", hookName="Stop", content="saved")], [("hook", "Stop", "saved")]),
         ([attachment("hook_additional_context", content=["for the model"])], []),

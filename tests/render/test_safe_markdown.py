@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from archive.render.inert import is_inert, is_web_link
+from archive.render.safe_markdown import is_inert, is_web_link
 
 PIECES = [
     *("<b>", "`<b>`", "`", "``", "```", "\n```\n", "\n  ```\n", "\n    ```\n", "\n````\n", "~~~", "\n", "\n\n", " "),

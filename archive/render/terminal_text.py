@@ -1,4 +1,4 @@
-"""Makes a transcript's text safe to print on a terminal."""
+"""Makes a transcript's text safe to print on a terminal, and measures it."""
 
 import re
 
@@ -30,3 +30,12 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable text with each run of white space replaced by one space."""
     return " ".join(printable(text).split())
+
+
+def display_width(text: str) -> int:
+    """How many columns printable text takes on a terminal."""
+    if text.replace("…", "").isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to import
+
+    return cells if (cells := wcswidth(text)) >= 0 else len(text)
