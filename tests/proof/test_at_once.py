@@ -8,6 +8,7 @@ import pytest
 from kit import PROGRAM
 from proof.evidence import LONG, SNAPSHOTS, contents, key_of, words
 
+from archive.cli import asking
 from archive.snapshots import pack
 
 
