@@ -3,7 +3,8 @@
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+
+import msgspec
 
 from archive.capture.changes import ChangeDetector, change_detectors
 from archive.capture.memory import LivePlaces, capture_memory
@@ -27,20 +28,19 @@ from archive.system.dirs import is_within
 ROUNDS = 3  # for sessions whose files moved or shrank while they were read
 
 
-@dataclass
-class Synced:
-    live: set[str] = field(default_factory=set)
-    pruned: list[str] = field(default_factory=list)  # because of `keep` or `max_size`
-    written: list[Snapshot] = field(default_factory=list)
+class Synced(msgspec.Struct):
+    live: set[str] = set()
+    pruned: list[str] = []  # because of `keep` or `max_size`
+    written: list[Snapshot] = []
     size: int = 0
     skipped: int = 0  # side files that are links, or may not be read
-    failed: dict[str, str] = field(default_factory=dict)
-    gone: set[str] = field(default_factory=set)  # sessions that failed before, and are no longer live
-    unreadable: set[str] = field(default_factory=set)  # folders, and files such as history.jsonl
-    paths: dict[str, str] = field(default_factory=dict)  # by id, at least of all that failed and has a live file
-    memory: list[str] = field(default_factory=list)  # the ids of the new versions
-    skipped_memory: dict[str, str] = field(default_factory=dict)  # why files were left out, by path
-    rescued: list[str] = field(default_factory=list)  # the sessions of which prompts were rescued
+    failed: dict[str, str] = {}
+    gone: set[str] = set()  # sessions that failed before, and are no longer live
+    unreadable: set[str] = set()  # folders, and files such as history.jsonl
+    paths: dict[str, str] = {}  # by id, at least of all that failed and has a live file
+    memory: list[str] = []  # the ids of the new versions
+    skipped_memory: dict[str, str] = {}  # why files were left out, by path
+    rescued: list[str] = []  # the sessions of which prompts were rescued
 
 
 def sync(context: Context, ended: Collection[str] | None = None, progress: Progress = no_progress) -> Synced:

@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+
+import msgspec
 
 from archive.capture.exclusion import is_excluded
 from archive.claude.files.live import LiveFile, LiveSession, Scan, find_plans, scan
@@ -19,8 +20,7 @@ from archive.units import HOUR, MINUTE
 RUNNING = 10 * MINUTE  # a session that was written to this recently is probably still running
 
 
-@dataclass(frozen=True)
-class PendingSession:
+class PendingSession(msgspec.Struct, frozen=True):
     live: LiveSession
     earlier: list[CaptureRecord]  # its earlier captures, one for each project folder
 

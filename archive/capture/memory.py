@@ -7,7 +7,6 @@ import os
 import time
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,11 +51,10 @@ class _Outcome(NamedTuple):
     packed: pack.Packed | None = None
 
 
-@dataclass
-class CapturedMemory:
-    written: list[str] = field(default_factory=list)  # the ids of the new versions
-    skipped: dict[str, str] = field(default_factory=dict)  # why files were left out, by path
-    failed: dict[str, str] = field(default_factory=dict)  # by the series' version 0, which stands for the live files
+class CapturedMemory(msgspec.Struct):
+    written: list[str] = []  # the ids of the new versions
+    skipped: dict[str, str] = {}  # why files were left out, by path
+    failed: dict[str, str] = {}  # by the series' version 0, which stands for the live files
 
 
 class LivePlaces:

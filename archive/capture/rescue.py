@@ -6,7 +6,6 @@ The prompts are stored as records beside an empty transcript. A real transcript 
 import time
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import msgspec
@@ -53,10 +52,9 @@ class _Seen(msgspec.Struct):
     done: dict[str, float] = {}  # for each session, the timestamp of the last prompt that was dealt with
 
 
-@dataclass
-class Rescued:
-    sessions: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)
+class Rescued(msgspec.Struct):
+    sessions: list[str] = []
+    failed: dict[str, str] = {}
 
 
 def rescue_prompts(writer: Writer, changes: ChangeDetector, live: Sequence[LiveSession]) -> Rescued:

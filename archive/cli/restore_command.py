@@ -2,10 +2,10 @@ import os
 import shlex
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from archive.cli import asking, options
 from archive.cli.output import progress, report, say

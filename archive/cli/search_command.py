@@ -1,11 +1,11 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
 import click
+from msgspec.structs import replace
 
 from archive.cli import options
 from archive.cli.output import columns, encode_json, paint, report, say

@@ -1,9 +1,9 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import click
+from msgspec.structs import replace
 
 from archive.cli import asking, options
 from archive.cli.output import columns, has_colour

@@ -1,9 +1,10 @@
 """Select sessions for `forget` and `redact`, which must also reach those that `list` does not show."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from archive.capture.changes import ChangeDetector, change_detectors
 from archive.capture.rescue import readable_history

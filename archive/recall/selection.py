@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
+
+import msgspec
+from msgspec.structs import replace
 
 from archive.claude.files.folder_name import folder_name
 from archive.claude.transcript.summary import Summary
@@ -25,12 +27,11 @@ from archive.store.meta import Meta
 __all__ = ["Matches", "Selection", "Session", "resolve", "select", "select_ids"]
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(msgspec.Struct, frozen=True):
     id: str
     heads: list[Described]  # the most complete first
     summary: Summary
-    place: Place = Place("")  # noqa: RUF009 (a tuple cannot be changed)
+    place: Place = Place("")
 
     @property
     def meta(self) -> Meta:

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+
+import msgspec
 
 from archive.claude.transcript.summary import Summary
 from archive.errors import UsageError
@@ -12,8 +13,7 @@ from archive.recall.repositories import Place, Repositories
 from archive.system.dirs import is_within
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(msgspec.Struct, frozen=True, dict=True):
     ids: Sequence[str] = ()
     everything: bool = False
     project: str | None = None
@@ -26,7 +26,7 @@ class Selection:
     memory: bool = False  # whether versions of Claude's memory count even if no id names them
     # A worktree stands for its whole repository, except for commands that remove sessions.
     widens_worktrees: bool = True
-    repositories: Repositories = field(default_factory=Repositories, compare=False)
+    repositories: Repositories = msgspec.field(default_factory=Repositories)
 
     @property
     def has_filter(self) -> bool:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+import msgspec
 from blake3 import blake3
 
 from archive.claude.files import layout
@@ -22,27 +22,25 @@ if TYPE_CHECKING:
     from archive.redact.redactor import Redaction, Redactor
 
 
-@dataclass
-class RedactedFile:
+class RedactedFile(msgspec.Struct):
     content: Content
     size: int = 0
     digest: str = blake3().hexdigest()
     records: int = 0
     has_messages: bool = False
-    markers: Counter[str] = field(default_factory=Counter)
+    markers: Counter[str] = msgspec.field(default_factory=Counter)
     was_changed: bool = False  # a secret was removed from it just now
-    removed: dict[Secret, list[int]] = field(default_factory=dict)  # those secrets, with the numbers of their lines
-    earlier_kinds: set[str] = field(default_factory=set)  # of the markers that it already had
+    removed: dict[Secret, list[int]] = {}  # those secrets, with the numbers of their lines
+    earlier_kinds: set[str] = set()  # of the markers that it already had
     first_folder: str = ""
-    last: LastActivity = field(default_factory=LastActivity)
+    last: LastActivity = msgspec.field(default_factory=LastActivity)
 
     def entry(self, path: str) -> FileEntry:
         no_messages = bool(self.records) and not self.has_messages and layout.is_transcript(path)
         return FileEntry(path, self.size, self.digest, self.records, no_messages)
 
 
-@dataclass(frozen=True)
-class Redacted:
+class Redacted(msgspec.Struct, frozen=True, dict=True):
     files: dict[str, RedactedFile]  # by the path under which each is stored, the transcript first
 
     @property

@@ -3,7 +3,8 @@
 import errno
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from archive.context import Context
 from archive.errors import DamagedError, WrongKeyError, explain
@@ -16,11 +17,10 @@ from archive.system.parallel import in_parallel
 COMPRESSION = 8  # a snapshot's files are about this many times its size
 
 
-@dataclass
-class Verdicts:
-    whole: list[Snapshot] = field(default_factory=list)
-    foreign: list[Snapshot] = field(default_factory=list)  # they match their names, but are for another key
-    faults: dict[Snapshot, str] = field(default_factory=dict)
+class Verdicts(msgspec.Struct):
+    whole: list[Snapshot] = []
+    foreign: list[Snapshot] = []  # they match their names, but are for another key
+    faults: dict[Snapshot, str] = {}
     size: int = 0
 
 

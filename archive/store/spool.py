@@ -3,10 +3,11 @@
 import os
 import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO
+
+import msgspec
 
 from archive.content import IN_MEMORY, Content
 from archive.store.seal import KEY_SIZE, Seal
@@ -46,8 +47,7 @@ class Spool:
         return self._seal.open(os.pread(self._file.fileno(), len(place), place.start), str(place.start))
 
 
-@dataclass(frozen=True)
-class _Kept:
+class _Kept(msgspec.Struct, frozen=True):
     spool: Spool
     pieces: list[bytes | range]
 

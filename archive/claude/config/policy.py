@@ -6,9 +6,10 @@ import pwd
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from archive.claude.config import settings_file
 from archive.claude.config.schema import Rejected, rejected_values
@@ -26,8 +27,7 @@ _NO_HOOKS_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what --
 _NO_USER_SETTINGS_VARIABLE = "CLAUDE_CODE_RESTRICTED"
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(msgspec.Struct, frozen=True):
     cleanup_days: int
     cleanup_source: Path | None  # None if no file sets it
     blocked: str | None  # why our hooks do not run

@@ -5,8 +5,9 @@ first kind, as client 2.1.358 treats them; tests/test_real_client.py checks it a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import msgspec
 
 
 class Rejected(NamedTuple):
@@ -14,18 +15,15 @@ class Rejected(NamedTuple):
     expected: str
 
 
-@dataclass(frozen=True)
-class ListOf:
+class ListOf(msgspec.Struct, frozen=True):
     item: "Shape"
 
 
-@dataclass(frozen=True)
-class MapOf:
+class MapOf(msgspec.Struct, frozen=True):
     value: "Shape"
 
 
-@dataclass(frozen=True)
-class Object:
+class Object(msgspec.Struct, frozen=True):
     fields: "dict[str, Shape]"
     required: tuple[str, ...] = ()
 

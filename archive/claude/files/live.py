@@ -5,8 +5,9 @@ import stat
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from archive.claude.files import layout
 
@@ -14,8 +15,7 @@ _REPORTED = "dev-mods"  # code that Claude wrote in a session: never archived, b
 _LONGEST_FIRST_RECORD = 16 << 20
 
 
-@dataclass(slots=True)
-class LiveFile:
+class LiveFile(msgspec.Struct):
     """A file as it was when it was found."""
 
     path: str
@@ -23,13 +23,12 @@ class LiveFile:
     descriptor: int | None = None  # set to keep the file readable in case it is deleted
 
 
-@dataclass(slots=True)
-class LiveSession:
+class LiveSession(msgspec.Struct):
     id: str
     folder: str  # its project folder's name
     # By path under Claude Code's folder, with the transcript first. Plans are not included.
-    files: dict[str, LiveFile] = field(default_factory=dict)
-    skipped: list[str] = field(default_factory=list)  # links, pipes and unreadable files
+    files: dict[str, LiveFile] = {}
+    skipped: list[str] = []  # links, pipes and unreadable files
 
     @property
     def transcript(self) -> LiveFile | None:
@@ -65,12 +64,11 @@ class LiveSession:
             self.skipped.append(name)
 
 
-@dataclass(slots=True)
-class Group:
+class Group(msgspec.Struct):
     """The entries of one project folder that belong to one session."""
 
     transcript: str | None = None
-    others: list[os.DirEntry[str]] = field(default_factory=list)
+    others: list[os.DirEntry[str]] = []
 
     def as_session(self, session: str, folder: str) -> LiveSession:
         live = LiveSession(session, folder)
@@ -86,11 +84,10 @@ class Group:
         return live
 
 
-@dataclass
-class Scan:
-    sessions: list[LiveSession] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)  # folders that we may not list
-    unrecognized: list[str] = field(default_factory=list)  # paths that are not archived, and may matter
+class Scan(msgspec.Struct):
+    sessions: list[LiveSession] = []
+    unreadable: list[str] = []  # folders that we may not list
+    unrecognized: list[str] = []  # paths that are not archived, and may matter
 
 
 def find_file(path: Path, *, follow_links: bool) -> LiveFile | None:

@@ -4,8 +4,9 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from archive.claude.config.policy import project_memory_directory, shared_memory_directory
 from archive.claude.files import layout
@@ -30,12 +31,11 @@ _NOT_TEXT = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _DEEPEST = 32  # folders inside one another
 
 
-@dataclass
-class LiveMemory:
+class LiveMemory(msgspec.Struct):
     place: MemoryPlace
     root: Path  # the folder, or the file CLAUDE.md; it may be a link
-    files: dict[str, LiveFile] = field(default_factory=dict)  # by the path under which each is stored
-    skipped: dict[str, str] = field(default_factory=dict)  # by its path on this machine, why a file is not archived
+    files: dict[str, LiveFile] = {}  # by the path under which each is stored
+    skipped: dict[str, str] = {}  # by its path on this machine, why a file is not archived
 
     def read(self) -> dict[str, bytes]:
         """The files that are text. The others are added to `skipped`."""

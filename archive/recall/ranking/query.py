@@ -1,8 +1,9 @@
 """Reads a query as words and quoted phrases. Nothing else in it has a special meaning."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import pairwise
+
+import msgspec
 
 from archive.errors import UsageError
 from archive.recall.index.terms import WORD, fold, is_unspaced, split_word
@@ -18,10 +19,9 @@ _PARTICLES = {
 }
 
 
-@dataclass
-class Term:
+class Term(msgspec.Struct):
     text: str
-    forms: set[str] = field(default_factory=set)  # other terms that count the same as `text`
+    forms: set[str] = set()  # other terms that count the same as `text`
     weight: float = 1
     required: bool = False
     is_unfinished: bool = False

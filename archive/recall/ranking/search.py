@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from typing import NamedTuple
+
+import msgspec
 
 from archive.recall.excerpts import Hit
 from archive.recall.index.blocks import StoredPassage
@@ -32,12 +33,11 @@ class _Piece(NamedTuple):
     matches: list[Match]
 
 
-@dataclass
-class Result:
+class Result(msgspec.Struct):
     listing: Listing
     score: float
-    hits: list[Hit] = field(default_factory=list)  # the best first
-    copies: list[str] = field(default_factory=list)  # its forks with the same best passage, or other versions
+    hits: list[Hit] = []  # the best first
+    copies: list[str] = []  # its forks with the same best passage, or other versions
 
 
 class Ranking(NamedTuple):

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from archive.capture.changes import ChangeDetector
 from archive.claude.files import history, layout

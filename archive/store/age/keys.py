@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Self
+
+import msgspec
 
 from archive.errors import UsageError
 from archive.store.age import bech32
@@ -19,8 +20,7 @@ _SIZE = 32
 _PUBLIC, _SECRET = "age", "age-secret-key-"
 
 
-@dataclass(frozen=True, order=True)
-class Recipient:
+class Recipient(msgspec.Struct, frozen=True, order=True):
     """A public key. Its text is age1..."""
 
     point: bytes
@@ -53,11 +53,13 @@ class Recipient:
         return Stanza.seal(_KIND, (to_base64(share),), _wrapping_key(shared, share, self), file_key)
 
 
-@dataclass(frozen=True, order=True)
-class Identity:
+class Identity(msgspec.Struct, frozen=True, order=True):
     """A private key. Only `secret` gives its text."""
 
-    scalar: bytes = field(repr=False)
+    scalar: bytes
+
+    def __repr__(self) -> str:
+        return "<Identity>"
 
     @classmethod
     def generate(cls) -> Self:

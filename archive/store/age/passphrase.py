@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from archive.errors import UsageError
 from archive.store.age.header import Stanza, from_base64, malformed, to_base64
@@ -15,9 +16,11 @@ _KIND = b"scrypt"
 _SALT_SIZE = 16
 
 
-@dataclass(frozen=True)
-class Passphrase:
-    text: str = field(repr=False)
+class Passphrase(msgspec.Struct, frozen=True):
+    text: str
+
+    def __repr__(self) -> str:
+        return "<Passphrase>"
 
     def wrap(self, file_key: bytes) -> Stanza:
         if not self.text:
