@@ -18,7 +18,7 @@ from archive.render.outline import has_own_number, outline_of
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG can hold a script
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+", re.ASCII)
 _OPEN_RUN = 3  # a longer run of calls is folded into one line
-_LONGEST_RUN = 2 << 20  # characters, because a run is held in memory until it has been counted
+_LONGEST_RUN = 1 << 20  # characters, because a run is held in memory until it has been counted
 _joined = Markup().join
 
 

@@ -14,7 +14,7 @@ _ENOUGH = 1 << 20
 # and past this many at once. A result that comes later still is shown by itself.
 _TOO_MUCH = 12 << 20
 # A view copies a text several times, so a longer one is split.
-_LONGEST_TEXT = 2 << 20
+_LONGEST_TEXT = 512 << 10
 
 
 class Step(msgspec.Struct):
