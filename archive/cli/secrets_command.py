@@ -49,7 +49,7 @@ def command(selection: Selection, value: str | None, as_json: bool) -> int:
     if as_json:
         print_json(list(map(_as_json, leaks.found)))
     else:
-        _print_leaks(leaks, with_headings=not secret)
+        _print_leaks(leaks, with_headings=not secret, is_narrowed=chosen is not None)
     for note in (_notes_on_value if secret else _notes_on_all)(leaks):
         (say if as_json else tell)(note)
     if is_narrowed and leaks.found:
@@ -100,7 +100,7 @@ def _command(text: str) -> str:
     return shortened(without_possible_secrets(text), LONGEST_COMMAND)
 
 
-def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
+def _print_leaks(leaks: Leaks, *, with_headings: bool, is_narrowed: bool) -> None:
     heading = ""
     for leak in leaks.found:
         if with_headings and heading != (heading := _HEADINGS[leak.confidence]):
@@ -114,7 +114,8 @@ def _print_leaks(leaks: Leaks, *, with_headings: bool) -> None:
         _print_fact("First seen", [local_time(leak.first_seen)])
         _print_fact("Source", _sources(leak, short_paths=True))
         _print_fact("Sessions", [_ids(live)] * bool(live) + [f"{_ids(gone)} (not live on this machine)"] * bool(gone))
-        nowhere = "in none of Claude Code's files" if is_comparable else "cannot tell"
+        searched = "the files that were searched" if is_narrowed else "Claude Code's files"
+        nowhere = f"in none of {searched}" if is_comparable else "cannot tell"
         _print_fact("Plaintext", list(map(pretty, leak.live)) or [nowhere])
         print()
 
@@ -123,7 +124,7 @@ def _title(leak: Leak) -> str:
     title = f"{leak.secret.kind}, ending in {leak.secret.hint}" if leak.secret.hint else leak.secret.kind
     if leak.is_unidentified:
         return f"{title} (cannot tell which one, or how many: no fingerprint was recorded)"
-    return f"{title} (removed on another machine)" if leak.is_foreign else title
+    return f"{title} (found on another machine)" if leak.is_foreign else title
 
 
 def _names(leak: Leak) -> list[str]:

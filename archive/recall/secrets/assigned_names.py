@@ -21,7 +21,7 @@ _ASSIGNMENT = re.compile(
 )
 _SETTING = re.compile(r"(?i)_|key|secret|token|pass|pwd|auth|cred|url|dsn")  # in prose, any word precedes a colon
 _END_OF_STRING = re.compile(r'(?<!\\)(?:\\\\)*"')
-_ESCAPED_SPACE = re.compile(r"\\+[nrt]")
+_ESCAPED_BREAK = re.compile(r"\\+(?:[nrt]|u[0-9a-fA-F]{4})")  # no name goes on across one of these
 
 # A snapshot records only the line of a secret, and one record can hold a whole file. So each line gives the
 # names of all the markers that may be the secret's, with "" for a marker that has none.
@@ -80,7 +80,7 @@ def _name_before(line: bytes, end: int, is_record: bool) -> str:
     text = "." * (end > _REACH) + line[max(end - _REACH, 0) : end].decode(errors="replace")
     if is_record:  # the names of its own fields, such as "content", say nothing
         text = _END_OF_STRING.split(text)[-1]
-    found = _ASSIGNMENT.search(_ESCAPED_SPACE.sub("\n", text).replace("\\", ""))
+    found = _ASSIGNMENT.search(_ESCAPED_BREAK.sub("\n", text).replace("\\", ""))
     if not found or (found["colon"] and not _SETTING.search(found["name"])):
         return ""
     return "" if resembles_secret(found["name"], was_found=False) else found["name"]

@@ -86,9 +86,12 @@ class Surveyor:
         known = {*archived, *(each.secret.fingerprint for _, found in self._found.values() for each in found.sightings)}
         if not known:
             return self._survey()
-        digest = self._context.keys.digest(repr((sorted(known), sorted(sure), self._context.rules)))
+        digest = self._context.keys.digest(
+            repr((sorted(known), sorted(sure), self._context.rules, self._chosen is None))
+        )
         others = self._others()
-        groups = [group for group in (self._groups if sure else []) + others if not self._cache.lacks(group, digest)]
+        groups = [group for group in self._groups + others if sure or self._counts_only_copies(group)]
+        groups = [group for group in groups if not self._cache.lacks(group, digest)]
         if groups:
             from archive.redact.occurrences import is_distinctive  # slow to import
 
@@ -123,7 +126,7 @@ class Surveyor:
                     for each in present
                     if values[each].confidence is Confidence.VENDOR or not _NAME.fullmatch(each)
                 }
-            is_other = group.role is Role.OTHER
+            is_other = self._counts_only_copies(group)
             if not present and (only_these or not is_other):
                 return Contents()
             learned = [values[each] for each in present]
@@ -136,6 +139,10 @@ class Surveyor:
         archive = f"{self._context.folder.root}/"
         groups = (group for each in self._detectors for group in other_groups(each, self._all))
         return [group for group in groups if group.size and not group.path.startswith(archive)]
+
+    def _counts_only_copies(self, group: FileGroup) -> bool:
+        """Whether a secret in it matters only if it is known from elsewhere."""
+        return group.role is Role.OTHER or (self._chosen is not None and not group.session)
 
     def _is_left_out(self, session: str) -> bool:
         return self._chosen is not None and session not in self._chosen

@@ -59,7 +59,7 @@ class Identity(msgspec.Struct, frozen=True, order=True):
     scalar: bytes
 
     def __repr__(self) -> str:
-        return "<Identity>"
+        return "Identity()"
 
     @classmethod
     def generate(cls) -> Self:

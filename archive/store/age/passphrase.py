@@ -20,7 +20,7 @@ class Passphrase(msgspec.Struct, frozen=True):
     text: str
 
     def __repr__(self) -> str:
-        return "<Passphrase>"
+        return "Passphrase()"
 
     def wrap(self, file_key: bytes) -> Stanza:
         if not self.text:

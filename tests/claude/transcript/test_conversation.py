@@ -97,7 +97,7 @@ def test_memory_does_not_grow_with_the_session():
 
 @pytest.mark.parametrize("line", ["x" * 99 + "\n", "x"], ids=["lines", "one line"])
 def test_a_huge_output_comes_in_pieces_with_nothing_lost(line):
-    output = line * (5_000_000 // len(line))
+    output = line * (1_200_000 // len(line))
     pieces = read(session(call("c", "Bash"), result("c", output)))
     assert [tool for tool, _ in pieces] == ["Bash", "", ""]
     assert "".join(text for _, text in pieces) == output

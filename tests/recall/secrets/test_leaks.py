@@ -376,3 +376,30 @@ def test_a_search_that_finds_a_secret_says_how_to_remove_it(machine, options):
     told = machine.run("search", *options, unmarked).err
     assert "archive redact --value -" in told and "cannot find" not in told
     assert "cannot find" in machine.run("search", *options, KEY, status=None).err
+
+
+@pytest.mark.parametrize("is_also_typed", [False, True])
+def test_a_selection_names_the_note_that_still_holds_a_secret(machine, is_also_typed):
+    live, note = machine.session(KEY if is_also_typed else "hello"), machine.note(f"The key is {KEY}")
+    machine.session(OTHER, project="/work/blog")
+    machine.run("sync")
+    live.sweep()
+    listed(machine)
+    for selectors in [["--project", "/work/shop"], *[[live.id]] * is_also_typed]:
+        (leak,) = machine.run("secrets", "--json", *selectors).json
+        assert leak["live"] == [str(note)]
+
+
+def test_a_selection_does_not_claim_that_no_file_holds_a_secret(machine):
+    gone, _ = machine.session(KEY), machine.session(KEY)
+    machine.run("sync")
+    gone.sweep()
+    assert "in none of the files that were searched" in machine.run("secrets", gone.id).out
+
+
+@pytest.mark.parametrize("is_escaped", [False, True])
+def test_a_name_is_found_after_a_line_number(machine, is_escaped):
+    live = reads(machine.session(), f"     1→JWT_SECRET={random_text(1, 40)}")
+    live.path.write_bytes(live.path.read_bytes().replace("→".encode(), b"\\u2192" if is_escaped else "→".encode()))
+    machine.run("sync")
+    assert names(machine) == ["JWT_SECRET"]
