@@ -58,9 +58,10 @@ def test_cleaning_is_not_promised_for_a_key_in_memory(machine):
 
 
 def test_a_narrow_table_keeps_the_name_of_the_project(machine):
-    machine.session(project="/work/clients/bookshop"), machine.note("tabs", project="/work/clients/bookshop")
+    project = "/work/clients/a-company-with-a-long-name/bookshop"
+    machine.session(project=project), machine.note("tabs", project=project)
     machine.run("sync")
-    assert "…/bookshop " in ESCAPE.sub("", on_a_terminal(machine, "memory")[1])
+    assert "…/bookshop" in ESCAPE.sub("", on_a_terminal(machine, "memory")[1]).split()
     assert fit("/work/a-very-long-name", 8, keep_end=True) == "…ng-name"
 
 
