@@ -51,7 +51,7 @@ def heading(session: Session, short_id: str, room: int | None) -> str:
     else:
         project = one_line(pretty(session.repository))
         project = project if len(project) <= _LONGEST_PROJECT else "…" + project[1 - _LONGEST_PROJECT :]
-        about = f"{local_time(session.ended, '%Y-%m-%d')}  {project}  {title[:_LONGEST_TITLE]}"
+        about = f"{local_time(session.ended, '%Y-%m-%d')}  {project}  {fit(title, _LONGEST_TITLE)}"
     return f"{paint(short_id, fg='yellow', bold=True)}  {paint(about, bold=True)}\n"
 
 

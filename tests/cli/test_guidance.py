@@ -3,7 +3,7 @@
 import shlex
 import shutil
 
-from kit import made_up_key
+from kit import compact, made_up_key
 from terminal import ESCAPE, on_a_terminal
 
 from archive.cli.tables import fit
@@ -97,3 +97,10 @@ def test_a_hit_in_memory_names_its_file(machine):
 
 def test_another_word_for_a_command_leads_to_that_command(machine):
     assert "Did you mean 'search'?" in machine.run("find", "geese", status=2).err
+
+
+def test_a_title_that_search_shortens_ends_in_an_ellipsis(machine):
+    title = {"type": "custom-title", "customTitle": "quokka " * 10 + made_up_key()}
+    machine.session("quokka").append(compact(title) + b"\n")
+    machine.run("sync")
+    assert machine.run("search", "quokka").out.splitlines()[0].endswith("…")
