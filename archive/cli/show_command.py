@@ -1,6 +1,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import click
 from msgspec.structs import replace
@@ -36,6 +37,10 @@ def command(selection: Selection, turns: str | None, full: bool) -> int:
     from a list that you search by typing.
     """
     part = None if turns is None else parse_turns(turns)
+    for first, second in pairwise(selection.ids):
+        if ":" not in first and re.fullmatch(r"[0-9]{1,3}(-[0-9]{1,4})?", second):
+            remedy = f"Run `archive show {first}:{second}`. If it is the start of an id, type more of it."
+            raise UsageError(f"{second!r} looks like a turn, which is joined to the id by a colon.", remedy)
     places = [_split(typed) for typed in selection.ids]
     if part and any(asked for _, asked in places):
         raise UsageError("ID:TURN and --turns cannot be combined.", "Leave out one of them.")

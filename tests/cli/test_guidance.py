@@ -104,3 +104,10 @@ def test_a_title_that_search_shortens_ends_in_an_ellipsis(machine):
     machine.session("quokka").append(compact(title) + b"\n")
     machine.run("sync")
     assert machine.run("search", "quokka").out.splitlines()[0].endswith("…")
+
+
+def test_a_number_after_an_id_leads_to_that_turn(machine):
+    live = machine.session("quokka")
+    machine.run("sync")
+    advice = machine.run("show", live.id[:4], "1", status=2).err.split("`")[1].split()
+    assert advice[-1] == f"{live.id[:4]}:1" and "quokka" in machine.run(*advice[1:]).out
