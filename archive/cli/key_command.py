@@ -36,7 +36,7 @@ def show(everyone: bool, as_json: bool) -> None:
     epilog=options.epilog("key backup | lp", "key backup -o key-sheet.txt"),
     short_help="Print a sheet with the private key and the steps to recover.",
 )
-@click.option("-o", "--output", type=click.Path(), help="Write to this new file instead of stdout.")
+@click.option("-o", "--output", type=click.Path(), help="Write to this file instead of stdout.")
 def backup(output: str | None) -> None:
     """Print a sheet with the private key and the steps to recover the archive."""
     context = options.open_context()

@@ -1,6 +1,7 @@
 """The key sheet: the private key and the steps to recover with it, to be kept away from this machine."""
 
 import os
+import re
 import shlex
 from datetime import date
 from pathlib import Path
@@ -14,6 +15,8 @@ from archive.system.dirs import NAME, pretty
 
 _SAVED = "last-key-sheet"  # holds only the paths of the sheets, separated by NUL
 _NAMED_MIRROR = "key-sheet-mirror"  # the mirror that the last sheet named
+_TITLE = f"KEY SHEET for {NAME}"
+_LARGEST = 1 << 20  # a larger file is not a sheet
 
 
 def text(context: Context) -> str:
@@ -29,7 +32,7 @@ def text(context: Context) -> str:
    If you have set up a mirror since, skip step 2 and run this instead:
      {connect}"""
     before = f"""\
-KEY SHEET for {NAME}, made {date.today()}
+{_TITLE}, made {date.today()}
 
 Anyone with this private key can read every archived conversation.
 Without it, nobody can. Print this sheet or put it in a password manager,
@@ -54,11 +57,21 @@ You can also open any snapshot without {NAME}:
 
 
 def save(context: Context, file: Path) -> None:
-    """An existing file is never replaced: it may be the only copy of another key."""
-    if os.path.lexists(file):
+    """Only an earlier sheet for the same key is replaced. Any other file may be the only copy of another key."""
+    sheet = text(context).encode()
+    if os.path.lexists(file) and not _is_superseded(file, sheet):
         raise ArchiveError(f"{pretty(file)} already exists.", "Choose another path with -o.")
-    durable.write_file(file, text(context).encode())
+    durable.write_file(file, sheet)
     durable.write_file(context.dirs.state / _SAVED, b"\0".join(map(os.fsencode, sorted({*saved(context), file}))))
+
+
+def _is_superseded(file: Path, sheet: bytes) -> bool:
+    """Whether the file is a key sheet, and the new sheet has every key that is in it."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > _LARGEST:
+        return False
+    old = file.read_bytes()
+    keys = set(re.findall(rb"AGE-[A-Z0-9-]+1[A-Z0-9]+", old.upper()))
+    return old.startswith(f"# {_TITLE}".encode()) and bool(keys) and keys <= set(sheet.split())
 
 
 def saved(context: Context) -> list[Path]:

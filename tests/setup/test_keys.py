@@ -20,10 +20,23 @@ def test_status_reminds_until_the_key_is_backed_up(machine):
     machine.run("key", "backup", "-o", "sheet.txt")
     assert "archive key backup" not in machine.run("status").out
     assert "install.sh --identity" in (machine.home / "sheet.txt").read_text()
-    assert "--force" not in machine.run("key", "backup", "-o", "sheet.txt", status=1).err
     assert "~/sheet.txt, is still on the same disk" in machine.run("status").out
     (machine.home / "sheet.txt").unlink()
     assert "private key" not in machine.run("status").out
+
+
+def test_a_sheet_replaces_only_an_earlier_sheet_for_the_same_key(machine):
+    sheet = machine.home / "sheet.txt"
+    machine.run("key", "backup", "-o", sheet)
+    ours = sheet.read_text()
+    sheet.write_text(ours.replace("Mirror:  none", "Mirror:  old:mirror"))
+    machine.run("key", "backup", "-o", sheet)
+    assert "old:mirror" not in sheet.read_text()
+    key, other = ours[ours.index("\nAGE-") :].split()[0], str(pyrage.x25519.Identity.generate())
+    for text in ("my notes", key, ours.replace(key, other), f"{ours}# {other}\n"):
+        sheet.write_text(text)
+        assert "--force" not in machine.run("key", "backup", "-o", sheet, status=1).err
+        assert sheet.read_text() == text
 
 
 def test_capture_continues_behind_a_passphrase_and_reading_needs_it(machine):
