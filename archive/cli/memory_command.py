@@ -1,18 +1,24 @@
-import os
 import textwrap
-from pathlib import Path
 
 import click
 
 from archive.cli import options
 from archive.cli.output import columns, print_json, report, say
-from archive.cli.restoring_memory import confirm_version, name_of, restore_chosen
+from archive.cli.restoring_memory import (
+    advise_moving,
+    confirm_destinations,
+    confirm_version,
+    name_of,
+    restore_chosen,
+    warn_of_missing_folders,
+)
 from archive.cli.tables import print_table, table_lines
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.recall.selection import resolve
 from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project
+from archive.restore.destinations import Move, of_memory
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
 from archive.system.dirs import pretty
 from archive.units import local_time, parse_moment, utc_time
@@ -54,7 +60,7 @@ def list_command(project: str | None, as_json: bool) -> int:
 
 def _list(project: str | None, as_json: bool) -> int:
     context = options.open_context()
-    versions, failures = _versions(context, project, nested=True)
+    versions, failures = _versions(context, project)
     projects, rows, previous = projects_of(versions), [], dict[tuple[str, bool], Version]()
     for each in versions:
         series = each.id.series, each.meta.is_signed
@@ -92,11 +98,11 @@ def _print_versions(rows: list[tuple[str, ...]]) -> None:
         )
 
 
-def _versions(context: Context, project: str | None, *, nested: bool) -> tuple[list[Version], dict[str, Exception]]:
+def _versions(context: Context, project: str | None) -> tuple[list[Version], dict[str, Exception]]:
     if project == "":
         raise UsageError("--project was given an empty value.", "Check whether a shell variable is unset.")
     versions, failures = read_versions(context)
-    return (of_project(context, versions, project, nested=nested) if project else versions), failures
+    return (of_project(context, versions, project) if project else versions), failures
 
 
 def _facts(version: Version, projects: dict[str, str]) -> dict[str, object]:
@@ -140,7 +146,7 @@ def _in_words(changes: dict[str, list[str]]) -> str:
 @click.argument("version_id", metavar="[VERSION]", required=False)
 @_project
 @click.option("--at", metavar="WHEN", help="Restore memory as it was at this date or age (2026-03-31, 7d).")
-@click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="The project has moved to this folder.")
+@click.option("--to", type=click.Path(file_okay=False), metavar="DIR", help="The folder that --project has moved to.")
 @click.option("--force", is_flag=True, help="Replace live files that differ. They are archived first.")
 def restore_command(version_id: str | None, project: str | None, at: str | None, to: str | None, force: bool) -> int:
     """Restore the newest version of all memory, or another version.
@@ -153,32 +159,40 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
     if to == "":
         raise UsageError("--to was given an empty value.", "Check whether a shell variable is unset.")
     moment = None if at is None else parse_moment(at, end_of_day=True)
-    target = Path(os.path.realpath(os.path.expanduser(to))) if to else None
+    move = Move.parse(project, to) if to else None
     context = options.open_context()
-    versions, failures = _versions(context, project, nested=not target)
+    versions, failures = _versions(context, project)
     if version_id:
-        version = _named(context, versions, version_id, failures)
-        if target and not (version.place.folder or version.place.is_custom):
+        versions = [version := _named(context, versions, version_id, failures)]
+        if move and not (version.place.folder or version.place.is_custom):
             raise UsageError(f"{version.place.path} belongs to no project, so it cannot be moved.", "Leave out --to.")
-        if needs_confirmation(context, version) and not confirm_version(context, version, target):
-            return 1
-        return restore_chosen(context, [Choice(version)], target, force=force)
-
-    status = report(failures)
-    if target:
-        versions = [each for each in versions if each.place.folder or (project and each.place.is_custom)]
+    elif move and not project:
+        versions = [each for each in versions if each.place.folder]
         if len({each.place.folder for each in versions}) > 1:
-            raise UsageError("--to takes the memory of one project.", "Add --project with the project's old path.")
-    if not versions:
+            raise UsageError("The archive has the memory of several projects.", "Add --project with the old path.")
+    status = 0 if version_id else report(failures)
+    targets = of_memory(versions, move) if move else {}
+    if not (versions := [each for each in versions if each.place in targets or not move]):
         raise ArchiveError(f"No memory{f' of {pretty(project)}' if project else ''} is archived.", _SEE_LIST)
+    if not confirm_destinations(targets.values()):
+        return 1
     offered: list[Version] = []
 
     def confirm(version: Version) -> bool:
         offered.append(version)
-        return confirm_version(context, version, target)
+        return confirm_version(context, version, targets.get(version.place))
 
-    if chosen := list(choose(context, versions, moment, confirm)):
-        return restore_chosen(context, chosen, target, force=force) or status
+    if version_id:
+        chosen = [Choice(each) for each in versions if not needs_confirmation(context, each) or confirm(each)]
+    else:
+        chosen = list(choose(context, versions, moment, confirm))
+    if chosen:
+        outcome = restore_chosen(context, chosen, targets, force=force)
+        if move:
+            warn_of_missing_folders(outcome.projects)
+        else:
+            advise_moving(outcome.projects, "memory restore")
+        return outcome.status or status
     if offered:
         return 1
     if moment and (first := min(each.meta.ended for each in versions)) > moment:

@@ -7,13 +7,16 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from archive.cli import asking, options
+from archive.claude.files.find_project import Projects
+from archive.claude.files.folder_name import folder_name
+from archive.cli import asking, options, restoring_memory
 from archive.cli.output import progress, report, say
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.memory_ids import is_memory
-from archive.recall.selection import Selection
+from archive.recall.selection import Selection, select
 from archive.render.terminal_text import one_line
+from archive.restore.destinations import Move, of_sessions
 from archive.restore.sessions import restore
 from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
@@ -39,6 +42,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     With no id, a terminal shows a list to pick from. A live transcript that is at least as
     complete is left alone, and only gets back the side files that it has lost.
     --all also restores the files of Claude's memory that are missing.
+    With --project OLD --to NEW, what was in OLD/shop goes to NEW/shop.
     """
     context = options.open_context()
     if not selection and asking.is_interactive():
@@ -53,41 +57,69 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         raise UsageError(f"{memory} is memory, not a session.", f"Run `archive memory restore {memory}`.")
     if (resume or snapshot) and len(ids) != 1:
         raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
-    target = Path(os.path.realpath(os.path.expanduser(to))) if to else None
+    move = Move.parse(selection.project, to) if to else None
+    targets = _targets(context, selection, ids, move) if move else {}
+    if move and not restoring_memory.confirm_destinations({*targets.values()} or {move.new}):
+        return 1
     with progress("Restoring") as update:
-        done, failures = restore(context, ids, RestoreOptions(target, force, snapshot), update)
+        done, failures = restore(context, ids, RestoreOptions(targets, force, snapshot), update)
     status = report(failures)
-    _explain(context, done, target)
+    _explain(context, done)
     resumable = [job for job, outcome in done if outcome.was_written or job.live]
+    projects = {_project(context, job) for job, outcome in done if outcome.was_written or job.was_moved}
     if has_memory:
-        from archive.cli.restoring_memory import restore_missing_memory
-
-        status |= restore_missing_memory(context, selection.project, target, force=force)
-    elif target and resumable:
-        from archive.cli.restoring_memory import mention_memory_left_behind
-
-        mention_memory_left_behind(context, {job.meta.project for job in resumable}, target)
-    if resume and resumable:
-        _resume(resumable[0], target)
+        notes = restoring_memory.restore_missing_memory(context, selection.project, move, force=force)
+        status, projects = status | notes.status, projects | {*notes.projects}
+    elif move and resumable:
+        restoring_memory.mention_memory_left_behind(context, {job.meta.project for job in resumable}, move)
     if not (done or status or has_memory):
         say("The archive is empty so far.")
-    if len(resumable) > MOST_COMMANDS:
-        say("To pick a session, run this in its project's folder:")
-        print("claude --resume")
-    else:
-        for job in resumable:
-            project = _project(job, target)
-            print(f"cd {shlex.quote(project)} && " * bool(project) + f"claude --resume {job.meta.id}")
+    if not resume:
+        _print_resume_commands(context, resumable)
+    if move:
+        restoring_memory.warn_of_missing_folders(projects)
+    elif len(done) > 1 or has_memory:
+        restoring_memory.advise_moving(projects, "restore --all")
+    elif (project := min(projects, default="")) and not os.path.isdir(project):
+        remedy = "Resume it from any folder, or move it with --to DIR."
+        say(f"Its folder, {one_line(project)}, is not on this machine. {remedy}")
+    if resume and resumable:
+        _resume(context, resumable[0])
     return status or int(resume or bool(selection.ids and not resumable))
 
 
-def _project(job: RestoreJob, target: Path | None) -> str:
+def _targets(context: Context, selection: Selection, ids: list[str], move: Move) -> dict[str, Path]:
+    if not (move.old and ids):
+        return dict.fromkeys(ids, move.new)
+    return dict.fromkeys(ids, move.new) | of_sessions(context, select(context, selection)[0], move)
+
+
+def _project(context: Context, job: RestoreJob) -> str:
+    """The records of a session that was moved earlier still name its old project."""
+    if not job.to and job.live and job.live.folder != folder_name(job.meta.project):
+        moved_to = Projects(context.dirs.claude, [job.live], follow_links=True).of_folder(job.live.folder)
+        if folder_name(moved_to) == job.live.folder:
+            return moved_to
+    return str(job.to or job.meta.project)
+
+
+def _resume_folder(context: Context, job: RestoreJob) -> str:
     """Where to resume, or "" if that folder is not on this machine. Any other folder works too."""
-    project = str(target or job.meta.project)
+    project = _project(context, job)
     return project if project.isprintable() and os.path.isabs(project) and os.path.isdir(project) else ""
 
 
-def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: Path | None) -> None:
+def _print_resume_commands(context: Context, jobs: list[RestoreJob]) -> None:
+    if len(jobs) > MOST_COMMANDS:
+        say("To pick a session, run this in its project's folder:")
+        print("claude --resume")
+    else:
+        for job in jobs:
+            project = _resume_folder(context, job)
+            print(f"cd {shlex.quote(project)} && " * bool(project) + f"claude --resume {job.meta.id}")
+
+
+def _explain(context: Context, done: list[tuple[RestoreJob, Restored]]) -> None:
     lost = {each.session for each in context.catalog.lost}
     for job, outcome in done:
         if (session := job.meta.id) in lost:
@@ -101,22 +133,16 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]], target: 
     live = sum(bool(job.live) and not outcome.was_written for job, outcome in done)
     if written:
         say(f"Restored {count(written, 'session')} to {pretty(context.dirs.claude)}.")
-    if stayed := live - (moved := sum(job.was_moved and not outcome.was_written for job, outcome in done)):
-        transcripts = "its transcript was" if stayed == 1 else "their transcripts were"
-        say(f"Claude Code still has {count(stayed, 'session')}, so {transcripts} not changed.")
-    if moved and target:
-        say(f"Moved {count(moved, 'live session')} to the project {pretty(target)}.")
+    moved = [job.to for job, outcome in done if job.to and job.was_moved and not outcome.was_written]
+    if stayed := live - len(moved):
+        say(f"{count(stayed, 'session')} {'is' if stayed == 1 else 'are'} already in Claude Code's folder.")
+    if moved:
+        where = f"the project {pretty(moved[0])}" if len({*moved}) == 1 else f"{len({*moved}):,} projects"
+        say(f"Moved {count(len(moved), 'live session')} to {one_line(where)}.")
     if bare := len(done) - written - live:
         first = next(job.meta.id for job, outcome in done if not (outcome.was_written or job.live))
         read = f"Read it with `archive show {first}`." if bare == 1 else "Read them with `archive show ID`."
         say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. {read}")
-    if target and not target.is_dir():
-        say(f"There is no folder {pretty(target)} yet.")
-    elif len(done) == written == 1 and not _project(done[0][0], target) and (project := done[0][0].meta.project):
-        say(f"Its folder, {project}, is not on this machine. Resume it from any folder, or move it with --to DIR.")
-    elif absent := {job.meta.project for job, each in done if each.was_written and not _project(job, target)} - {""}:
-        say(f"This machine has no folder for {count(len(absent), 'project')}, such as {one_line(min(absent))}.")
-        say("If a project has another path here, run: archive restore --all --project OLD --to NEW")
 
 
 def _about(branch: Branch) -> str:
@@ -127,12 +153,12 @@ def _about(branch: Branch) -> str:
     return f"with {count(branch.entry.conversation_records, 'record')}, {when}{unsigned}"
 
 
-def _resume(job: RestoreJob, target: Path | None) -> None:
+def _resume(context: Context, job: RestoreJob) -> None:
     session = job.meta.id
     if not (program := shutil.which("claude")):
         raise ArchiveError("`claude` is not on PATH.", f"The session is restored. Run `claude --resume {session}`.")
     program = os.path.abspath(program)
-    if project := _project(job, target):
+    if project := _resume_folder(context, job):
         os.chdir(project)
         os.environ["PWD"] = project
     sys.stdout.flush()

@@ -2,12 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from archive.claude.files.memory_layout import CUSTOM
+from archive.claude.files.memory_layout import CUSTOM, MemoryPlace
 from archive.cli import asking
 from archive.cli.output import complain, say
 from archive.context import Context
@@ -15,14 +16,20 @@ from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
 from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, folders_of, of_project
+from archive.restore.destinations import Move, memory_folder, of_memory
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
-from archive.snapshots.memory_versions import Version, projects_of, read_versions
+from archive.snapshots.memory_versions import Version, is_of_this_machine, projects_of, read_versions
 from archive.snapshots.write_lock import writing
 from archive.store.catalog import REPAIR
 from archive.system.dirs import pretty
 from archive.units import count, local_time
 
 _MOST_NAMED = 5
+
+
+class Outcome(NamedTuple):
+    status: int
+    projects: Collection[str] = ()  # those whose memory was written
 
 
 def name_of(version: Version, projects: Mapping[str, str]) -> str:
@@ -60,30 +67,73 @@ def confirm_version(context: Context, version: Version, to: Path | None) -> bool
     return click.confirm("Restore them?", err=True)
 
 
-def restore_missing_memory(context: Context, project: str | None, to: Path | None, *, force: bool) -> int:
+def _missing(folders: Iterable[Path | str]) -> list[str]:
+    return sorted({str(each) for each in folders if each and not os.path.isdir(each)})
+
+
+def _list_folders(folders: Sequence[str]) -> None:
+    for path in folders[:_MOST_NAMED]:
+        say(f"  {one_line(pretty(path))}")
+    if len(folders) > _MOST_NAMED:
+        say(f"  and {len(folders) - _MOST_NAMED:,} more")
+
+
+def warn_of_missing_folders(destinations: Iterable[Path | str]) -> None:
+    if len(missing := _missing(destinations)) == 1:
+        say(f"There is no folder {one_line(pretty(missing[0]))} yet.")
+    elif missing:
+        say("These folders do not exist yet:")
+        _list_folders(missing)
+
+
+def confirm_destinations(destinations: Collection[Path]) -> bool:
+    """A folder that does not exist may be a typing mistake. Without a terminal, the restore goes on."""
+    if not (asking.is_interactive() and _missing(destinations)):
+        return True
+    warn_of_missing_folders(destinations)
+    return asking.confirmed("Restore anyway?", yes=False)
+
+
+def advise_moving(projects: Iterable[str], command: str) -> None:
+    """A project's path is often different on a new machine."""
+    if missing := _missing(projects):
+        say("Claude Code finds sessions and memory by the project's path. These folders are not on this machine:")
+        _list_folders(missing)
+        say(f"If they have another path here, run: archive {command} --project OLD --to NEW")
+        say("OLD can be one project or a folder of projects, even your old home folder.")
+
+
+def restore_missing_memory(context: Context, project: str | None, move: Move | None, *, force: bool) -> Outcome:
     """For `restore --all`, which asks nothing, and for which a file that differs is no failure."""
     versions, failures = read_versions(context)
     for version, error in failures.items():
         complain(error, version)
-    versions = of_project(context, versions, project, nested=not to) if project else versions
-    if to and (not project or len({each.place.folder for each in versions}) > 1):
-        if versions:
-            say("Memory was not moved. To move it, run: archive memory restore --project OLD --to NEW")
-        return int(bool(failures))
-    chosen = list(choose(context, versions, None, _refuse))
-    return restore_chosen(context, chosen, to, force=force, only_missing=True) or int(bool(failures))
+    if move and not project:
+        say("Memory was not moved. To move it, run: archive memory restore --project OLD --to NEW")
+        return Outcome(int(bool(failures)))
+    versions = of_project(context, versions, project) if project else versions
+    to = of_memory(versions, move) if move else {}
+    chosen = list(choose(context, (each for each in versions if each.place in to or not move), None, _refuse))
+    status, projects = restore_chosen(context, chosen, to, force=force, only_missing=True)
+    return Outcome(status or int(bool(failures)), projects)
 
 
 def restore_chosen(
-    context: Context, chosen: Sequence[Choice], to: Path | None, *, force: bool, only_missing: bool = False
-) -> int:
-    """One failure does not stop the others. Returns the exit status."""
+    context: Context,
+    chosen: Sequence[Choice],
+    to: Mapping[MemoryPlace, Path],
+    *,
+    force: bool,
+    only_missing: bool = False,
+) -> Outcome:
+    """`to` has the new project of each place that moves. One failure does not stop the others."""
     status, results = 0, []
     if chosen:
         with writing(context) as writer:
             for choice in chosen:
+                target = to.get(choice.version.place)
                 try:
-                    results.append(restore_memory(writer, choice, to, force=force and choice.only is None))
+                    results.append(restore_memory(writer, choice, target, force=force and choice.only is None))
                 except (ArchiveError, OSError) as error:
                     if only_missing and isinstance(error, NoTargetError):
                         say(str(error))
@@ -91,43 +141,52 @@ def restore_chosen(
                         complain(error)
                         status = 1
             for each in results:
-                _explain(each)
+                _explain(context, each)
             # Otherwise a state that the user has just rejected would stay the newest, and a later edit would not be
             # known to have grown out of what was restored.
             if roots := {each.root for each in results if force or each.written}:
-                archive_now(writer, roots)
+                archive_now(writer, roots, to.values())
     if to:
         _name_old_copies(context, results)
-    else:
-        _name_absent_projects(context, results, "restore --all" if only_missing else "memory restore")
     catalog = context.catalog
     if any(is_memory(each.session) for each in catalog.lost):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")
-    if differs := any(each.differing for each in results):
-        again = "Run `archive memory restore --force`" if only_missing else "Add --force"
-        say(f"{again} to replace the files that differ. They are archived first.")
-    is_incomplete = differs or any(each.obstacles for each in results)
-    if results and not (status or only_missing or is_incomplete or any(each.written for each in results)):
+    is_incomplete = any(each.differing or each.obstacles for each in results)
+    is_eventful = is_incomplete or any(each.written or _left_alone(each) for each in results)
+    if results and not (status or only_missing or is_eventful):
         say("Nothing to restore: the live files already match. For an earlier version, add --at WHEN.")
-    return int(status or (is_incomplete and not only_missing))
+    return Outcome(int(status or (is_incomplete and not only_missing)), _projects_written(context, results))
 
 
-def _explain(result: RestoredMemory) -> None:
+def _left_alone(result: RestoredMemory) -> list[Path]:
+    """The files that restoring the whole version by force would replace, if there is a reason to offer that."""
+    return sorted(result.differing + result.unchosen) if result.differing or result.choice.is_unrelated else []
+
+
+def _restore_command(version: Version, to: Path | None) -> str:
+    """It names the version, because another one may be the newest by the time that it is run."""
+    return shlex.join(["archive", "memory", "restore", str(version.id), *(["--to", str(to)] if to else [])])
+
+
+def _explain(context: Context, result: RestoredMemory) -> None:
     version = result.choice.version
+    source = f"the version of {local_time(version.meta.ended)}"
+    if version.meta.is_signed and not is_of_this_machine(context, version):
+        source += f" that was archived on {one_line(version.meta.host.partition('.')[0]) or 'another machine'}"
     if result.written:
-        files, date = count(len(result.written), "file"), local_time(version.meta.ended)
-        say(f"Restored {files} of memory to {one_line(pretty(result.root))}, from the version of {date}.")
+        files = count(len(result.written), "file")
+        say(f"Restored {files} of memory to {one_line(pretty(result.root))}, from {source}.")
     if result.replaced:
         say(f"  {count(len(result.replaced), 'live file')} differed: archived first, and then replaced.")
     for path in result.with_markers:
         say(f"  {one_line(pretty(path))} has [REDACTED] markers where secrets were removed.")
-    for path in result.differing:
-        say(f"{one_line(pretty(path))} differs from the archived version, and was left as it is.")
     for path in result.obstacles:
         say(f"{one_line(pretty(path))} was not restored: what is there is not in the archive. Move it, and try again.")
-    if result.choice.is_unrelated:
-        say(f"Another machine has its own versions of files in {one_line(pretty(result.root))}. To use those:")
-        say(f"  archive memory restore {version.id} --force")
+    if differing := _left_alone(result):
+        for path in differing:
+            say(f"{one_line(pretty(path))} differs from {source}, and was left as it is.")
+        say(f"To archive and then replace {'that file' if len(differing) == 1 else 'those files'}, run:")
+        say(f"  {_restore_command(version, result.to)} --force")
 
 
 def _name_old_copies(context: Context, results: Sequence[RestoredMemory]) -> None:
@@ -138,27 +197,29 @@ def _name_old_copies(context: Context, results: Sequence[RestoredMemory]) -> Non
             say(f"{one_line(pretty(root))} still has its own copy. Delete it if you no longer use the old path.")
 
 
-def _name_absent_projects(context: Context, results: Sequence[RestoredMemory], command: str) -> None:
-    """Claude finds memory by the project's path, which is often different on a new machine."""
-    folders = {each.choice.version.place.folder for each in results if each.written}
-    projects = projects_of(read_versions(context)[0]) if folders else {}
-    absent = sorted(path for path in set(projects.values()) if not os.path.isdir(path) and folders & folders_of(path))
-    if not absent:
-        return
-    say("Claude finds a project's memory by its path, and these folders are not on this machine:")
-    for path in absent[:_MOST_NAMED]:
-        say(f"  {one_line(path)}")
-    if len(absent) > _MOST_NAMED:
-        say(f"  and {len(absent) - _MOST_NAMED:,} more, which `archive memory` lists")
-    say(f"For a project that has another path here, run: archive {command} --project OLD --to NEW")
+def _projects_written(context: Context, results: Sequence[RestoredMemory]) -> set[str]:
+    folders = {each.choice.version.place.folder for each in results if each.written and not each.to}
+    projects = projects_of(read_versions(context)[0]).values() if folders else ()
+    moved = {str(each.to) for each in results if each.written and each.to}
+    return moved | {path for path in set(projects) if folders & folders_of(path)}
 
 
-def mention_memory_left_behind(context: Context, projects: Collection[str], to: Path) -> None:
-    """For `restore --to`, which moves only sessions."""
+def mention_memory_left_behind(context: Context, projects: Collection[str], move: Move) -> None:
+    """For `restore --to` without --all, which moves only sessions."""
     versions = [each for each in read_versions(context)[0] if each.place.folder]
-    if of_project(context, versions, str(to), nested=False):
+    if move.old:
+        left = of_project(context, versions, move.old[0])
+    else:
+        folders = {folder for each in projects if each and each.isprintable() for folder in folders_of(each)}
+        left = [each for each in versions if each.place.folder in folders]
+    if {memory_folder(to) for to in of_memory(left, move).values()} <= {each.place.folder for each in versions}:
         return
-    for project in sorted(projects):
-        if project and project.isprintable() and of_project(context, versions, project, nested=False):
-            say("Claude's memory of the project was not moved. To move it too, run:")
-            say(f"  {shlex.join(['archive', 'memory', 'restore', '--project', project, '--to', str(to)])}")
+    if move.old:
+        commands = [shlex.join(["archive", "memory", "restore", "--project", move.old[0], "--to", str(move.new)])]
+    else:  # --project would also move the memory of the projects below
+        chosen = choose(context, left, None, lambda _: False)
+        commands = [_restore_command(each.version, move.new) for each in chosen if each.only is None]
+    if commands:
+        say("Claude's memory was not moved. To move it too, run:")
+    for command in commands:
+        say(f"  {command}")

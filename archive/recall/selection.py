@@ -1,7 +1,8 @@
 """Turns what the user typed, ids and selectors, into sessions."""
 
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from heapq import nlargest
@@ -24,7 +25,7 @@ from archive.store.catalog import REPAIR, Described
 from archive.store.folder import TRASH
 from archive.store.meta import Meta
 
-__all__ = ["Matches", "Selection", "Session", "resolve", "select", "select_ids"]
+__all__ = ["Matches", "Selection", "Session", "moved_to", "resolve", "select", "select_ids"]
 
 
 class Session(msgspec.Struct, frozen=True):
@@ -103,7 +104,8 @@ class Matches:
         if selection.project is not None or selection.needs_summary:
             selection = replace(selection, repositories=self.repositories)
             admitted = set(filter(selection.admits_place, {each.place for each in found}))
-            moved = {each.id for path in selection.project_paths for each in _moved_to(context, path, self._indexed)}
+            projects = {each.id: each.project for each in found}
+            moved = {each for path in selection.project_paths for each in moved_to(context, path, projects)}
             found = [each for each in found if each.place in admitted or each.id in moved]
             selection = replace(selection, project=None)
         if selection.needs_summary:
@@ -168,11 +170,21 @@ def _candidates(context: Context, selection: Selection) -> list[str]:
     return [each for each in ids if any(head.ended >= int(selection.since) for head in catalog.heads(each))]
 
 
-def _moved_to(context: Context, project: str, indexed: dict[str, Listing]) -> list[Listing]:
-    """The live sessions that `restore --to` has put in this project. Their records name it only once they go on."""
-    folder = folder_name(project)
-    live = (indexed.get(each.stem) for each in (context.dirs.claude / "projects" / folder).glob("*.jsonl"))
-    return [each for each in live if each and folder_name(each.project) != folder]
+def moved_to(context: Context, parent: str, projects: Mapping[str, str]) -> dict[str, str]:
+    """The live sessions that `restore --to` has put in or below a folder, each with the project that it is in now.
+
+    `projects` has the project that each session's records name. They name the new one only once the session goes on.
+    """
+    found = {}
+    for folder in (context.dirs.claude / "projects").glob(f"{folder_name(parent)}*"):
+        for session in (each.stem for each in folder.glob("*.jsonl")):
+            if session in projects and folder_name(projects[session]) != folder.name:
+                # A move keeps the end of the path. As a/b and a-b have the same folder name, the path must exist.
+                parts = projects[session].split("/")
+                for path in (parent, *(os.path.join(parent, *parts[start:]) for start in range(1, len(parts)))):
+                    if folder_name(path) == folder.name and (path == parent or os.path.isdir(path)):
+                        found[session] = path
+    return found
 
 
 def _newest_first(context: Context, candidates: Sequence[str], limit: int | None) -> Iterator[Sequence[str]]:

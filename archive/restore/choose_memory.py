@@ -9,7 +9,7 @@ from archive.claude.files.folder_name import folder_name
 from archive.claude.files.memory_layout import CUSTOM, MemoryPlace
 from archive.claude.files.repository import find_repository
 from archive.context import Context
-from archive.snapshots.memory_versions import Version, projects_of, series_of
+from archive.snapshots.memory_versions import Version, is_of_this_machine, projects_of, series_of
 from archive.system.dirs import is_within
 
 
@@ -26,12 +26,11 @@ def folders_of(directory: str) -> set[str]:
     return {folder_name(each) for path in paths for each in (path, find_repository(path).main) if each}
 
 
-def of_project(context: Context, versions: Sequence[Version], directory: str, *, nested: bool) -> list[Version]:
-    """The memory that Claude uses in a directory and, with `nested`, that of the projects under it."""
+def of_project(context: Context, versions: Sequence[Version], directory: str) -> list[Version]:
+    """The memory that Claude uses in a directory, and that of the projects under it."""
     folders, projects, typed = folders_of(directory), projects_of(versions), os.path.expanduser(directory)
-    if nested or folders.isdisjoint(each.place.folder for each in versions):
-        for path in (os.path.abspath(typed), os.path.realpath(typed)):
-            folders |= {folder for folder, project in projects.items() if is_within(project, path)}
+    for path in (os.path.abspath(typed), os.path.realpath(typed)):
+        folders |= {folder for folder, project in projects.items() if is_within(project, path)}
     found = [each for each in versions if each.place.folder in folders]
     if not found and shared_memory_directory(context.dirs.claude):
         return [each for each in versions if each.place.path == CUSTOM]
@@ -53,8 +52,7 @@ def _is_of_a_source(context: Context, version: Version) -> bool:
 
 def _is_of_another_folder(context: Context, version: Version) -> bool:
     """Whether it is from a second Claude Code folder on this machine, such as that of another account."""
-    is_local = version.id.series == series_of(context, version.meta.claude_dir, version.place)
-    return is_local and not _is_own(context, version)
+    return is_of_this_machine(context, version) and not _is_own(context, version)
 
 
 def _newest(versions: Iterable[Version]) -> Version | None:

@@ -2,15 +2,16 @@
 
 import os
 import stat
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from archive.capture.changes import ChangeDetector
 from archive.capture.memory import LivePlaces, capture_memory
 from archive.claude.config.policy import project_memory_directory, shared_memory_directory
+from archive.claude.files.find_project import Projects
 from archive.claude.files.folder_name import folder_name
-from archive.claude.files.live import LiveFile
+from archive.claude.files.live import LiveFile, LiveSession
 from archive.claude.files.live_memory import holds_configuration, look_at
 from archive.claude.files.memory_layout import CUSTOM, INSTRUCTIONS, MemoryPlace
 from archive.claude.files.reading import ChangedError
@@ -19,6 +20,7 @@ from archive.context import Context
 from archive.errors import ArchiveError
 from archive.redact.markers import MARKER, behind_markers, same_but_for_markers
 from archive.restore.choose_memory import Choice
+from archive.restore.destinations import memory_folder
 from archive.snapshots import redacting
 from archive.snapshots.memory_versions import Version, read_versions
 from archive.snapshots.unpack import assemble
@@ -40,12 +42,26 @@ class NoTargetError(ArchiveError):
 class RestoredMemory:
     choice: Choice
     root: Path
+    to: Path | None  # the project that it was moved to
     # These are the paths of live files.
     written: list[Path] = field(default_factory=list)
     replaced: list[Path] = field(default_factory=list)  # of those written
     with_markers: list[Path] = field(default_factory=list)  # of those written
     differing: list[Path] = field(default_factory=list)  # left as they are
+    unchosen: list[Path] = field(default_factory=list)  # they differ too, but the choice did not include them
     obstacles: list[Path] = field(default_factory=list)  # in the way, and not in the archive
+
+
+class _ProjectsAfterMove(Projects):
+    """Knows the projects that memory was just moved to, which no transcript names yet."""
+
+    def __init__(self, claude_dir: Path, sessions: list[LiveSession], moved_to: Iterable[Path]) -> None:
+        super().__init__(claude_dir, sessions, follow_links=True)
+        tops = (find_repository(str(each)).main or str(each) for each in moved_to)
+        self._moved_to = {folder_name(each): each for each in tops}
+
+    def of_folder(self, folder: str) -> str:
+        return self._moved_to.get(folder) or super().of_folder(folder)
 
 
 def read_notes(context: Context, version: Version) -> dict[str, bytes]:
@@ -59,7 +75,7 @@ def target_of(context: Context, version: Version, to: Path | None) -> Path:
     claude, place, project = context.dirs.claude, version.place, version.meta.project
 
     def folder_for(directory: str) -> Path:
-        default = MemoryPlace.of_project(folder_name(find_repository(directory).main or directory))
+        default = MemoryPlace.of_project(memory_folder(Path(directory)))
         return project_memory_directory(directory) or claude / default.path
 
     if to and (place.folder or place.is_custom):
@@ -88,18 +104,19 @@ def target_of(context: Context, version: Version, to: Path | None) -> Path:
 
 def restore_memory(writer: Writer, choice: Choice, to: Path | None, *, force: bool) -> RestoredMemory:
     context, place = writer.context, choice.version.place
-    result = RestoredMemory(choice, root := target_of(context, choice.version, to))
+    result = RestoredMemory(choice, root := target_of(context, choice.version, to), to)
     stored, live = read_notes(context, choice.version), look_at(place, root, context.dirs.claude)
     notes = {path: data for path, data in stored.items() if choice.only is None or place.name_of(path) in choice.only}
     current, real_root = live.read(), Path(os.path.realpath(root))  # a link into dotfiles stays a link
-    targets = {path: real_root if path == INSTRUCTIONS else real_root / place.name_of(path) for path in notes}
-    same = _unchanged(context, notes, current)
+    targets = {path: real_root if path == INSTRUCTIONS else real_root / place.name_of(path) for path in stored}
+    same = _unchanged(context, stored, current)
     missing = {path for path in notes.keys() - same if not current.get(path, b"x").strip()}
     missing |= {path for path in notes.keys() - current if _is_free(targets[path], real_root)}
     differing = (notes.keys() & current) - same - missing
     archived = archive_now(writer, {root}) if force and differing else set()
     replacing = {path for path in differing if place.name_of(path) in archived}
     result.differing = [] if force else sorted(targets[path] for path in differing)
+    result.unchosen = sorted(targets[path] for path in (stored.keys() & current) - same - notes.keys())
     blocked = notes.keys() - same - missing - (replacing if force else differing)
     result.obstacles = sorted(targets[path] for path in blocked)
 
@@ -139,11 +156,13 @@ def _is_free(target: Path, root: Path) -> bool:
     return not os.path.lexists(target) and all(stat.S_ISDIR(each.lstat().st_mode) for each in folders)
 
 
-def archive_now(writer: Writer, roots: Container[Path]) -> set[str]:
+def archive_now(writer: Writer, roots: Container[Path], moved_to: Collection[Path] = ()) -> set[str]:
     """Archive the memory at these roots. Returns the names of the files that a whole snapshot holds as they are now."""
     context = writer.context
     changes = ChangeDetector(context, context.dirs.claude)
-    places = LivePlaces(context, changes, changes.scan().sessions)
+    places = LivePlaces(context, changes, sessions := changes.scan().sessions)
+    if moved_to:
+        places.projects = _ProjectsAfterMove(changes.claude_dir, sessions, moved_to)
     series = [each for each, live in places.by_series.items() if live.root in roots]
 
     def whole(some: Iterable[str]) -> list[Snapshot]:

@@ -51,12 +51,21 @@ def move_live(context: Context, copies: list[LiveSession], folder: str) -> list[
             old = files.get(key := changes.digest(layout.file_key(name)))
             before = Repeatable(partial(chunks, file))
             after = Repeatable(partial(repoint, before, session, moved.files, str(claude), str(claude), anywhere=True))
+            if _digest(context, before) == _digest(context, after):
+                continue
             if old and old.length == file.stat.st_size:
                 files[key] = rewritten(context.keys, old, before, after)
             durable.write_file(Path(file.path), _unless_changed(after, file))
     if record:  # so that the same conversation is not archived a second time
         changes.remember([(folder, replace(record, stamp=b"", files=files))])
     return scan(claude, {session}).sessions
+
+
+def _digest(context: Context, content: Content) -> bytes:
+    hasher = context.keys.hasher()
+    for chunk in content:
+        hasher.update(chunk)
+    return hasher.digest()
 
 
 def _unless_changed(content: Content, file: LiveFile) -> Iterator[bytes]:

@@ -62,17 +62,16 @@ def _plan(writer: Writer, ids: Sequence[str], options: RestoreOptions) -> tuple[
         heads, aside = _choose(writer.catalog, heads, options.snapshot) if options.snapshot else (heads, None)
         found, folder = copies.get(session, []), unpack.folder_of(heads[0].meta)
         was_in = {each.folder for each in found if each.transcript}
-        if options.to and was_in:
+        if (to := options.to.get(session)) and was_in:
             try:
-                found = move_live(writer.context, found, folder := folder_name(str(options.to)))
+                found = move_live(writer.context, found, folder := folder_name(str(to)))
             except (ArchiveError, OSError) as error:
                 failures[session] = error
                 continue
         transcripts = (each for each in found if each.transcript)
         copy = max(transcripts, key=lambda each: (each.folder == folder, each.size), default=None)
-        jobs.append(
-            RestoreJob(heads, copy, session in safe, was_moved=bool(copy and copy.folder not in was_in), aside=aside)
-        )
+        was_moved = bool(copy and copy.folder not in was_in)
+        jobs.append(RestoreJob(heads, copy, session in safe, was_moved, aside, to))
     return jobs, failures
 
 

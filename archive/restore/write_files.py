@@ -3,7 +3,7 @@
 import errno
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RestoreOptions:
-    to: Path | None = None  # a real path
+    to: Mapping[str, Path]  # by session, the real path of its new project
     force: bool = False
     snapshot: str = ""  # the start of a branch's hash
 
@@ -71,6 +71,7 @@ class RestoreJob(NamedTuple):
     is_live_archived: bool
     was_moved: bool  # the live files were just moved to another project folder
     aside: Branch | None  # the set-aside transcript that the user chose
+    to: Path | None  # its new project
 
     @property
     def meta(self) -> Meta:
@@ -119,7 +120,7 @@ class FileRestorer:
     staging: Path
 
     def __call__(self, job: RestoreJob) -> Restored:
-        live, to = job.live, self.options.to
+        live, to = job.live, job.to
         # Two live copies of one id stop `claude --resume`, so a live one is completed where it is.
         folder = live.folder if live else folder_name(str(to)) if to else unpack.folder_of(job.meta)
         staged = [self._stage(path, content) for path, content in self._files(job, folder, bool(to and not live))]
@@ -152,7 +153,7 @@ class FileRestorer:
     def _files(self, job: RestoreJob, folder: str, sent: bool) -> Iterator[tuple[str, Iterable[bytes]]]:
         """Each file under its new path. Nothing is moved into place until the last has been read and found whole."""
         context, meta = self.context, job.meta
-        moved = sent and str(self.options.to) != meta.project
+        moved = sent and str(job.to) != meta.project
         # /rewind writes file history into the project, so that is restored only if the project is the same.
         paths = {
             layout.file_key(entry.path): layout.in_folder(entry.path, folder)

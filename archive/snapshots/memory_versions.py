@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from archive.claude.files.folder_name import folder_name
 from archive.claude.files.memory_layout import MemoryPlace
 from archive.context import Context
 from archive.errors import ArchiveError, DamagedError
@@ -36,6 +37,10 @@ class Version(NamedTuple):
 def series_of(context: Context, claude_dir: Path | str, place: MemoryPlace) -> str:
     """The series in which this machine keeps that memory."""
     return context.keys.digest(f"memory {claude_dir} {place.path}").hex()[:SERIES_DIGITS]
+
+
+def is_of_this_machine(context: Context, version: Version) -> bool:
+    return version.id.series == series_of(context, version.meta.claude_dir, version.place)
 
 
 def by_series(ids: Iterable[str]) -> dict[str, list[MemoryId]]:
@@ -84,8 +89,11 @@ def changes_in(version: Version, previous: Version | None) -> dict[str, list[str
 
 
 def projects_of(versions: Iterable[Version]) -> dict[str, str]:
-    """By project folder. A version that was archived after the project's transcripts were deleted may not know it."""
-    ordered = sorted(versions, key=lambda each: each.meta.is_signed)
+    """By project folder. A version that was archived after the project's transcripts were deleted may not know it.
+
+    After a move the transcripts still name the old project, so a path that fits the folder is preferred.
+    """
+    ordered = sorted(versions, key=lambda e: (e.meta.is_signed, folder_name(e.meta.project) == e.place.folder))
     return {each.place.folder: each.meta.project for each in ordered if each.meta.project and each.place.folder}
 
 

@@ -22,8 +22,8 @@ def test_memory_restored_for_a_folder_that_is_not_here_comes_with_the_way_to_mov
     machine.run("sync")
     shutil.rmtree(machine.claude / "projects")
     said = machine.run("restore", "--all").err
-    assert "not on this machine:\n  /Users/kim/shop\nFor a project" in said
-    assert "archive restore --all --project OLD --to NEW" in said
+    assert "not on this machine:\n  /Users/kim/shop\nIf they" in said
+    assert said.count("archive restore --all --project OLD --to NEW") == 1
     machine.run("restore", "--all", "--project", "/Users/kim/shop", "--to", str(new))
     index = notes_in(machine, new)
     assert index.read_text() == "tabs" and (index.parent.parent / f"{live.id}.jsonl").exists()
@@ -86,7 +86,7 @@ def test_restoring_sessions_of_other_folders_comes_with_the_way_to_move_them(mac
         machine.run("sync")
         session.sweep()
     said = machine.run("restore", "--all").err
-    assert "no folder for 1 project, such as /Users/kim/shop" in said and "--project OLD --to NEW" in said
+    assert "not on this machine:\n  /Users/kim/shop\n" in said and "--project OLD --to NEW" in said
 
 
 def test_a_hit_in_memory_names_its_file(machine):

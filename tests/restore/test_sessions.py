@@ -86,7 +86,7 @@ def test_a_fuller_live_transcript_stays_wherever_it_lies_and_gets_its_side_files
     result = machine.run("restore", live.id)
     assert moved.read_bytes() == fuller and list(machine.claude.glob("projects/*/*.jsonl")) == [moved]
     assert (moved.with_suffix("") / "tool-results/big.txt").read_text() == "long output"
-    assert "Claude Code still has 1 session" in result.err
+    assert "1 session is already in Claude Code's folder" in result.err
 
 
 def test_a_live_transcript_with_its_secrets_counts_as_equal(machine):

@@ -1,0 +1,135 @@
+"""`--project OLD --to NEW`, and the advice that a restore gives about it."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from kit import Live
+from proof.evidence import twin
+from terminal import on_a_terminal
+
+from archive.claude.files.folder_name import folder_name
+from archive.restore.destinations import Move
+
+OLD = "/Users/kim/code"
+NAMES = "shop", "clients/blog"
+
+
+def folder(machine, project):
+    return machine.claude / "projects" / folder_name(str(project))
+
+
+def state(machine):
+    files = (each for each in (machine.claude / "projects").rglob("*") if each.is_file())
+    return {each: (each.read_bytes(), each.stat().st_mtime_ns) for each in files}, machine.snapshots()
+
+
+def advice(result):
+    return [shlex.split(line)[1:] for line in result.err.splitlines() if line.startswith("  archive ")]
+
+
+def projects_in(machine, old, new):
+    """Two archived projects with a session and memory each, and their new folders."""
+    sessions = {name: machine.session(project=f"{old}/{name}", days_ago=2) for name in NAMES}
+    for name, live in sessions.items():
+        live.side("tool-results/big.txt", "long output")
+        machine.note(name, project=live.project, days_ago=2)
+        (new / name).mkdir(parents=True)
+    machine.run("sync")
+    return sessions
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+@pytest.mark.parametrize("paths", [(OLD, "code"), ("code", "code/new"), ("code/old", "code")])
+def test_each_project_keeps_its_path_and_a_second_run_changes_nothing(machine, paths, is_live):
+    old, new = (machine.home / each for each in paths)
+    sessions = projects_in(machine, old, new)
+    if not is_live:
+        shutil.rmtree(machine.claude / "projects")
+    move = "--project", old, "--to", new
+    machine.run("restore", "--all", *move)
+    for name, live in sessions.items():
+        assert (folder(machine, new / name) / live.path.name).exists()
+        assert (folder(machine, new / name) / "memory/MEMORY.md").read_text() == name
+    assert set(machine.ids("--project", new)) == {each.id for each in sessions.values()}
+    Live(machine.claude, new / "shop", sessions["shop"].id).say("continued in the new project")
+    machine.run("sync")
+    before = state(machine)
+    machine.run("restore", "--all", *move)
+    machine.run("memory", "restore", *move, "--force")
+    assert state(machine) == before
+
+
+def test_the_advice_after_moving_only_sessions_moves_all_their_memory(machine):
+    projects_in(machine, OLD, new := machine.home / "code")
+    (command,) = advice(machine.run("restore", "--project", OLD, "--to", new))
+    machine.run(*command)
+    assert [(folder(machine, new / name) / "memory/MEMORY.md").read_text() for name in NAMES] == list(NAMES)
+
+
+def test_projects_can_be_moved_on_before_their_sessions_are_continued(machine):
+    sessions = projects_in(machine, OLD, first := machine.home / "first")
+    machine.run("restore", "--all", "--project", OLD, "--to", first)
+    machine.run("restore", "--all", "--project", first, "--to", "second")
+    for name, live in sessions.items():
+        assert {live.path.name, "memory"} <= set(os.listdir(folder(machine, machine.home / "second" / name)))
+
+
+def test_a_worktree_beside_the_project_goes_where_the_main_checkout_goes(machine):
+    (git := machine.home / "old/.git/worktrees/fix").mkdir(parents=True)
+    (git / "commondir").write_text("../..")
+    (worktree := machine.home / "fix").mkdir()
+    (worktree / ".git").write_text(f"gitdir: {git}")
+    live = machine.session(project=worktree / "src")
+    machine.run("sync")
+    machine.run("restore", "--project", "old", "--to", "shop")
+    assert (folder(machine, machine.home / "shop/src") / live.path.name).exists()
+
+
+@pytest.mark.parametrize("path", ["", "/old-shop", "/old/../etc", "/old/a\0b"])
+def test_a_path_that_is_not_below_the_old_folder_goes_to_the_new_one(path):
+    assert Move.parse("/old", "/new").destination(path) == Path("/new")
+
+
+def test_the_advice_replaces_only_the_file_that_was_named(machine):
+    projects_in(machine, OLD, new := machine.home / "code")
+    named = machine.note("written here", project=str(new / "shop"))
+    others = [machine.note("edited", project=f"{OLD}/{name}") for name in NAMES]
+    (command,) = advice(machine.run("restore", "--all", "--project", f"{OLD}/shop", "--to", new / "shop"))
+    machine.run(*command)
+    assert [each.read_text() for each in (named, *others)] == ["shop", "edited", "edited"]
+
+
+@pytest.mark.parametrize("is_archived", [True, False])
+def test_the_first_advice_brings_the_instructions_of_the_other_machine(machine, is_archived):
+    (machine.claude / "CLAUDE.md").write_text("theirs")
+    os.utime(machine.claude / "CLAUDE.md", (10**9, 10**9))
+    machine.run("sync")
+    second = twin(machine, machine.home.with_name("second"))
+    (second.claude / "CLAUDE.md").write_text("ours")
+    if is_archived:
+        second.run("sync")
+    result = second.run("restore", "--all")
+    assert "~/.claude/CLAUDE.md differs" in result.err
+    second.run("sync")
+    assert f"archived on {os.uname().nodename.partition('.')[0]}" in second.run(*advice(result)[0]).err
+    assert (second.claude / "CLAUDE.md").read_text() == "theirs"
+
+
+@pytest.mark.parametrize("command", [("restore", "--all"), ("memory", "restore")])
+def test_a_folder_that_does_not_exist_is_confirmed_or_named_last(machine, command):
+    projects_in(machine, OLD, machine.home / "code")
+    typo, before = machine.home / "code/shpo", state(machine)
+    arguments = *command, "--project", f"{OLD}/shop", "--to", str(typo)
+    status, screen = on_a_terminal(machine, *arguments, answers=[("[y/N]", "n\n")])
+    assert status == 1 and "no folder ~/code/shpo" in screen and state(machine) == before
+    assert machine.run(*arguments).err.endswith("There is no folder ~/code/shpo yet.\n")
+    assert machine.versions()[0]["project"] == str(typo)
+
+
+def test_a_session_that_was_moved_is_resumed_in_its_new_project(machine):
+    live = projects_in(machine, OLD, machine.home / "code")["shop"]
+    moved = machine.run("restore", live.id, "--to", "code/shop").out
+    assert moved.startswith("cd ") and machine.run("restore", live.id).out == moved
