@@ -94,3 +94,12 @@ def test_what_else_a_sentence_names_after_a_password_stays(redactor, rest, rng):
     rest = fill(rest, rng)
     result = redacted(redactor, {"a": f"the password is {fill('Orchid#<d4>', rng)} {rest}".encode()})["a"]
     assert result.decode() == f"the password is [REDACTED:password] {rest}"
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"),
+    [("https://host/api_key/{}/x", False), ("<a30>/<a20>qKEY/{}/<a30>", True), ("<a30>/KEY/{}+<a30>", True)],
+)
+def test_a_route_names_a_key_but_chance_letters_in_base64_do_not(redactor, text, stays, rng):
+    data = fill(text, rng).format(value := fill("<a32>", rng)).encode()
+    assert leaks(value, redacted(redactor, {"a": data})["a"]) == stays

@@ -53,8 +53,6 @@ def outside_markers(data: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
         opening = data.rfind(b"[REDACTED:", max(at - 80, 0), at + 9)
         return opening >= 0 and (marker := MARKER.match(data, opening)) is not None and at < marker.end()
 
-    if b"[REDACTED:" not in data:
-        return iter(edits)
     return (edit for edit in edits if not (inside(edit.start) or inside(edit.end)))
 
 

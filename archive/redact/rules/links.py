@@ -4,6 +4,7 @@ import re
 
 from archive.redact.engine.rule import PASSWORD, Finding, any_of, regex
 from archive.redact.judging.places import Holds, Place
+from archive.redact.judging.randomness import looks_random
 from archive.redact.judging.shapes import is_passphrase, is_words
 from archive.redact.judging.values import judged
 from archive.redact.rules.names import names_an_action
@@ -57,7 +58,7 @@ _LINKS = {
     "element": any_of(r'"?(?: \w+="[^"\n]{0,200}")?>', rf":?</(?:key|t[dh]|dt)>(?:{NEXT_LINE})?<(?:string|td|dd)>")
     + rf"(?:{NEXT_LINE}| *)(?:<!\[CDATA\[)?(?=[^<>\0]{{1,8192}}+>?</)",
     # https://host/token/…
-    "route": r"/(?=[\w=-]{24,}+(?![.\w]))",
+    "route": r"/(?=[\w=-]{24,}+(?![.\w+]))",
     # An option, a row of a table, or just the next word.
     "column": rf"{_CLOSE}(?:[ \t]*(?:\||\.{{4,}}|->)[ \t]*| - |,(?=[^\s,\0]++{LINE_END})|[ \t]+)",
 }
@@ -87,9 +88,8 @@ def linked_value(text: str, name: Span, held: Holds, spoken: Holds | None) -> Fi
     value = text[span[0] : span[1]]
     if how == "route":
         segment = regex(r"[\w=-]+").match(text, link.end())
-        return (
-            judged(text, segment.span(), Holds.PERHAPS_KEY, Place.DOUBTFUL) if segment and before[-1:] == "/" else None
-        )
+        is_path = before[-1:] == "/" and not (len(label) > 12 and looks_random(label))  # base64 has slashes too
+        return judged(text, segment.span(), Holds.PERHAPS_KEY, Place.DOUBTFUL) if segment and is_path else None
     if label == "PWD" and value[0] == "/":  # the shell's working directory
         return None
     place = Place.LITERAL if in_query else _place(link, label, before, value, quoted=quoted is not None)
