@@ -106,3 +106,9 @@ def test_a_token_alone_in_a_sentence_is_removed_whole(redactor, template, rng):
 def test_text_that_only_resembles_a_token_is_kept(redactor, template, rng):
     data = record(f"Try {fill(template, rng)} now.")
     assert redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT] == data
+
+
+def test_a_long_random_part_makes_a_token_real_whatever_its_ids_are(redactor, rng):
+    for _ in range(50):
+        token = fill("xoxb-" + "1234567890123-9876543210987-<a24>", rng)
+        assert not leaks(token, redacted(redactor, {"a": token.encode()})["a"])

@@ -6,7 +6,7 @@ from functools import cache, partial
 from archive.redact.engine.layers import from_base64
 from archive.redact.engine.rule import Finding, Rule, Trigger, as_bytes, followed_by, found, regex
 from archive.redact.judging.lookalikes import is_masked
-from archive.redact.judging.randomness import looks_random, wordiness
+from archive.redact.judging.randomness import is_clearly_random, looks_random, wordiness
 from archive.redact.rules.families import FAMILIES, Family
 from archive.redact.rules.spans import NEXT_LINE, Span
 from archive.redact.secrets import Confidence
@@ -55,6 +55,9 @@ def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
 def _is_real(secret: str) -> bool:
     secret = secret[:256]
     if _is_varied(secret):
+        return True
+    last = regex(r"[-_.]").split(secret)[-1]  # the parts before it may be ids, which can be any number
+    if 24 <= len(last) < len(secret) and is_clearly_random(last) and not is_masked(last):
         return True
     # Upper case shows no word boundaries, so a short random run of it is easily mistaken for words.
     capitals = regex(r"[A-Z\d]+").fullmatch(secret) and not secret.isalpha() and len(set(secret)) > 7
