@@ -120,6 +120,13 @@ def test_doubtful_findings_stay_unless_asked_for(machine):
     machine.run("redact", "--doubtful", status=2)
 
 
+def test_a_password_that_is_certain_in_a_session_is_no_guess_in_its_prompt(machine):
+    live = machine.session(DOUBTFUL)
+    live.tool("Bash", {"command": f"curl -u admin:{password()} https://staging"}, "ok")
+    machine.typed(DOUBTFUL, live.id)
+    assert "--doubtful" not in clean(machine).out and not holding(machine, password())
+
+
 def test_a_password_that_could_be_a_name_stays_in_other_sessions(machine):
     name = "quince_" + "orchard"
     _, other = machine.session(f"DB_PASSWORD={name}"), machine.session(f"connect to the database {name}")

@@ -119,7 +119,8 @@ class Surveyor:
         def search(group: FileGroup) -> Contents:
             present = {value for file in group.files.values() for value in occurrences.within(chunks(file))}
             if group.path in self._found:
-                present -= {each.value for each in self._found[group.path][1].secrets}
+                found = self._found[group.path][1].secrets  # a guess there may be certain elsewhere
+                present -= {each.value for each in found if only_these or each.confidence >= Confidence.CERTAIN}
             if group.session and not only_these:
                 present = {
                     each
