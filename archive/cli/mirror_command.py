@@ -50,9 +50,7 @@ def command(remote: str | None, as_json: bool) -> int:
         moved = {"Sent": result.sent, "Fetched": result.fetched}
         changes = [f"{verb} {count_sessions({e.session for e in each})}." for verb, each in moved.items() if each]
         changes += [f"Deleted {count(deleted, 'old file')} there."] * bool(deleted)
-        tell(
-            f"{address} holds {count_sessions(result.sessions)}. {' '.join(changes) or 'Nothing was sent or fetched.'}"
-        )
+        tell(f"{address} holds {count_sessions(result.sessions)}. {' '.join(changes) or 'It was already up to date.'}")
     report_unusual(context, result)
     if not context.keys.is_backed_up:
         say("The mirror is of no use without the private key, which is not backed up. Run `archive key backup`.")

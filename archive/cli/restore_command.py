@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from archive.claude.files.find_project import Projects
 from archive.claude.files.folder_name import folder_name
+from archive.claude.files.live import scan
 from archive.cli import asking, options, restoring_memory
 from archive.cli.output import progress, report, say
 from archive.context import Context
@@ -59,6 +60,8 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
     move = Move.parse(selection.project, to) if to else None
     targets = _targets(context, selection, ids, move) if move else {}
+    if move and not (move.old or selection.ids or _may_merge_projects(context, ids, move.new)):
+        return 1
     if move and not restoring_memory.confirm_destinations({*targets.values()} or {move.new}):
         return 1
     with progress("Restoring") as update:
@@ -92,6 +95,21 @@ def _targets(context: Context, selection: Selection, ids: list[str], move: Move)
     if not (move.old and ids):
         return dict.fromkeys(ids, move.new)
     return dict.fromkeys(ids, move.new) | of_sessions(context, select(context, selection)[0], move)
+
+
+def _may_merge_projects(context: Context, ids: list[str], to: Path) -> bool:
+    """If the sessions come from several projects, the user has probably left out --project."""
+    projects = {heads[0].meta.project for heads in context.catalog.describe_sessions(ids)[0].values()}
+    if len(projects) < 2:
+        return True
+    cause = f"This would put the sessions of {count(len(projects), 'project')} into the one project {pretty(to)}."
+    remedy = "To keep them apart, use --project OLD --to NEW."
+    if asking.is_interactive():
+        say(f"{cause} {remedy}")
+        return asking.confirmed("Restore anyway?", yes=False)
+    if any(each.folder != folder_name(str(to)) for each in scan(context.dirs.claude, set(ids)).sessions):
+        raise UsageError(cause, f"{remedy} To move them all there, give their ids.")
+    return True
 
 
 def _project(context: Context, job: RestoreJob) -> str:

@@ -184,7 +184,12 @@ def _explain(context: Context, result: RestoredMemory) -> None:
         say(f"{one_line(pretty(path))} was not restored: what is there is not in the archive. Move it, and try again.")
     if differing := _left_alone(result):
         for path in differing:
-            say(f"{one_line(pretty(path))} differs from {source}, and was left as it is.")
+            how = (
+                "is an earlier version, with no edits of its own"
+                if path in result.outdated
+                else f"differs from {source}"
+            )
+            say(f"{one_line(pretty(path))} {how}, and was left as it is.")
         say(f"To archive and then replace {'that file' if len(differing) == 1 else 'those files'}, run:")
         say(f"  {_restore_command(version, result.to)} --force")
 

@@ -58,9 +58,8 @@ def around(
             by_number[item.number].append(SideBranch(each.branch, [item]) if isinstance(each, SideBranch) else item)
     folded, unfolded = (_TextView(summary.project, colour, full, width) for full in (False, True))
     header = _cut([folded.header(document)], limit // 8)
-    shown = {
-        number: _cut(folded.items(items, ""), limit // 14) for number, items in by_number.items() if number != turn
-    }
+    neighbours = {number: _without_thinking(items) for number, items in by_number.items() if number != turn}
+    shown = {number: _cut(folded.items(items, ""), limit // 14) for number, items in neighbours.items()}
     room = limit - len(header) - sum(map(len, shown.values()))
     # What a subagent concluded matters more than its first few calls.
     has_subagent = any(isinstance(item, Step) and item.subagent for item in by_number[turn])
@@ -69,6 +68,11 @@ def around(
     if has_subagent and turn in shortened:
         shown[turn] = _cut(folded.items(by_number[turn], ""), room)
     return Vicinity(header + "".join(shown[number] for number in document.part), document.part, shortened)
+
+
+def _without_thinking(items: list[Item | SideBranch]) -> list[Item | SideBranch]:
+    """Thinking comes first in its turn, and would leave no room for the reply."""
+    return [item for item in items if not (isinstance(item, Text) and item.kind == "thinking")] or items
 
 
 def _cut(pieces: Iterable[str], limit: int) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from blake3 import blake3
+
 from archive.capture.changes import ChangeDetector
 from archive.capture.memory import LivePlaces, capture_memory
 from archive.claude.config.policy import project_memory_directory, shared_memory_directory
@@ -22,7 +24,7 @@ from archive.redact.markers import MARKER, behind_markers, same_but_for_markers
 from archive.restore.choose_memory import Choice
 from archive.restore.destinations import memory_folder
 from archive.snapshots import redacting
-from archive.snapshots.memory_versions import Version, read_versions
+from archive.snapshots.memory_versions import Version, by_series, read_versions
 from archive.snapshots.unpack import assemble
 from archive.snapshots.verify import verify
 from archive.snapshots.writer import Writer
@@ -48,6 +50,7 @@ class RestoredMemory:
     replaced: list[Path] = field(default_factory=list)  # of those written
     with_markers: list[Path] = field(default_factory=list)  # of those written
     differing: list[Path] = field(default_factory=list)  # left as they are
+    outdated: list[Path] = field(default_factory=list)  # of those, the ones that equal an earlier version
     unchosen: list[Path] = field(default_factory=list)  # they differ too, but the choice did not include them
     obstacles: list[Path] = field(default_factory=list)  # in the way, and not in the archive
 
@@ -116,6 +119,8 @@ def restore_memory(writer: Writer, choice: Choice, to: Path | None, *, force: bo
     archived = archive_now(writer, {root}) if force and differing else set()
     replacing = {path for path in differing if place.name_of(path) in archived}
     result.differing = [] if force else sorted(targets[path] for path in differing)
+    earlier = _earlier_hashes(context, choice.version) if result.differing else set()
+    result.outdated = [targets[path] for path in differing if (path, blake3(current[path]).hexdigest()) in earlier]
     result.unchosen = sorted(targets[path] for path in (stored.keys() & current) - same - notes.keys())
     blocked = notes.keys() - same - missing - (replacing if force else differing)
     result.obstacles = sorted(targets[path] for path in blocked)
@@ -127,6 +132,13 @@ def restore_memory(writer: Writer, choice: Choice, to: Path | None, *, force: bo
         result.replaced += [targets[path]] * (path in replacing)
         result.with_markers += [targets[path]] * bool(MARKER.search(notes[path]))
     return result
+
+
+def _earlier_hashes(context: Context, version: Version) -> set[tuple[str, str]]:
+    """The path and the hash of each file in the versions that the same machine made before this one."""
+    ids = (each for each in by_series(context.catalog.sessions)[version.id.series] if each.number < version.id.number)
+    earlier, _ = read_versions(context, [head for each in ids for head in context.catalog.heads(str(each))])
+    return {(entry.path, entry.blake3) for each in earlier for entry in each.meta.files}
 
 
 def _unchanged(context: Context, notes: Mapping[str, bytes], current: Mapping[str, bytes]) -> set[str]:

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from msgspec.structs import replace
-from transcripts import FOLDER, ID, call, image, jsonl, rendered, reply, result, session, summary_of, user
+from transcripts import FOLDER, ID, call, image, jsonl, record, rendered, reply, result, session, summary_of, user
 from wcwidth import wcswidth
 
 from archive.render import html, markdown, text
@@ -138,6 +138,12 @@ def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
     shown, turns, _ = text.around(ID, summary_of(files), files, 6, colour=colour)
     assert len(shown) <= 7500 and turns == range(3, 8)
     assert "row 100" in shown and "last" in shown and "[3]" in shown and "[2]" not in shown
+
+
+def test_the_thinking_of_a_neighbouring_turn_leaves_room_for_its_reply():
+    thinking = record("assistant", [{"type": "thinking", "thinking": "\n".join(["hmm " * 45] * 9)}])
+    files = session(user("why"), thinking, reply("because of the cache"))
+    assert "because of the cache" in text.around(ID, summary_of(files), files, 1).text
 
 
 @pytest.mark.parametrize("view", [text, markdown, html, json_view])

@@ -133,3 +133,25 @@ def test_a_session_that_was_moved_is_resumed_in_its_new_project(machine):
     live = projects_in(machine, OLD, machine.home / "code")["shop"]
     moved = machine.run("restore", live.id, "--to", "code/shop").out
     assert moved.startswith("cd ") and machine.run("restore", live.id).out == moved
+
+
+def test_several_projects_are_not_moved_into_one_by_mistake(machine):
+    sessions = projects_in(machine, OLD, new := machine.home / "code")
+    before, arguments = state(machine), ("restore", "--all", "--to", str(new))
+    assert "--project OLD --to NEW" in machine.run(*arguments, status=2).err
+    status, screen = on_a_terminal(machine, *arguments, answers=[("[y/N]", "n\n")])
+    assert status == 1 and "2 projects" in screen and state(machine) == before
+    for each in sessions.values():
+        each.sweep()
+    machine.run(*arguments)
+    assert len(list(folder(machine, new).glob("*.jsonl"))) == 2
+
+
+def test_a_note_that_is_only_older_is_told_from_one_that_was_edited(machine):
+    older, edited = machine.note("three retries", "retries.md"), machine.note("tabs", "style.md")
+    machine.run("sync")
+    older.write_text("five retries"), edited.write_text("spaces")
+    machine.run("sync")
+    older.write_text("three retries"), edited.write_text("my own words")
+    said = machine.run("memory", "restore", status=1).err
+    assert "retries.md is an earlier version" in said and "style.md differs from" in said
