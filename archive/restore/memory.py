@@ -188,7 +188,6 @@ def archive_now(writer: Writer, roots: Container[Path], moved_to: Collection[Pat
 
 
 def _write(target: Path, data: bytes, replaced: LiveFile | None) -> None:
-    durable.remove_leftovers(target.parent)
     if not replaced:
         durable.write_file(target, data)
     elif target.lstat().st_ctime_ns != replaced.stat.st_ctime_ns:

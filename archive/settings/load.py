@@ -30,7 +30,6 @@ def load_settings(file: Path) -> Settings:
 
     settings = validate(text, file)
     with suppress(OSError, ValueError):
-        durable.remove_leftovers(cache.parent)
         durable.write_file(cache, msgspec.json.encode((given, settings), enc_hook=str))
     return settings
 

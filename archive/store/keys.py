@@ -20,7 +20,7 @@ from archive.settings import PASSPHRASE_VARIABLE
 from archive.store import age
 from archive.store.seal import KEY_SIZE
 from archive.system.dirs import pretty
-from archive.system.durable import remove_leftovers, write_file
+from archive.system.durable import write_file
 from archive.system.lock import lock
 
 _CONNECT = "`archive install --identity FILE`."
@@ -138,7 +138,6 @@ class Keys:
         data = "".join(f"# public key: {each.recipient}\n{each.secret}\n" for each in identities).encode()
         if passphrase:
             data = age.armor(b"".join(age.encrypt([data], [passphrase])))
-        remove_leftovers(self.identity_file.resolve().parent)  # one may hold the unprotected private key
         write_file(self.identity_file.resolve(), data)
         self.identities = list(identities)
         self.save_signing_key(identities[0])

@@ -93,11 +93,11 @@ class NameList:
         found = self._database.query("SELECT name FROM lists WHERE list = ?", self._title)
         return {name for (name,) in found} | self._added
 
-    def addition(self, names: Iterable[str]) -> Step:
+    def addition(self, names: Collection[str]) -> Step:
+        self._added.update(names)
         return "INSERT OR IGNORE INTO lists VALUES (?, ?)", [(self._title, name) for name in names]
 
     def add(self, names: Collection[str]) -> None:
-        self._added.update(names)
         self._database.try_change(self.addition(names))
 
     def remove(self, names: Collection[str]) -> None:

@@ -44,7 +44,7 @@ def upgrade_manifest(state: Path, folder: Folder, manifest: Manifest) -> None:
         facts = old.execute("SELECT name, value FROM facts")
         manifest.database.change(
             ("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, 1)", [(*row, _RULES) for row in snapshots]),
-            manifest.accepted_marks.addition(_applied_marks(folder, {row[0] for row in snapshots})),
+            manifest.accepted_marks.addition(list(_applied_marks(folder, {row[0] for row in snapshots}))),
             ("INSERT OR IGNORE INTO captures VALUES (?, ?, ?, ?)", [(*row[:3], _record(row[3])) for row in captures]),
             ("INSERT OR IGNORE INTO failures VALUES (?, ?)", old.execute("SELECT session, message FROM failures")),
             ("INSERT OR IGNORE INTO activity VALUES (?, ?)", [(_ACTIVITY[k], v) for k, v in facts if k in _ACTIVITY]),

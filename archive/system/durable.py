@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from archive.system import processes
@@ -27,6 +28,9 @@ def remove_leftovers(folder: Path) -> None:
         for name in os.listdir(folder):
             if (match := _LEFTOVER.fullmatch(name)) and not processes.exists(int(match[1])):
                 remove(folder / name)
+
+
+_remove_leftovers_once = cache(remove_leftovers)  # one run may write thousands of files into a folder
 
 
 def remove(path: Path) -> None:
@@ -111,8 +115,9 @@ def make_folder(folder: Path) -> list[Path]:
 
 
 def write_file(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
-    """Put a whole file in place of whatever was there."""
+    """Put a whole file in place of whatever was there. What a killed write left in the folder is removed."""
     changed = make_folder(path.parent)
+    _remove_leftovers_once(path.parent)
     with removed_on_failure(temporary_name(path.parent)) as temporary:
         create(temporary, [data] if isinstance(data, bytes) else data)
         if mode != 0o600:

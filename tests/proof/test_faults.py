@@ -70,7 +70,7 @@ class Stage:
 
 
 @pytest.mark.parametrize("build", SCENES)
-def test_a_fault_at_any_step_loses_nothing_and_the_next_run_mends_the_rest(fresh, build):
+def test_a_fault_at_any_step_loses_nothing_and_the_next_run_repairs_the_rest(fresh, build):
     stage = Stage(fresh, build)
     stage.rewind()
     held, torn, live = stage.held(), stage.torn(), fresh.live_files()

@@ -139,7 +139,7 @@ def test_a_plan_is_restored_only_where_absent(machine, swept):
     machine.run("status")
 
 
-def test_to_moves_the_session_mends_its_pointers_and_leaves_file_history(machine, swept):
+def test_to_moves_the_session_repairs_its_pointers_and_leaves_file_history(machine, swept):
     live, files = swept
     target = machine.home / "new place"
     target.mkdir()

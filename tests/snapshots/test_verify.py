@@ -16,7 +16,7 @@ def test_each_damaged_or_missing_session_is_named(machine, two, key):
     assert "verify --repair" in machine.run("status", status=1).out
 
 
-def test_repair_mends_from_live_files_and_never_deletes_the_only_copy(machine, two):
+def test_repair_restores_from_live_files_and_never_deletes_the_only_copy(machine, two):
     for snapshot in machine.snapshots():
         flip(snapshot)
     two[0].sweep()

@@ -5,6 +5,9 @@ import shutil
 import pytest
 from kit import tree
 
+from archive.store.manifest import Manifest
+from archive.store.names import Snapshot
+
 
 @pytest.fixture
 def lost(machine):
@@ -45,3 +48,10 @@ def test_opening_the_catalog_writes_nothing(machine, lost):
     machine.snapshots(lost)[0].unlink()
     assert "missing" not in machine.run("status", status=None).out
     assert tree(machine.state) == before[0]
+
+
+def test_an_arrival_is_still_screened_when_the_disk_is_too_full_to_record_it(tmp_path):
+    manifest = Manifest(tmp_path)
+    manifest.database.try_change = lambda *_: None
+    manifest.expect([Snapshot.named("theirs", 0, "0" * 64)], from_elsewhere=True)
+    assert manifest.unscreened.read() == {"theirs"}
