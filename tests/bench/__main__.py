@@ -29,7 +29,7 @@ def parse_options():
         default=2,
         help="a job is repeated only until it took this long (%(default)s)",
     )
-    add("--limit", type=float, default=120, help="seconds after which a run is stopped (%(default)s)")
+    add("--limit", type=float, default=300, help="seconds after which a run is stopped (%(default)s)")
     corpus = installing.CHECKOUT.parent / "shared/corpus/corpus.tar.zst"
     add("--corpus", type=Path, default=corpus, help="a .tar.zst that holds projects/ (%(default)s)")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "claude-code-archive-bench"
