@@ -76,7 +76,7 @@ def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Have a thread fetch the next chunk of a large file. Reading, hashing and zstd all release the GIL."""
     for chunk in chunks:
         yield chunk
-        if len(chunk) > CHUNK // 2:  # a small file is not worth a thread
+        if len(chunk) >= CHUNK // 2:  # a small file is not worth a thread
             break
     else:
         return

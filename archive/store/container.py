@@ -19,6 +19,7 @@ from archive.system.parallel import cores
 META = "meta.json"
 LARGEST_META = 64 << 20
 _WORTH_THREADS, _JOB = 128 << 20, 8 << 20
+_PIECE = CHUNK // 2  # read at once; the reader holds several, and the records that it has parsed from them
 _LARGEST_HEADER = 1 << 20  # bounds what tarfile reads for a long name, and the padding after the end
 
 
@@ -145,8 +146,8 @@ class SnapshotReader:
 
     def _chunks(self, entry: FileEntry) -> Iterator[bytes]:
         digest = blake3()
-        for offset in range(0, entry.size, CHUNK):
-            wanted = min(CHUNK, entry.size - offset)
+        for offset in range(0, entry.size, _PIECE):
+            wanted = min(_PIECE, entry.size - offset)
             with _well_formed():
                 chunk = self._data.read(wanted)
             if len(chunk) < wanted:
