@@ -3,6 +3,7 @@
 import shutil
 from collections import defaultdict
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule
@@ -91,7 +92,11 @@ class SharedFolder(TwoMachines):
     @precondition(lambda self: shutil.which("rclone"))
     @rule(machine=machines)
     def mirror(self, machine):
-        self.run(machine, "mirror", self.copy)
+        result = self.run(machine, "mirror", self.copy)
+        # A forget that this machine does not know as its own deletes nothing there until its user confirms it.
+        for session in [each for each in self.forgotten if self.stored(self.copy, each)]:
+            assert "Another machine forgot" in result.err
+            self.run(machine, "forget", session, "--yes")
         self.machines[machine].configure("")  # or every command would bring it up to date
         for session, safe in self.safe.items():
             self.mirrored[session] |= safe
@@ -232,3 +237,15 @@ class SharedMirror(TwoMachines):
 TestSharedFolder, TestSharedMirror = SharedFolder.TestCase, needs_rclone(SharedMirror.TestCase)
 TestSharedFolder.settings = SETTINGS
 TestSharedMirror.settings = settings(SETTINGS, max_examples=SETTINGS.max_examples // 2)
+
+
+@needs_rclone
+@pytest.mark.parametrize("forgetter", [0, 1])
+def test_a_forget_in_a_shared_folder_reaches_the_mirror_of_either_machine(forgetter):
+    model = SharedFolder()
+    model.begin()
+    model.mirror(1)
+    model.forget(forgetter, IDS[1])
+    model.mirror(1)
+    assert not model.stored(model.copy, IDS[1]) and model.stored(model.copy, IDS[0])
+    model.what_was_removed_stays_away()
