@@ -241,7 +241,7 @@ TestSharedMirror.settings = settings(SETTINGS, max_examples=SETTINGS.max_example
 
 @needs_rclone
 @pytest.mark.parametrize("forgetter", [0, 1])
-def test_a_forget_in_a_shared_folder_reaches_the_mirror_of_either_machine(forgetter):
+def test_a_forget_in_a_shared_folder_reaches_a_mirror_once_its_machine_confirms_it(forgetter):
     model = SharedFolder()
     model.begin()
     model.mirror(1)
