@@ -1,8 +1,9 @@
 """A session as searchable passages and a summary."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from archive.claude.transcript.reader import TurnReader, Watch
@@ -16,7 +17,7 @@ from archive.content import Files
 _ROLES = {"notice": "output", "brief": "command", "recap": "summary"}
 
 
-class Passage(NamedTuple):
+class Passage(msgspec.Struct, frozen=True, gc=False):
     role: str  # prompt, reply, thinking, command, output, plan, summary, teammate, hook, document or memory
     timestamp: str  # as recorded, or ""
     agent: str  # the subagent's id, or ""

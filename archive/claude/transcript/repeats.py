@@ -26,14 +26,20 @@ class Recent(Generic[Value]):
 
 
 class Seen:
-    """A set that keeps only eight bytes of each key's hash. A Python set would need ten times as much."""
+    """A set of hashes. All but the first few are packed into eight bytes each, a tenth of what a Python set needs."""
 
-    def __init__(self) -> None:
+    def __init__(self, unpacked: int = 25_000) -> None:
+        self._room = unpacked
+        self._first: set[int] = set()
         self._buckets: defaultdict[int, bytes] = defaultdict(bytes)
 
     def first(self, key: Hashable) -> bool:
         """Whether this is the first time that the key is given."""
-        digest = hash(key)
+        if (digest := hash(key)) in self._first:
+            return False
+        if len(self._first) < self._room:
+            self._first.add(digest)
+            return True
         bucket, packed = digest & 0x3FFF, digest.to_bytes(8, signed=True)
         if packed in self._buckets[bucket]:
             return False

@@ -1,13 +1,12 @@
 """How many tokens each of Claude's replies used."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 from blake3 import blake3
 
-from archive.claude.transcript.records import Record, moment
+from archive.claude.transcript.records import Message, Record, moment
 
 _MOST_RECENT = 5000
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None
@@ -44,19 +43,40 @@ class UsageCounter:
     """
 
     def __init__(self) -> None:
-        self._recent: dict[int, Reply] = {}
+        self._recent: dict[str | int, Reply] = {}
         self._packed: list[bytes] = []
 
     def add_records(self, batch: list[Record]) -> None:
         if len(self._recent) > _MOST_RECENT:
             self._pack()
+        previous = None
         for outer in batch:
             # A subagent's replies are often kept only in the progress records of its parent.
             record = outer.data.message if outer.data and isinstance(outer.data.message, Record) else outer
-            if record.message and record.message.usage and (reply := _reply(record, outer.timestamp)):
-                known = self._recent.setdefault(key := reply.id or len(self._recent), reply)
-                if reply.tokens > known.tokens:
-                    self._recent[key] = msgspec.structs.replace(reply, time=known.time)
+            if record.message and record.message.usage:
+                # Some gateways give every reply the same id, so the request's id is part of it.
+                name = record.message.id + record.request_id or record.uuid
+                if not name or (name, record.message.usage) != previous:
+                    previous = name, record.message.usage
+                    self._add(name, record.message, record.timestamp or outer.timestamp)
+
+    def _add(self, name: str, message: Message, timestamp: str) -> None:
+        try:
+            usage = _decode_usage(message.usage)
+        except (ValueError, RecursionError):
+            return
+        known = self._recent.get(name)
+        reply = Reply(
+            known.id if known else int.from_bytes(blake3(name.encode()).digest(8)) if name else 0,
+            known.time if known else int(moment(timestamp) or 0),
+            message.model,
+            usage.input_tokens or 0,
+            usage.output_tokens or 0,
+            usage.cache_read_input_tokens or 0,
+            usage.cache_creation_input_tokens or 0,
+        )
+        if not known or reply.tokens > known.tokens:
+            self._recent[name or len(self._recent)] = reply
 
     def packed(self) -> bytes:
         """All replies, for `unpack_replies`."""
@@ -71,21 +91,3 @@ class UsageCounter:
 def unpack_replies(packed: bytes) -> Iterator[Reply]:
     for part in msgspec.msgpack.decode(packed, type=list[bytes]):
         yield from msgspec.msgpack.decode(part, type=list[Reply])
-
-
-def _reply(record: Record, timestamp: str) -> Reply | None:
-    assert record.message
-    with suppress(ValueError, RecursionError):
-        usage = _decode_usage(record.message.usage)
-        # Some gateways give every reply the same id, so the request's id is part of it.
-        name = record.message.id + record.request_id or record.uuid
-        return Reply(
-            int.from_bytes(blake3(name.encode()).digest(8)) if name else 0,
-            int(moment(record.timestamp or timestamp) or 0),
-            record.message.model,
-            usage.input_tokens or 0,
-            usage.output_tokens or 0,
-            usage.cache_read_input_tokens or 0,
-            usage.cache_creation_input_tokens or 0,
-        )
-    return None

@@ -10,7 +10,7 @@ from archive.claude.transcript.records import Record
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.usage import UsageCounter
 from archive.context import Context
-from archive.recall.index.blocks import TITLE, Block, BlockWriter, StoredPassage
+from archive.recall.index.blocks import TITLE, Block, BlockWriter, Rows, StoredPassage
 from archive.recall.index.entries import Details, Entry, stamp_of
 from archive.recall.index.own_commands import OwnCommands
 from archive.recall.repositories import Place
@@ -22,7 +22,7 @@ from archive.store.meta import Meta
 _LONGEST_TEXT, _OVERLAP = 1 << 20, 4096  # characters
 
 
-def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block], None]) -> Entry:
+def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block, Rows], None]) -> Entry:
     """`emit` receives the session's text."""
     meta, files = assemble(context, heads)
     writer, own, usage = BlockWriter(emit), OwnCommands(), UsageCounter()

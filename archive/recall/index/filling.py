@@ -8,7 +8,7 @@ from archive.content import IN_MEMORY
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.progress import Progress
-from archive.recall.index.blocks import Block, Rows, rows_of
+from archive.recall.index.blocks import Block, Rows
 from archive.recall.index.database import DamagedIndexError, UnavailableIndexError
 from archive.recall.index.derive import derive
 from archive.recall.index.entries import Entry
@@ -51,8 +51,11 @@ def _prepare(context: Context, session: str) -> _Prepared:
     prepared = _Prepared(described.get(session, []), list(unreadable.values()), None, [])
     if not prepared.heads or sum(head.meta.size for head in prepared.heads) > IN_MEMORY:
         return prepared
-    entry = derive(context, prepared.heads, lambda block: prepared.blocks.append((block, rows_of(block))))
-    return prepared._replace(entry=entry)
+
+    def keep(block: Block, rows: Rows) -> None:
+        prepared.blocks.append((block, Rows(rows.ids, list(rows.terms))))
+
+    return prepared._replace(entry=derive(context, prepared.heads, keep))
 
 
 def _store(context: Context, writer: IndexWriter, session: str, prepared: _Prepared) -> Exception | None:

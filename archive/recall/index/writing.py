@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from archive.recall.index.blocks import Block, Rows, rows_of
+from archive.recall.index.blocks import Block, Rows
 from archive.recall.index.database import Database
 from archive.recall.index.entries import Entry
 from archive.recall.index.tables import address_of
@@ -26,7 +26,7 @@ class IndexWriter:
         self._run("INSERT INTO sessions (id) VALUES (?) ON CONFLICT (id) DO UPDATE SET stamp = NULL", session)
         return int(self._run("SELECT number FROM sessions WHERE id = ?", session)[0][0])
 
-    def put_block(self, number: int, block: Block, rows: Rows | None = None) -> None:
+    def put_block(self, number: int, block: Block, rows: Rows) -> None:
         """A block that is stored already is left alone. One that differs replaces all from there on."""
         address = address_of(number, block.first_piece)
         stored = self._run("SELECT data FROM blocks WHERE address = ?", address)
@@ -35,8 +35,8 @@ class IndexWriter:
         if stored:
             self._truncate(number, block.first_piece)
         self._run("INSERT INTO blocks VALUES (?, ?)", address, block.data)
-        ids, terms = rows or rows_of(block)
-        self._rows += zip(map(address_of(number).__add__, ids), terms, strict=True)
+        terms = list(rows.terms)
+        self._rows += zip(map(address_of(number).__add__, rows.ids), terms, strict=True)
         self._uncommitted += len(block.data) + sum(map(len, terms)) // 4
         if self._uncommitted >= _COMMIT_SIZE:
             self.commit()
