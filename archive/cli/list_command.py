@@ -58,7 +58,7 @@ def _table(context: Context, sessions: Sequence[Session]) -> Iterator[str]:
             "ID": short[each.id],
             "SIZE": show_size(each.meta.size),
             "STATE": ("live" if each.id in live else "archived") + ", pinned" * (each.id in pinned),
-            "PROJECT": pretty(each.summary.project) if room >= WIDE else project_name(each),
+            "PROJECT": pretty(each.project) if room >= WIDE else project_name(each),
             "TITLE": title_of(each),
         }
         for each in sessions
@@ -70,7 +70,7 @@ def _table(context: Context, sessions: Sequence[Session]) -> Iterator[str]:
 def _facts(context: Context, session: Session, live: bool) -> dict[str, object]:
     return {
         "id": session.id,
-        "project": session.summary.project,
+        "project": session.project,
         "title": session.summary.title,
         "started": utc_time(session.started),
         "ended": utc_time(session.ended),

@@ -15,13 +15,14 @@ from archive.cli.restoring_memory import (
 from archive.cli.tables import print_table, table_lines
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
+from archive.recall.moves import Move
 from archive.recall.selection import resolve
 from archive.render.terminal_text import one_line
-from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project
-from archive.restore.destinations import Move, of_memory
+from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project, originals
+from archive.restore.destinations import of_memory, remembered_for_memory
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
 from archive.system.dirs import pretty
-from archive.units import local_time, parse_moment, utc_time
+from archive.units import count, local_time, parse_moment, utc_time
 
 _MOST_NAMED = 3
 _WIDE = 120  # columns that a terminal needs to show the changes beside the project
@@ -60,22 +61,28 @@ def list_command(project: str | None, as_json: bool) -> int:
 
 def _list(project: str | None, as_json: bool) -> int:
     context = options.open_context()
-    versions, failures = _versions(context, project)
+    versions, failures = _versions(context, project, moved_there=True)
+    moved = remembered_for_memory(context, versions)
     projects, rows, previous = projects_of(versions), [], dict[tuple[str, bool], Version]()
     for each in versions:
         series = each.id.series, each.meta.is_signed
         rows.append((each, changes_in(each, previous.get(series))))
         previous[series] = each
+    projects |= {place.folder: str(to) for place, to in moved.items()}
     rows.sort(key=lambda row: row[0].date, reverse=True)
     if as_json:
         print_json([_facts(each, projects) | changes for each, changes in rows])
     elif rows:
+        copies = originals(versions, moved)
         _print_versions(
             [
                 (local_time(e.meta.ended), str(e.id), _machine(e), name_of(e, projects), _in_words(changes))
                 for e, changes in rows
+                if e.snapshot not in copies
             ]
         )
+        if copies:
+            say(f"Not shown: {count(len(copies), 'version')} with the same notes as a listed one. Add --json for all.")
     elif not failures:
         say("No memory of that project is archived." if project else "No memory is archived yet.")
     return report(failures)
@@ -98,11 +105,13 @@ def _print_versions(rows: list[tuple[str, ...]]) -> None:
         )
 
 
-def _versions(context: Context, project: str | None) -> tuple[list[Version], dict[str, Exception]]:
+def _versions(
+    context: Context, project: str | None, *, moved_there: bool
+) -> tuple[list[Version], dict[str, Exception]]:
     if project == "":
         raise UsageError("--project was given an empty value.", "Check whether a shell variable is unset.")
     versions, failures = read_versions(context)
-    return (of_project(context, versions, project) if project else versions), failures
+    return (of_project(context, versions, project, moved_there=moved_there) if project else versions), failures
 
 
 def _facts(version: Version, projects: dict[str, str]) -> dict[str, object]:
@@ -161,7 +170,8 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
     moment = None if at is None else parse_moment(at, end_of_day=True)
     move = Move.parse(project, to) if to else None
     context = options.open_context()
-    versions, failures = _versions(context, project)
+    versions, failures = _versions(context, project, moved_there=not move)
+    remembered = remembered_for_memory(context, versions)
     if version_id:
         versions = [version := _named(context, versions, version_id, failures)]
         if move and not (version.place.folder or version.place.is_custom):
@@ -171,10 +181,10 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
         if len({each.place.folder for each in versions}) > 1:
             raise UsageError("The archive has the memory of several projects.", "Add --project with the old path.")
     status = 0 if version_id else report(failures)
-    targets = of_memory(versions, move) if move else {}
+    targets = of_memory(versions, move) if move else remembered
     if not (versions := [each for each in versions if each.place in targets or not move]):
         raise ArchiveError(f"No memory{f' of {pretty(project)}' if project else ''} is archived.", _SEE_LIST)
-    if not confirm_destinations(targets.values()):
+    if move and not confirm_destinations(targets.values()):
         return 1
     offered: list[Version] = []
 
@@ -185,7 +195,7 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
     if version_id:
         chosen = [Choice(each) for each in versions if not needs_confirmation(context, each) or confirm(each)]
     else:
-        chosen = list(choose(context, versions, moment, confirm))
+        chosen = list(choose(context, versions, targets, moment, confirm))
     if chosen:
         outcome = restore_chosen(context, chosen, targets, force=force)
         if move:

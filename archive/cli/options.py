@@ -64,7 +64,7 @@ def _selection(
         commit=named["commit"] and parse_commit(named["commit"]),
         pr=named["pr"] and parse_pull_request(named["pr"]),
         memory=command in _WITH_MEMORY,
-        widens_worktrees=command not in _REMOVING,
+        is_widened=command not in _REMOVING,
     )
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("--since is later than --until.", "Swap them.")

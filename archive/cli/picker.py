@@ -113,6 +113,7 @@ def _label(session: Session) -> str:
         session.id,
         session.repository,
         summary.project,
+        session.project,
         summary.title,
         *summary.git_branches,
     )
@@ -129,7 +130,7 @@ def _preview(session: Session, hits: Sequence[Hit], room: int) -> list[list[Frag
     """The best passages, or the first prompt if nothing in the text was matched."""
     summary, room = session.summary, max(room - 2, 10)
     facts = one_line(", ".join([count(summary.prompts, "prompt"), *summary.git_branches[-1:]]))
-    project = fit(one_line(pretty(summary.project)), room // 2, keep_end=True)
+    project = fit(one_line(pretty(session.project)), room // 2, keep_end=True)
     lines = [[(fit(f"{project}  {facts}", room), False)]]
     for excerpt in [hit.excerpt for hit in hits] or [Excerpt(summary.first_prompt, ())]:
         lines += wrapped(fragments(excerpt), room, 2 if hits else _PREVIEW_ROWS - 1)

@@ -12,12 +12,14 @@ from archive.claude.files.folder_name import folder_name
 from archive.claude.files.live import scan
 from archive.cli import asking, options, restoring_memory
 from archive.cli.output import progress, report, say
+from archive.cli.results import short_ids
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.memory_ids import is_memory
+from archive.recall.moves import Move, Moves
 from archive.recall.selection import Selection, select
 from archive.render.terminal_text import one_line
-from archive.restore.destinations import Move, of_sessions
+from archive.restore.destinations import of_sessions, remembered_for_sessions
 from archive.restore.sessions import restore
 from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
 from archive.store.catalog import REPAIR
@@ -44,6 +46,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     complete is left alone, and only gets back the side files that it has lost.
     --all also restores the files of Claude's memory that are missing.
     With --project OLD --to NEW, what was in OLD/shop goes to NEW/shop.
+    Together with --all, this machine remembers that for later restores.
     """
     context = options.open_context()
     if not selection and asking.is_interactive():
@@ -59,15 +62,20 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     if (resume or snapshot) and len(ids) != 1:
         raise UsageError(f"--{'resume' if resume else 'snapshot'} takes one session, not {len(ids)}.", "Give an id.")
     move = Move.parse(selection.project, to) if to else None
-    targets = _targets(context, selection, ids, move) if move else {}
+    targets = _targets(context, selection, ids, move) if move else remembered_for_sessions(context, ids)
     if move and not (move.old or selection.ids or _may_merge_projects(context, ids, move.new)):
         return 1
     if move and not restoring_memory.confirm_destinations({*targets.values()} or {move.new}):
         return 1
+    if move and move.old and takes_all:
+        Moves(context).remember(move)
     with progress("Restoring") as update:
         done, failures = restore(context, ids, RestoreOptions(targets, force, snapshot), update)
     status = report(failures)
     _explain(context, done)
+    is_repeated = any(job.live for job, _ in done) and not any(outcome.was_written for _, outcome in done)
+    if selection.ids or not is_repeated:
+        _mention_missing_transcripts(context, done)
     resumable = [job for job, outcome in done if outcome.was_written or job.live]
     projects = {_project(context, job) for job, outcome in done if outcome.was_written or job.was_moved}
     if has_memory:
@@ -157,10 +165,13 @@ def _explain(context: Context, done: list[tuple[RestoreJob, Restored]]) -> None:
     if moved:
         where = f"the project {pretty(moved[0])}" if len({*moved}) == 1 else f"{len({*moved}):,} projects"
         say(f"Moved {count(len(moved), 'live session')} to {one_line(where)}.")
-    if bare := len(done) - written - live:
-        first = next(job.meta.id for job, outcome in done if not (outcome.was_written or job.live))
-        read = f"Read it with `archive show {first}`." if bare == 1 else "Read them with `archive show ID`."
-        say(f"{count(bare, 'session')} had no transcript to restore, and cannot be resumed. {read}")
+
+
+def _mention_missing_transcripts(context: Context, done: list[tuple[RestoreJob, Restored]]) -> None:
+    if bare := [job.meta.id for job, outcome in done if not (outcome.was_written or job.live)]:
+        first = short_ids(context).get(bare[0], bare[0])
+        read = f"Read it with `archive show {first}`." if len(bare) == 1 else "`archive list` marks them."
+        say(f"{count(len(bare), 'session')} had no transcript to restore, and cannot be resumed. {read}")
 
 
 def _about(branch: Branch) -> str:

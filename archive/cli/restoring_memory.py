@@ -14,9 +14,10 @@ from archive.cli.output import complain, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
+from archive.recall.moves import Move
 from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, folders_of, of_project
-from archive.restore.destinations import Move, memory_folder, of_memory
+from archive.restore.destinations import memory_folder, of_memory, remembered_for_memory
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, is_of_this_machine, projects_of, read_versions
 from archive.snapshots.write_lock import writing
@@ -111,9 +112,9 @@ def restore_missing_memory(context: Context, project: str | None, move: Move | N
     if move and not project:
         say("Memory was not moved. To move it, run: archive memory restore --project OLD --to NEW")
         return Outcome(int(bool(failures)))
-    versions = of_project(context, versions, project) if project else versions
-    to = of_memory(versions, move) if move else {}
-    chosen = list(choose(context, (each for each in versions if each.place in to or not move), None, _refuse))
+    versions = of_project(context, versions, project, moved_there=not move) if project else versions
+    to = of_memory(versions, move) if move else remembered_for_memory(context, versions)
+    chosen = list(choose(context, (each for each in versions if each.place in to or not move), to, None, _refuse))
     status, projects = restore_chosen(context, chosen, to, force=force, only_missing=True)
     return Outcome(status or int(bool(failures)), projects)
 
@@ -146,8 +147,7 @@ def restore_chosen(
             # known to have grown out of what was restored.
             if roots := {each.root for each in results if force or each.written}:
                 archive_now(writer, roots, to.values())
-    if to:
-        _name_old_copies(context, results)
+    _name_old_copies(context, [each for each in results if each.to and each.written])
     catalog = context.catalog
     if any(is_memory(each.session) for each in catalog.lost):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")
@@ -222,7 +222,7 @@ def mention_memory_left_behind(context: Context, projects: Collection[str], move
     if move.old:
         commands = [shlex.join(["archive", "memory", "restore", "--project", move.old[0], "--to", str(move.new)])]
     else:  # --project would also move the memory of the projects below
-        chosen = choose(context, left, None, lambda _: False)
+        chosen = choose(context, left, {}, None, lambda _: False)
         commands = [_restore_command(each.version, move.new) for each in chosen if each.only is None]
     if commands:
         say("Claude's memory was not moved. To move it too, run:")

@@ -36,7 +36,7 @@ def short_ids(context: Context) -> dict[str, str]:
 
 def project_name(session: Session) -> str:
     """A short name for narrow columns. All worktrees have the name of their repository."""
-    return one_line(os.path.basename(pretty(session.repository)))
+    return one_line(os.path.basename(pretty(session.locate(session.repository))))
 
 
 def title_of(session: Session) -> str:
@@ -49,7 +49,7 @@ def heading(session: Session, short_id: str, room: int | None) -> str:
         about = f"{local_time(session.ended, '%Y-%m-%d')}  {fit(project_name(session), room // 4)}  {title}"
         about = fit(about, max(room - len(short_id) - 2, 1))
     else:
-        project = one_line(pretty(session.repository))
+        project = one_line(pretty(session.locate(session.repository)))
         project = project if len(project) <= _LONGEST_PROJECT else "…" + project[1 - _LONGEST_PROJECT :]
         about = f"{local_time(session.ended, '%Y-%m-%d')}  {project}  {fit(title, _LONGEST_TITLE)}"
     return f"{paint(short_id, fg='yellow', bold=True)}  {paint(about, bold=True)}\n"

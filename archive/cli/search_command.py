@@ -1,6 +1,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -138,9 +139,8 @@ def _ranked(
     matches: Matches, query: Query, limit: int | None, prompts: bool, *, in_one_session: bool
 ) -> tuple[list[_Found], bool]:
     ids, hits = {each.id for each in matches.listings}, (limit or _HITS_IN_ONE_SESSION,) if in_one_session else _HITS
-    results, has_more = matches.index.read(
-        lambda tables: rank(tables, query, ids, limit=limit or _SESSIONS, passages=hits[0], prompts=prompts)
-    )
+    ranking = partial(rank, limit=limit or _SESSIONS, passages=hits[0], prompts=prompts, moves=matches.moves)
+    results, has_more = matches.index.read(lambda tables: ranking(tables, query, ids))
     sessions = {each.id: each for each in matches.load([result.listing for result in results])}
     found = (
         _Found(sessions[result.listing.id], result.hits[: hits[min(number, len(hits) - 1)]], result.copies)
@@ -173,7 +173,7 @@ def _as_json(found: Iterable[_Found]) -> Iterator[str]:
                 "role": passage.role,
                 "text": excerpt.text,
                 "agent": passage.agent or None,
-                "project": session.summary.project,
+                "project": session.project,
                 "title": session.summary.title,
                 "turn": passage.turn,
             }

@@ -19,6 +19,7 @@ from archive.recall.index import Index
 from archive.recall.index.database import UnavailableIndexError
 from archive.recall.index.entries import Details, Listing
 from archive.recall.index.tables import Tables
+from archive.recall.moves import Moves
 from archive.recall.repositories import Place, Repositories
 from archive.recall.selectors import Selection
 from archive.store.catalog import REPAIR, Described
@@ -32,7 +33,8 @@ class Session(msgspec.Struct, frozen=True):
     id: str
     heads: list[Described]  # the most complete first
     summary: Summary
-    place: Place = Place("")
+    place: Place
+    moves: Moves
 
     @property
     def meta(self) -> Meta:
@@ -47,6 +49,15 @@ class Session(msgspec.Struct, frozen=True):
     def repository(self) -> str:
         """The main working tree of the session's repository, or its own folder if no repository is known."""
         return self.place.repository or self.summary.project
+
+    @property
+    def project(self) -> str:
+        """Its folder on this machine. That of a worktree is where the main working tree has moved to."""
+        folders = self.summary.project, self.place.in_main_checkout(self.summary.project)
+        return next((moved for each in folders if (moved := self.locate(each)) != each), self.summary.project)
+
+    def locate(self, recorded: str) -> str:
+        return self.moves.locate(recorded, self.ended) if self.moves else recorded
 
     @property
     def checkout(self) -> str:
@@ -97,7 +108,7 @@ class Matches:
     """What a selection admits, once the index is up to date for it. Details are loaded only on request."""
 
     def __init__(self, context: Context, selection: Selection, index: Index) -> None:
-        self.index = index
+        self.index, self.moves = index, Moves(context)
         candidates = _candidates(context, selection)
         self._indexed = index.update(candidates)
         found = [self._indexed[each] for each in candidates if each in self._indexed]
@@ -106,6 +117,10 @@ class Matches:
             admitted = set(filter(selection.admits_place, {each.place for each in found}))
             projects = {each.id: each.project for each in found}
             moved = {each for path in selection.project_paths for each in moved_to(context, path, projects)}
+            if self.moves and selection.is_widened:
+                places = {each.id: Place(self.moves.locate(each.project, each.ended)) for each in found}
+                admitted_now = set(filter(selection.admits_place, set(places.values())))
+                moved |= {session for session, place in places.items() if place in admitted_now}
             found = [each for each in found if each.place in admitted or each.id in moved]
             selection = replace(selection, project=None)
         if selection.needs_summary:
@@ -118,7 +133,7 @@ class Matches:
         return _repositories(self.index, self._indexed.values())
 
     def load(self, listings: Sequence[Listing]) -> list[Session]:
-        return _load(self.index, listings, self.repositories)
+        return _load(self.index, listings, self.repositories, self.moves)
 
 
 def select(
@@ -138,7 +153,7 @@ def select(
     with suppress(UnavailableIndexError):
         if current := index.current(candidates):
             selection = replace(selection, repositories=_repositories(index, current))
-            sessions = _load(index, current, selection.repositories)
+            sessions = _load(index, current, selection.repositories, Moves(context))
     indexed = {each.id for each in sessions}
     others, failures = _without_index(context, [each for each in candidates if each not in indexed])
     sessions = [each for each in sessions + others if selection.admits(each.summary, each.ended, each.place)]
@@ -199,11 +214,11 @@ def _repositories(index: Index, listings: Iterable[Listing]) -> Repositories:
     return Repositories({each.place for each in listings}, index.read(Tables.worktrees))
 
 
-def _load(index: Index, listings: Sequence[Listing], repositories: Repositories) -> list[Session]:
+def _load(index: Index, listings: Sequence[Listing], repositories: Repositories, moves: Moves) -> list[Session]:
     details = index.read(lambda tables: tables.details(each.id for each in listings))
     places = {place: repositories.complete(place) for place in {each.place for each in listings}}
     return [
-        Session(each.id, details[each.id].heads, details[each.id].summary, places[each.place])
+        Session(each.id, details[each.id].heads, details[each.id].summary, places[each.place], moves)
         for each in listings
         if each.id in details
     ]
@@ -216,11 +231,13 @@ def _without_index(context: Context, ids: Sequence[str]) -> tuple[list[Session],
 
     described, unreadable = context.catalog.describe_sessions(ids)
     sessions, failures = [], dict[str, Exception]({each.session: error for each, error in unreadable.items()})
+    moves = Moves(context)
     for session, heads in described.items():
         try:
             summary, place = summarize(context, heads)
             worktrees = [Place(checkout, checkout, main) for checkout, main in summary.worktrees.items()]
-            sessions.append(Session(session, heads, summary, Repositories([place], worktrees).complete(place)))
+            place = Repositories([place], worktrees).complete(place)
+            sessions.append(Session(session, heads, summary, place, moves))
         except ArchiveError as error:
             failures[session] = error
     return sessions, failures

@@ -24,8 +24,9 @@ class Selection(msgspec.Struct, frozen=True, dict=True):
     commit: str | None = None  # in lower case
     pr: str | None = None  # a number, or the end of an address: owner/name/pull/number
     memory: bool = False  # whether versions of Claude's memory count even if no id names them
-    # A worktree stands for its whole repository, except for commands that remove sessions.
-    widens_worktrees: bool = True
+    # A worktree stands for its whole repository, and a moved project also for its old path.
+    # Commands that remove sessions turn this off.
+    is_widened: bool = True
     repositories: Repositories = msgspec.field(default_factory=Repositories)
 
     @property
@@ -77,7 +78,7 @@ class Selection(msgspec.Struct, frozen=True, dict=True):
 
     def _with_main_checkout(self, paths: set[str]) -> set[str]:
         return paths | {
-            self.repositories.on_this_machine(each).in_main_checkout(each) for each in paths if self.widens_worktrees
+            self.repositories.on_this_machine(each).in_main_checkout(each) for each in paths if self.is_widened
         }
 
     def _touched(self, summary: Summary, place: Place) -> bool:

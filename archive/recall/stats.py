@@ -50,7 +50,7 @@ def totals(matches: Matches, selection: Selection, by: str) -> dict[str, Total]:
     since, until = selection.since or 0, selection.until or float("inf")
     for session in sorted(matches.listings, key=lambda each: (each.started, each.ended)):
         place = matches.repositories.complete(session.place)
-        repository, keys = place.repository or place.project, set()
+        repository, keys = matches.moves.locate(place.repository or place.project, session.ended), set()
         stored = matches.index.read(partial(Tables.usage, session=session.id))
         for reply in _not_yet_counted((reply for each in stored for reply in unpack_replies(each)), counted):
             if since <= (time := reply.time or session.ended) <= until:

@@ -15,7 +15,7 @@ _MOST = 3
 def suggest(selection: Selection, sessions: Sequence[Session]) -> list[str]:
     """Options that would match some of `sessions`, in place of each selector that matches none even by itself."""
     names = {
-        "project": (folder for each in sessions for folder in (each.repository, each.summary.project)),
+        "project": (folder for each in sessions for folder in (each.repository, each.summary.project, each.project)),
         "branch": (branch for each in sessions for branch in each.summary.git_branches),
         "file": (path for each in sessions for path in (*each.summary.changed, *each.summary.read)),
     }

@@ -11,7 +11,7 @@ from proof.evidence import twin
 from terminal import on_a_terminal
 
 from archive.claude.files.folder_name import folder_name
-from archive.restore.destinations import Move
+from archive.recall.moves import Move
 
 OLD = "/Users/kim/code"
 NAMES = "shop", "clients/blog"
@@ -155,3 +155,91 @@ def test_a_note_that_is_only_older_is_told_from_one_that_was_edited(machine):
     older.write_text("three retries"), edited.write_text("my own words")
     said = machine.run("memory", "restore", status=1).err
     assert "retries.md is an earlier version" in said and "style.md differs from" in said
+
+
+@pytest.fixture
+def second(machine):
+    """A machine that has restored everything, and then moved it to ~/code."""
+    second = twin(machine, machine.home.with_name("second"))
+    projects_in(machine, OLD, second.home / "code")
+    machine.typed("only a prompt is left", "abcdef12-0000-4000-8000-000000000000", f"{OLD}/shop")
+    machine.run("sync")
+    second.first_restore = second.run("restore", "--all")
+    second.move = second.run("restore", "--all", "--project", OLD, "--to", "code")
+    return second
+
+
+def test_every_listing_shows_the_new_path_also_after_the_cleanup(machine, second):
+    shutil.rmtree(second.claude / "projects")
+    new = {str(second.home / "code" / name) for name in NAMES}
+    for command in ("list", "search hello shop", "memory"):
+        assert {each["project"] for each in second.run(*command.split(), "--json").json} == new
+    for command in ("list", "search hello shop", "memory", "stats --by project"):
+        assert OLD not in second.run(*command.split()).out
+    assert len(second.ids("--project", "code/shop")) == len(second.ids("--project", f"{OLD}/shop")) == 2
+    assert OLD in machine.run("list").out
+
+
+def test_restored_memory_is_listed_once_and_named_for_the_machine_that_wrote_it(second):
+    assert second.move.err.count("that was archived on") == len(NAMES)
+    assert second.run("memory").out.count("memory-") == len(NAMES) < len(second.versions())
+    assert second.run("search", "clients").out.count("Memory:") == 1
+    second.note("edited here", project=str(second.home / "code/shop"))
+    second.run("sync")
+    assert second.run("memory", "--project", "code/shop").out.count("memory-") == 2
+
+
+def test_a_session_without_a_transcript_is_mentioned_once_with_its_short_id(second):
+    assert "`archive show abcdef12`" in second.first_restore.err
+    assert "no transcript" not in second.move.err + second.run("restore", "--all").err
+    assert "no transcript" in second.run("restore", "abcdef12", status=1).err
+
+
+def test_what_arrives_later_goes_to_the_new_path(machine, second):
+    shutil.rmtree(folder(second, f"{OLD}/shop"))
+    live = machine.session(project=f"{OLD}/shop")
+    machine.note("a new note", "new.md", project=live.project)
+    machine.run("sync")
+    assert "--project OLD" not in second.run("restore", "--all").err
+    new = folder(second, second.home / "code/shop")
+    assert (new / live.path.name).exists() and (new / "memory/new.md").exists()
+    assert not folder(second, live.project).exists()
+    assert OLD.encode() not in (second.config / "moves.sealed").read_bytes()
+
+
+def test_notes_that_were_edited_after_the_move_are_the_newest(second):
+    note = second.note("edited here", project=str(second.home / "code/shop"))
+    second.run("sync")
+    note.unlink()
+    second.run("memory", "restore")
+    assert note.read_text() == "edited here"
+
+
+@pytest.mark.parametrize(("old", "new"), [(f"{OLD}/shop", "store"), ("code/shop", "store"), (OLD, OLD)])
+def test_a_later_move_corrects_an_earlier_one(second, old, new):
+    shutil.rmtree(second.claude / "projects")
+    second.run("restore", "--all", "--project", old, "--to", new)
+    shop = f"{OLD}/shop" if new == OLD else second.home / new
+    assert len(list(folder(second, shop).glob("*.jsonl"))) == 1
+    assert str(shop) in {each["project"] for each in second.run("list", "--json").json}
+
+
+def test_an_old_folder_that_is_still_in_use_keeps_its_later_sessions(machine):
+    (old := machine.home / "old").mkdir()
+    machine.session(project=old, days_ago=1)
+    machine.run("sync")
+    machine.days_ahead = -0.5
+    machine.run("restore", "--all", "--project", old, "--to", "new")
+    machine.days_ahead = 0
+    later = machine.session(project=old)
+    machine.run("sync")
+    later.sweep()
+    machine.run("restore", "--all")
+    assert later.path.exists()
+    assert [each["project"] for each in machine.run("list", "--json").json] == [str(old), str(machine.home / "new")]
+
+
+def test_moving_only_some_sessions_is_not_remembered(machine):
+    projects_in(machine, OLD, machine.home / "code")
+    machine.run("restore", "--all", "--since", "7d", "--project", OLD, "--to", "code")
+    assert not (machine.config / "moves.sealed").exists()

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from archive.memory_ids import is_memory
 from archive.recall.excerpts import Hit
 from archive.recall.index.blocks import StoredPassage
 from archive.recall.index.entries import Listing
 from archive.recall.index.tables import Tables
+from archive.recall.moves import Moves
 from archive.recall.ranking.candidates import Candidates, find_candidates, piece_score
 from archive.recall.ranking.dates import date_scores
 from archive.recall.ranking.matching import Match, Matcher, best_excerpt
@@ -46,12 +48,22 @@ class Ranking(NamedTuple):
 
 
 def rank(
-    tables: Tables, query: Query, ids: Collection[str], *, limit: int, passages: int, prompts: bool = False
+    tables: Tables,
+    query: Query,
+    ids: Collection[str],
+    *,
+    limit: int,
+    passages: int,
+    prompts: bool = False,
+    moves: Moves | None = None,
 ) -> Ranking:
     """The `limit` best of these sessions, each with up to that many `passages`."""
     sessions = {each.number: each for each in tables.listings().values() if each.stamp and each.id in ids}
     if not sessions or not query.terms:
         return Ranking([], False)
+    for number, each in sessions.items():
+        if moves and is_memory(each.id):  # the versions from before and after a move are relatives
+            sessions[number] = each._replace(origin=moves.locate(each.project, each.ended))
     found = find_candidates(tables, query, sessions, limit, prompts=prompts)
     dates, matcher = date_scores(query.text, sessions), Matcher(query.terms, found.prefixes)
     # Relatives share their bonus, so that the newest fork or version of memory wins a tie.
