@@ -27,6 +27,18 @@ find_python() {
     return 1
 }
 
+# These are the folders in which the program looks for rclone.
+require_rclone() {
+    usual=/usr/local/bin:/opt/homebrew/bin:/opt/local/bin:/home/linuxbrew/.linuxbrew/bin:/snap/bin
+    usual=$usual:/run/current-system/sw/bin:$HOME/.nix-profile/bin:$HOME/.local/bin:$HOME/bin:$HOME/go/bin
+    PATH=$PATH:$usual /bin/sh -c 'command -v rclone' >/dev/null && return
+    say "--from needs rclone, also for a folder. Nothing was installed. Install rclone, then try again:" \
+        "  macOS             brew install rclone" \
+        "  Debian, Ubuntu    sudo apt install rclone" \
+        "  anywhere          https://rclone.org/install/"
+    return 1
+}
+
 # Pip prints several long lines for each package. This keeps one short one. Errors go straight to stderr.
 install_with_pip() {
     { "$new/bin/python" -I -u -m pip install --disable-pip-version-check --prefer-binary . && echo Finished; } | {
@@ -135,10 +147,14 @@ case ${1-} in
 -h | --help)
     echo "usage: install.sh [--from REMOTE] [--identity FILE] [--new-archive]"
     echo "Installs or upgrades the program in $root, then runs \`archive install\` with these arguments."
+    echo "--from needs rclone."
     exit
     ;;
 esac
 
+for argument; do
+    case $argument in --from | --from=*) require_rclone ;; esac
+done
 python=
 command -v uv >/dev/null || python=$(find_python)
 mkdir -p "$root" "${link%/*}"

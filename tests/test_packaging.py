@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from kit import Live, tree
 
+from archive.maintenance.rclone import _USUAL_FOLDERS
 from archive.setup.launcher import HOOK_LINE
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -170,6 +171,23 @@ def test_without_uv_or_a_python_the_script_says_what_to_install(machine):
     machine.offer("python3", shutil.which("false"))
     assert "Python 3.11 or later" in machine.install(succeeds=False)
     assert os.listdir(machine.home) == []
+
+
+@pytest.mark.skipif(any(Path(each, "rclone").exists() for each in _USUAL_FOLDERS), reason="rclone cannot be hidden")
+@pytest.mark.parametrize("arguments", [("--from", "remote:"), ("--identity", "key.txt", "--from=remote:")])
+def test_the_script_asks_for_rclone_before_it_installs_anything(machine, arguments):
+    machine.offer("python3", shutil.which("false"))
+    command = machine.source / "install.sh", *arguments
+    assert "needs rclone" in machine.run(*command, succeeds=False).stderr
+    assert os.listdir(machine.home) == []
+    (machine.home / "go/bin").mkdir(parents=True)
+    (machine.home / "go/bin/rclone").symlink_to(shutil.which("false"))
+    assert "Python 3.11 or later" in machine.run(*command, succeeds=False).stderr
+
+
+def test_the_script_looks_for_rclone_where_the_program_does():
+    script = (CHECKOUT / "install.sh").read_text()
+    assert all(each.replace("~", "$HOME") in script for each in _USUAL_FOLDERS)
 
 
 @slow
