@@ -25,7 +25,8 @@ _REMEDIES = {
 }
 
 _NARROWEST = 20
-_PROSE = re.compile(r"""(\S[.?:]"?|: archive .*)$""")
+_PROSE = re.compile(r"""(\S[.?:]"?|: archive .*|^ *[~/]\S*)$""")
+_PATH = re.compile(r"(?<!\S)\(?[~/][^\s\0]*(?!\S)")
 _COMMAND = re.compile(r"`[^`]*`|(?<=: )archive .*[^.]$")
 
 
@@ -41,7 +42,7 @@ def wrapped(message: str, stream: TextIO, margin: int = 0, *, is_prose: bool = F
     """On a terminal, sentences break between words. Commands and other lines stay whole, so that they can be copied.
 
     The message is to be printed `margin` columns from the left, and its further lines are indented to match.
-    A line counts as prose if it ends as a sentence does, or if `is_prose` says so.
+    A line counts as prose if it ends as a sentence does, if it is only a path, or if `is_prose` says so.
     """
     lines = printable(message).split("\n")
     if room := columns(stream):
@@ -59,8 +60,18 @@ def _broken(line: str, room: int) -> list[str]:
 
     glued = _COMMAND.sub(lambda match: match[0].replace(" ", "\0"), line)
     indent = line.removesuffix(line.lstrip())
+    glued = _PATH.sub(lambda match: " ".join(_path_lines(match[0], room - len(indent))), glued)
     parts = textwrap.wrap(glued, room, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
     return [part.replace("\0", " ") for part in parts]
+
+
+def _path_lines(path: str, room: int) -> list[str]:
+    """A path that is too long for one line breaks after a slash, or after a hyphen if one name is too long."""
+    lines = []
+    while len(path) > room and (end := path.rfind("/", 1, room) + 1 or path.rfind("-", 1, room) + 1):
+        lines.append(path[:end])
+        path = path[end:]
+    return [*lines, path]
 
 
 def tell(message: str = "") -> None:

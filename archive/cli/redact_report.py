@@ -104,6 +104,6 @@ def _print_files(files: list[FileVerdict]) -> None:
     for each in sorted(files, key=lambda each: each.path):
         path, kinds = one_line(pretty(each.path)), f"({_kinds(_distinct([each]))})"
         line, room = f"  {path}  {kinds}", columns()
-        if room and display_width(line) > room:  # the path stays whole, so that it can be copied
-            line = f"  {path}\n" + wrapped(f"    {kinds}", sys.stdout, is_prose=True)
+        if room and display_width(line) > room:
+            line = wrapped(f"  {path}\n    {kinds}", sys.stdout, is_prose=True)
         print(line)

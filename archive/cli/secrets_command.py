@@ -131,8 +131,7 @@ def _names(leak: Leak) -> list[str]:
     names, is_certain = leak.names
     more = f", and {len(names) - MOST_IDS:,} more" * (len(names) > MOST_IDS)
     text = ", ".join(names[:MOST_IDS]) if is_certain else "possibly " + " or ".join(names[:MOST_IDS])
-    lines = wrapped(text + more, sys.stdout, INDENT, is_prose=True).split("\n")
-    return [line.strip() for line in lines if names]
+    return [text + more] if names else []
 
 
 def _ids(sessions: Sequence[str]) -> str:
@@ -144,7 +143,8 @@ def _print_fact(label: str, lines: Sequence[str]) -> None:
     if len(lines) > MOST_LINES:
         lines = [*lines[: MOST_LINES - 1], f"and {len(lines) - MOST_LINES + 1:,} more, which --json lists"]
     for number, line in enumerate(lines):
-        print(paint(f"  {'' if number else label}".ljust(INDENT), dim=True) + one_line(line))
+        text = wrapped(one_line(line), sys.stdout, INDENT, is_prose=True)
+        print(paint(f"  {'' if number else label}".ljust(INDENT), dim=True) + text)
 
 
 def _notes_on_all(leaks: Leaks) -> list[str]:

@@ -211,6 +211,16 @@ def test_lines_to_copy_and_messages_in_a_pipe_are_never_broken(monkeypatch):
     assert lines == ["To clean up all of the", "files, run:", "archive redact --live", cron]
 
 
+def test_a_long_path_breaks_between_names_except_in_a_command(monkeypatch):
+    path = "~/.claude/projects/-Users-kim-code-customer-billing/memory"
+    assert output.wrapped(path, io.StringIO()) == path
+    monkeypatch.setattr(output, "columns", lambda stream: 40)
+    lines = ["~/.claude/projects/", "-Users-kim-code-customer-billing/memory"]
+    assert output.wrapped(path, sys.stdout).splitlines() == lines
+    assert output.wrapped(f"Wrote {path}.", sys.stdout).splitlines() == [f"Wrote {lines[0]}", f"{lines[1]}."]
+    assert all(path in output.wrapped(each, sys.stdout) for each in (f"Run `ls {path}`.", f"  archive import {path}"))
+
+
 def test_a_progress_bar_ends_full_although_items_were_skipped(monkeypatch):
     monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
     screen.isatty = lambda: True
