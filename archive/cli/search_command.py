@@ -12,6 +12,7 @@ from archive.cli import options
 from archive.cli.output import columns, encode_json, paint, report, say
 from archive.cli.pager import page
 from archive.cli.results import heading, hit_lines, short_ids
+from archive.cli.tables import fit
 from archive.errors import UsageError
 from archive.memory_ids import is_memory
 from archive.recall import exact_search
@@ -27,6 +28,7 @@ from archive.units import count
 _SESSIONS = 10
 _HITS = (3, 3, 3, 2)  # for the first session, the second, and so on; the last number is for all others
 _HITS_IN_ONE_SESSION = 20
+_LONGEST_NOTE = 60
 _EXACT_HITS_ON_A_TERMINAL = 5
 
 _DASH_HINT = "To search for text that starts with a dash, put -- before it:"
@@ -36,6 +38,7 @@ class _Found(NamedTuple):
     session: Session
     hits: Iterable[Hit]
     copies: Sequence[str] = ()
+    lacks: Sequence[str] = ()  # for a weak match, the words that its hits do not have
 
 
 class _SearchCommand(click.Command):
@@ -89,6 +92,7 @@ def command(
     This searches prompts, replies, commands, outputs, plans and subagents. The words can be in
     any order and form, and a session need not have them all. Put double quotes around a phrase
     that it must have. Each passage is shown with its turn number, for `archive show ID:TURN`.
+    A weak match is marked, with the words that its passages lack.
 
     --exact and --regex list every match, newest session first.
     """
@@ -143,7 +147,9 @@ def _ranked(
     results, has_more = matches.index.read(lambda tables: ranking(tables, query, ids))
     sessions = {each.id: each for each in matches.load([result.listing for result in results])}
     found = (
-        _Found(sessions[result.listing.id], result.hits[: hits[min(number, len(hits) - 1)]], result.copies)
+        _Found(
+            sessions[result.listing.id], result.hits[: hits[min(number, len(hits) - 1)]], result.copies, result.missing
+        )
         for number, result in enumerate(results)
         if result.listing.id in sessions
     )
@@ -165,7 +171,7 @@ def _exact(matches: Matches, query: exact_search.Literal | exact_search.Regex, p
 
 def _as_json(found: Iterable[_Found]) -> Iterator[str]:
     separator = "[\n"
-    for session, hits, _ in found:
+    for session, hits, _, lacks in found:
         for passage, excerpt in hits:
             facts = {
                 "id": session.id,
@@ -176,6 +182,7 @@ def _as_json(found: Iterable[_Found]) -> Iterator[str]:
                 "project": session.project,
                 "title": session.summary.title,
                 "turn": passage.turn,
+                "weak": bool(lacks),
             }
             yield separator + encode_json(facts, indent=-1)
             separator = ",\n"
@@ -186,9 +193,11 @@ def _as_text(
     found: Iterable[_Found], short: dict[str, str], most_hits: int | None, has_more: bool, *, is_ranked: bool
 ) -> Iterator[str]:
     room, first_place = columns(), ""
-    for session, hits, copies in found:
+    for session, hits, copies, lacks in found:
         name, number = short[session.id], 0
         yield "\n" * bool(first_place) + heading(session, name, room)
+        if lacks:
+            yield _note(fit(f"  weak match, without: {', '.join(lacks)}", min(room or _LONGEST_NOTE, _LONGEST_NOTE)))
         for number, hit in enumerate(hits, 1):
             first_place = first_place or f"{name}:{hit.passage.turn}"
             if not most_hits or number <= most_hits:

@@ -220,3 +220,13 @@ def test_a_file_that_is_read_again_is_found_by_its_new_lines(machine):
     first, second, third = turns("--exact", "herring")
     assert first < second < third
     assert turns("herring") == [first] and turns("quokka") == [third]
+
+
+def test_a_weak_match_is_marked_with_the_words_that_it_lacks(machine):
+    good, weak = machine.session("customers were charged twice"), machine.session("a video for the customer page")
+    machine.run("sync")
+    hits = machine.run("search", "--json", "customer charged twice").json
+    assert {each["id"]: each["weak"] for each in hits} == {good.id: False, weak.id: True}
+    first, second, _ = machine.run("search", "customer charged twice").out.split("\n\n")
+    assert "weak" not in first and "weak match, without: charged, twice" in second
+    assert all(each["weak"] for each in machine.run("search", "--json", "video of giraffes and zebras").json)

@@ -24,6 +24,7 @@ _NEAR = 50  # characters; the closer two words of the query stand within this, t
 _NEAR_WEIGHT = 0.4
 _OTHER_ORDER = 0.5  # for two words that do not follow each other in the query
 _WEAKEST_PASSAGE = 0.5  # compared with the best passage of its session
+_WEAKEST_SESSION = 0.6  # compared with the best session; below this, one that lacks a word is a weak match
 _REPEAT_FACTOR = 0.75  # for each better session, after the first, whose best passage differs only in numbers
 _NUMBERS = re.compile("[0-9]+")
 
@@ -40,6 +41,7 @@ class Result(msgspec.Struct):
     score: float
     hits: list[Hit] = []  # the best first
     copies: list[str] = []  # its forks with the same best passage, or other versions
+    missing: list[str] = []  # only for a weak match: the words of the query that none of its hits has
 
 
 class Ranking(NamedTuple):
@@ -102,6 +104,11 @@ def rank(
     best.sort(key=lambda each: -each[0].score)
     for result, pieces in best[:limit]:
         result.hits = _hits(pieces, found.weights)[:passages]
+        shown = {hit.passage for hit in result.hits}
+        present = {match.term for piece in pieces if piece.passage in shown for match in piece.matches}
+        missing = [term.text for number, term in enumerate(query.terms) if number not in present]
+        is_far_behind = result.score < _WEAKEST_SESSION * best[0][0].score
+        result.missing = missing if is_far_behind or len(missing) > len(present) else []
     return Ranking([result for result, _ in best[:limit]], len(best) > limit)
 
 
