@@ -197,7 +197,7 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
     else:
         chosen = list(choose(context, versions, targets, moment, confirm))
     if chosen:
-        outcome = restore_chosen(context, chosen, targets, force=force)
+        outcome = restore_chosen(context, chosen, targets, force=force, is_move=bool(move))
         if move:
             warn_of_missing_folders(outcome.projects)
         else:

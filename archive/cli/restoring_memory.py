@@ -115,7 +115,7 @@ def restore_missing_memory(context: Context, project: str | None, move: Move | N
     versions = of_project(context, versions, project, moved_there=not move) if project else versions
     to = of_memory(versions, move) if move else remembered_for_memory(context, versions)
     chosen = list(choose(context, (each for each in versions if each.place in to or not move), to, None, _refuse))
-    status, projects = restore_chosen(context, chosen, to, force=force, only_missing=True)
+    status, projects = restore_chosen(context, chosen, to, force=force, is_move=bool(move), only_missing=True)
     return Outcome(status or int(bool(failures)), projects)
 
 
@@ -125,6 +125,7 @@ def restore_chosen(
     to: Mapping[MemoryPlace, Path],
     *,
     force: bool,
+    is_move: bool,
     only_missing: bool = False,
 ) -> Outcome:
     """`to` has the new project of each place that moves. One failure does not stop the others."""
@@ -147,7 +148,8 @@ def restore_chosen(
             # known to have grown out of what was restored.
             if roots := {each.root for each in results if force or each.written}:
                 archive_now(writer, roots, to.values())
-    _name_old_copies(context, [each for each in results if each.to and each.written])
+    if is_move:  # and not each time that a remembered move is followed
+        _name_old_copies(context, [each for each in results if each.written])
     catalog = context.catalog
     if any(is_memory(each.session) for each in catalog.lost):
         say(f"A version of memory is damaged or missing, so this may not be the latest state. {REPAIR}")

@@ -243,3 +243,19 @@ def test_moving_only_some_sessions_is_not_remembered(machine):
     projects_in(machine, OLD, machine.home / "code")
     machine.run("restore", "--all", "--since", "7d", "--project", OLD, "--to", "code")
     assert not (machine.config / "moves.sealed").exists()
+
+
+def test_moving_first_leaves_nothing_under_the_old_path(machine):
+    second = twin(machine, machine.home.with_name("second"))
+    (machine.claude / "CLAUDE.md").write_text("be brief")
+    projects_in(machine, OLD, new := second.home / "code")
+    second.run("restore", "--all", "--project", OLD, "--to", new)
+    second.run("restore", "--all")
+    assert set((second.claude / "projects").iterdir()) == {folder(second, new / name) for name in NAMES}
+    assert (second.claude / "CLAUDE.md").read_text() == "be brief"
+
+
+def test_the_old_copy_of_the_memory_is_mentioned_only_by_the_move(machine, second):
+    machine.note("a new note", "new.md", project=f"{OLD}/shop")
+    machine.run("sync")
+    assert "its own copy" in second.move.err and "its own copy" not in second.run("restore", "--all").err
