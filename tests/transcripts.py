@@ -4,6 +4,7 @@ import itertools
 import json
 
 from archive.claude.transcript.passages import index
+from archive.claude.transcript.reader import turn_source
 from archive.render.document import Document
 
 ID = "5e551011-0000-4000-8000-000000000000"
@@ -82,7 +83,7 @@ def numbers(files):
 
 
 def document(files, turns=None):
-    return Document.read(ID, summary_of(files), files, turns)
+    return Document.read(ID, summary_of(files), turn_source(files), turns)
 
 
 def rendered(view, files, **options):

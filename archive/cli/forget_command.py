@@ -10,7 +10,10 @@ from archive.errors import ArchiveError, UsageError
 from archive.maintenance.forget import already_forgotten, forget, live_paths, prepare_to_forget, with_copies
 from archive.maintenance.select_everywhere import select_everywhere
 from archive.memory_ids import is_memory
-from archive.recall.selection import Selection, select
+from archive.recall.index import Index
+from archive.recall.index.entries import is_large
+from archive.recall.index.files import peek
+from archive.recall.selection import Selection, Session, select
 from archive.render.terminal_text import one_line
 from archive.snapshots.memory_versions import by_series
 from archive.snapshots.write_lock import writing
@@ -52,7 +55,7 @@ def command(selection: Selection, yes: bool) -> int:
     memory = by_series(sessions)
     conversations = [each for each in sessions if not is_memory(each) and each not in gone]
     archived = [each for each in conversations if each in context.catalog.sessions]
-    shown = select(context, Selection(archived))[0] if archived and context.access.can_read() else []
+    shown = _to_show(context, archived) if archived and context.access.can_read() else []
     if shown:
         print_sessions(context, shown)
     for session in sorted(set(conversations) - {each.id for each in shown}):
@@ -81,6 +84,18 @@ def command(selection: Selection, yes: bool) -> int:
     if memory:
         say("A note that changes from now on is archived again. To prevent that, add its project to `exclude`.")
     return follow(context) or status
+
+
+def _to_show(context: Context, ids: list[str]) -> list[Session]:
+    """Newest first. A large session that has changed is named by its last known title, rather than read again."""
+    known = peek(context, lambda tables: tables.details(ids)) or {}
+    large = {each for each, details in known.items() if is_large(details.heads)}
+    changed = large - {each.id for each in Index(context).current(large)}
+    described, _ = context.catalog.describe_sessions(changed)
+    sessions = [Session(each, heads, known[each].summary) for each, heads in described.items()]
+    if others := [each for each in ids if each not in changed]:
+        sessions += select(context, Selection(others))[0]
+    return sorted(sessions, key=lambda each: (each.ended, each.id), reverse=True)
 
 
 def _name_live_files(context: Context, sessions: list[str]) -> None:

@@ -12,11 +12,11 @@ from archive.cli.pager import page
 from archive.cli.results import short_ids
 from archive.context import Context
 from archive.errors import UsageError
+from archive.recall.reading import turns_of
 from archive.recall.selection import Session
 from archive.recall.selectors import Selection
 from archive.render import text
 from archive.render.document import Document
-from archive.snapshots.unpack import assemble
 from archive.units import parse_turns
 
 _MORE_TURNS = 10  # on each side, in the command that is offered after one turn
@@ -73,7 +73,7 @@ def _at(context: Context, sessions: Sequence[Session], asked: range | None, full
 
 
 def _turns(context: Context, session: Session, part: range | None, full: bool) -> Iterator[str]:
-    document = Document.read(session.id, session.summary, assemble(context, session.heads)[1], part)
+    document = Document.read(session.id, session.summary, turns_of(context, session), part)
     return text.render(document, colour=has_colour(sys.stdout), full=full, width=columns())
 
 
@@ -82,8 +82,8 @@ def _around(context: Context, session: Session, turn: int, full: bool) -> Iterat
         first = max(turn - 3, 1) if turn <= session.summary.turns else turn
         yield from _turns(context, session, range(first, turn + 4), full)
         return
-    files = assemble(context, session.heads)[1]
-    shown = text.around(session.id, session.summary, files, turn, colour=has_colour(sys.stdout), width=columns())
+    source = turns_of(context, session)
+    shown = text.around(session.id, session.summary, source, turn, colour=has_colour(sys.stdout), width=columns())
     yield shown.text
     start = f"archive show {short_ids(context)[session.id]} --turns"
     first, last = max(turn - _MORE_TURNS, 1), min(turn + _MORE_TURNS, session.summary.turns)

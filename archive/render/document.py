@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from archive.claude.transcript.conversation import Item, SideBranch, arranged
-from archive.claude.transcript.reader import TurnReader
-from archive.claude.transcript.rewinds import branch_changes
+from archive.claude.transcript.reader import TurnSource
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Turn
-from archive.content import Files
 from archive.errors import UsageError
 from archive.units import count
 
@@ -22,7 +20,7 @@ class Document:
     map_address: str = ""  # of the project's map, if the page is one of a folder
 
     @classmethod
-    def read(cls, session_id: str, summary: Summary, files: Files, turns: range | None = None) -> "Document":
+    def read(cls, session_id: str, summary: Summary, source: TurnSource, turns: range | None = None) -> "Document":
         """Raises UsageError if the session has none of `turns`."""
         if turns is not None:
             if turns.start > summary.turns:
@@ -31,13 +29,7 @@ class Document:
                 )
                 raise UsageError(cause, f"See its turn numbers with `archive show {session_id[:8]}`.")
             turns = range(max(turns.start, 1), min(turns.stop, summary.turns + 1))
-        rewinds = branch_changes(next(iter(files.values()), ()))
-
-        def read_turns() -> Iterator[Turn]:
-            everything = TurnReader(files, rewinds=rewinds).turns()
-            return everything if turns is None else (turn for turn in everything if turn.number in turns)
-
-        return cls(session_id, summary, read_turns, turns)
+        return cls(session_id, summary, lambda: source(turns), turns)
 
     def items(self) -> Iterator[Item | SideBranch]:
         return arranged(self.turns())

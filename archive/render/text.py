@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from archive.claude.transcript.conversation import Item, SideBranch, Step, Subagent
+from archive.claude.transcript.reader import TurnSource
 from archive.claude.transcript.summary import Summary
 from archive.claude.transcript.turns import Image, Text
-from archive.content import Files
 from archive.render import calls, wording
 from archive.render.document import Document
 from archive.render.terminal_text import display_width, one_line, printable
@@ -41,7 +41,7 @@ def render(document: Document, *, colour: bool = False, full: bool = True, width
 def around(
     session_id: str,
     summary: Summary,
-    files: Files,
+    source: TurnSource,
     turn: int,
     *,
     colour: bool = False,
@@ -50,7 +50,7 @@ def around(
 ) -> Vicinity:
     """One turn in full and its neighbours folded, in at most `limit` characters."""
     first = max(turn - _NEIGHBOURS, 1) if turn <= summary.turns else turn
-    document = Document.read(session_id, summary, files, range(first, turn + _NEIGHBOURS + 1))
+    document = Document.read(session_id, summary, source, range(first, turn + _NEIGHBOURS + 1))
     assert document.part
     by_number: dict[int, list[Item | SideBranch]] = {number: [] for number in document.part}
     for each in document.items():

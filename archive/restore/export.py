@@ -123,14 +123,14 @@ def _content(context: Context, session: Session, options: ExportOptions) -> Iter
 
 def _document(context: Context, session: Session, options: ExportOptions) -> "tuple[Document, str, str]":
     """What is to be shown, with the session's checkout and repository as the map may show them."""
+    from archive.recall.reading import turns_of
     from archive.render.document import Document
     from archive.render.sharing import Anonymizer, excerpt
 
-    meta, files = assemble(context, session.heads)
-    document = excerpt(Document.read(session.id, session.summary, files, options.turns))
+    document = excerpt(Document.read(session.id, session.summary, turns_of(context, session), options.turns))
     if not options.anonymize:
         return document, session.checkout, session.repository
-    anonymizer = Anonymizer.of(session.summary, meta.claude_dir, session.repository)
+    anonymizer = Anonymizer.of(session.summary, session.meta.claude_dir, session.repository)
     return anonymizer.document(document), anonymizer.clean(session.checkout), anonymizer.clean(session.repository)
 
 

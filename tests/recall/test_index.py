@@ -6,8 +6,9 @@ import pytest
 from kit import Machine, tree
 
 from archive.context import Context
-from archive.recall.index import files, filling, writing
+from archive.recall.index import entries, files, writing
 from archive.recall.index.blocks import Block, pieces_of
+from archive.recall.index.stored_turns import turns_in
 from archive.system.dirs import Dirs
 from archive.system.lock import lock
 
@@ -28,6 +29,7 @@ def decrypted(machine):
     for (name,) in run("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'terms'"):
         found += [value for row in run(f"SELECT * FROM {name}") for value in row]
     found += [passage.text for (data,) in run("SELECT data FROM blocks") for passage, _ in pieces_of(Block(0, data))]
+    found += [turn for (data,) in run("SELECT data FROM turns") for turn in turns_in(data)]
     tables.database.close()
     return b"".join(each if isinstance(each, bytes) else str(each).encode() for each in found)
 
@@ -97,6 +99,18 @@ def test_forget_leaves_no_word_in_the_decrypted_index(machine, indexed, locked):
         assert WORD[2:].encode() not in decrypted(machine) and b"another" in decrypted(machine)
 
 
+def test_forget_names_a_large_session_that_has_grown_without_reading_it_and_erases_its_turns(machine, monkeypatch):
+    monkeypatch.setattr(entries, "IN_MEMORY", 0)
+    live = machine.session(f"feed the {WORD}")
+    machine.session("another one")
+    machine.run("sync"), machine.run("list")
+    live.reply("walrus")
+    machine.run("sync")
+    monkeypatch.setattr("archive.recall.index.derive.summarize", None)
+    assert f"feed the {WORD}" in machine.run("forget", live.id, "--yes").out
+    assert WORD[2:].encode() not in decrypted(machine) and b"another" in decrypted(machine)
+
+
 def test_a_new_rule_hides_its_matches_at_once(machine, indexed):
     machine.configure(f"[rules]\nanimal = '{WORD}'")
     for command in (["list"], ["list", "--json"], ["search", "feed"], ["stats", "--by", "project"], ["show", "--all"]):
@@ -124,9 +138,9 @@ def test_a_deleted_or_damaged_index_is_built_again(machine, indexed):
         assert found(machine, WORD) == {indexed.id}
 
 
-@pytest.mark.parametrize("in_memory", [filling.IN_MEMORY, 0])
+@pytest.mark.parametrize("in_memory", [entries.IN_MEMORY, 0])
 def test_a_session_that_grows_keeps_its_rows_and_one_that_is_rewritten_loses_them(machine, monkeypatch, in_memory):
-    monkeypatch.setattr(filling, "IN_MEMORY", in_memory)
+    monkeypatch.setattr(entries, "IN_MEMORY", in_memory)
     live = machine.session()
     for number in range(9):
         live.reply(f"word{number} " * 3000)

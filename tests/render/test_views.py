@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from transcripts import FOLDER, ID, call, image, jsonl, record, rendered, reply, result, session, summary_of, user
 from wcwidth import wcswidth
 
+from archive.claude.transcript.reader import turn_source
 from archive.render import html, markdown, text
 from archive.render import json as json_view
 from archive.render.document import Document
@@ -135,7 +136,7 @@ def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
     output = "\n".join(f"row {n}" for n in range(5000))
     files = session(user("long " * 9000), *(reply("word " * 9000) for _ in range(4)))
     files[next(iter(files))] += [jsonl(call("c", "Bash", command="seq"), result("c", output), reply("last"))]
-    shown, turns, _ = text.around(ID, summary_of(files), files, 6, colour=colour)
+    shown, turns, _ = text.around(ID, summary_of(files), turn_source(files), 6, colour=colour)
     assert len(shown) <= 7500 and turns == range(3, 8)
     assert "row 100" in shown and "last" in shown and "[3]" in shown and "[2]" not in shown
 
@@ -143,7 +144,7 @@ def test_the_turns_around_one_fit_the_limit_and_that_one_is_unfolded(colour):
 def test_the_thinking_of_a_neighbouring_turn_leaves_room_for_its_reply():
     thinking = record("assistant", [{"type": "thinking", "thinking": "\n".join(["hmm " * 45] * 9)}])
     files = session(user("why"), thinking, reply("because of the cache"))
-    assert "because of the cache" in text.around(ID, summary_of(files), files, 1).text
+    assert "because of the cache" in text.around(ID, summary_of(files), turn_source(files), 1).text
 
 
 @pytest.mark.parametrize("view", [text, markdown, html, json_view])
@@ -163,7 +164,7 @@ def test_each_file_of_memory_is_a_turn_and_is_not_parsed_as_records(view):
 
 
 def test_a_long_line_of_the_header_is_wrapped_under_its_value():
-    document = Document.read(ID, replace(summary_of(LISTING), basis="prompts"), LISTING, None)
+    document = Document.read(ID, replace(summary_of(LISTING), basis="prompts"), turn_source(LISTING), None)
     lines = next(text.render(document, width=60)).splitlines()
     assert max(map(len, lines)) <= 60
     assert lines[-2].startswith("Note     Only the prompts") and lines[-1].startswith(" " * 9)

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from archive.claude.transcript.reader import TurnReader, Watch
 from archive.claude.transcript.records import Record
+from archive.claude.transcript.rewinds import branch_changes
 from archive.claude.transcript.sidefiles import SideFiles
 from archive.claude.transcript.summarizing import Facts
 from archive.claude.transcript.summary import Summary
-from archive.claude.transcript.turns import Call, Result, Text
+from archive.claude.transcript.turns import Call, Result, Text, Turn
 from archive.content import Files
 
 _ROLES = {"notice": "output", "brief": "command", "recap": "summary"}
@@ -25,11 +26,19 @@ class Passage(msgspec.Struct, frozen=True, gc=False):
     turn: int
     tool: str  # of a call and of its results, "!" for a `!` command and its output, or else ""
     call: str  # the id that those share, or the name of a memory file
-    branch: str  # the snapshot's hash or the set-aside file's name, or "" in the main transcript
+    branch: str  # the name of its `Branch`, or "" on the main line
 
 
-def index(files: Files, emit: Callable[[Passage], None], watch: Watch | None = None) -> Summary:
-    """Gives `emit` everything that a person saw, in order. No input makes it fail."""
+def index(
+    files: Files,
+    emit: Callable[[Passage], None],
+    watch: Watch | None = None,
+    keep: Callable[[Turn], None] | None = None,
+) -> Summary:
+    """Gives `emit` everything that a person saw, in order. No input makes it fail.
+
+    `keep` is given the turns as a view needs them. That takes one more pass, to find the abandoned branches.
+    """
     side = SideFiles(files)
     facts = Facts(side.session_id)
 
@@ -38,7 +47,9 @@ def index(files: Files, emit: Callable[[Passage], None], watch: Watch | None = N
         if watch:
             watch(batch, agent)
 
-    for turn in TurnReader(files, see).turns():
+    for turn in TurnReader(files, see, branch_changes(files) if keep else None).turns():
+        if keep:
+            keep(turn)
         facts.add_turn(turn)
         if type(turn) is Call:
             arguments = {"command": None, **turn.input}.values()  # with the command first

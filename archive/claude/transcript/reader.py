@@ -22,6 +22,7 @@ from archive.claude.transcript.records import (
     whole,
 )
 from archive.claude.transcript.repeats import Deliveries, Recent, Seen
+from archive.claude.transcript.rewinds import branch_changes
 from archive.claude.transcript.sidefiles import SideFiles, is_bookkeeping
 from archive.claude.transcript.subagents import Subagents
 from archive.claude.transcript.turns import Branch, Call, Envelope, Image, Result, Text, Turn
@@ -32,6 +33,17 @@ DEEPEST = 6
 AGENT_TOOLS = ("Agent", "Task")
 
 Watch = Callable[[list[Record], str], None]  # is given each batch of records, and the subagent whose file it is
+TurnSource = Callable[[range | None], Iterator[Turn]]  # gives the turns that have those numbers, or all of them
+
+
+def turn_source(files: Files) -> TurnSource:
+    """Each call reads the files again. Abandoned branches are marked."""
+    rewinds = branch_changes(files)
+    return lambda part: within(TurnReader(files, rewinds=rewinds).turns(), part)
+
+
+def within(turns: Iterable[Turn], part: range | None) -> Iterator[Turn]:
+    return iter(turns) if part is None else (turn for turn in turns if turn.number in part)
 
 
 class TurnReader:

@@ -5,18 +5,18 @@ The one that the conversation continued from last is the main line, and the othe
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import chain
+
+import msgspec
 
 from archive.claude.transcript.records import Record, batches
 from archive.claude.transcript.repeats import Recent
 from archive.claude.transcript.speakers import in_users_name
 from archive.claude.transcript.turns import Branch
-from archive.content import Content
+from archive.content import Files
 
 
-@dataclass(eq=False, slots=True)
-class _Prompt:
+class _Prompt(msgspec.Struct, eq=False):
     uuid: str
     previous: "_Prompt | None"
     last_continued: int  # the position of the latest prompt that descends from this one
@@ -24,7 +24,7 @@ class _Prompt:
     abandoned: Branch | None = None
 
 
-def branch_changes(transcript: Content) -> dict[str, Branch | None]:
+def branch_changes(files: Files) -> dict[str, Branch | None]:
     """The records at which a reader moves to another branch, by uuid. None stands for the main line."""
     prompts: list[_Prompt] = []
     followers: defaultdict[str, list[_Prompt]] = defaultdict(list)  # by the message that they follow
@@ -32,7 +32,7 @@ def branch_changes(transcript: Content) -> dict[str, Branch | None]:
     switches: dict[str, _Prompt | None] = {}
     current: _Prompt | None = None
     before_last_reply = 0
-    for record in chain.from_iterable(batches(transcript, Record)):
+    for record in chain.from_iterable(batches(next(iter(files.values()), ()), Record)):
         if not record.uuid or record.is_sidechain or ancestry.get(record.uuid):
             continue
         parent = record.parent_uuid or record.logical_parent_uuid or ""

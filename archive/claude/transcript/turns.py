@@ -28,7 +28,7 @@ class Branch(NamedTuple):
     name: str  # the uuid of its first prompt, the snapshot's hash, or the file's name
 
 
-class Envelope(msgspec.Struct, frozen=True, gc=False):
+class Envelope(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """When and where in the session a turn was recorded."""
 
     timestamp: str = ""  # as recorded
@@ -41,7 +41,7 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
     unattached: bool = False  # the turn is a side file that no record points to
 
 
-class Text(msgspec.Struct, gc=False):
+class Text(msgspec.Struct, gc=False, tag=True, array_like=True):
     envelope: Envelope
     kind: Kind
     text: str
@@ -50,14 +50,14 @@ class Text(msgspec.Struct, gc=False):
     number: int = 0
 
 
-class Image(msgspec.Struct, gc=False):
+class Image(msgspec.Struct, gc=False, tag=True, array_like=True):
     envelope: Envelope
     media_type: str
     data: str  # base64, unchecked
     number: int = 0
 
 
-class Call(msgspec.Struct, gc=False):
+class Call(msgspec.Struct, gc=False, tag=True, array_like=True):
     envelope: Envelope
     id: str
     tool: str
@@ -65,7 +65,7 @@ class Call(msgspec.Struct, gc=False):
     number: int = 0
 
 
-class Result(msgspec.Struct, gc=False):
+class Result(msgspec.Struct, gc=False, tag=True, array_like=True):
     """What a call returned. A result of many megabytes is split into several."""
 
     envelope: Envelope

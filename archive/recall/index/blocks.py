@@ -70,7 +70,7 @@ class Rows(NamedTuple):
     terms: Iterable[bytes]  # may be computed only when they are read, because a block that is stored needs none
 
 
-compress = zstandard.ZstdCompressor(level=1).compress
+_compress = zstandard.ZstdCompressor(level=1).compress
 decompress = zstandard.ZstdDecompressor().decompress  # each text stands in the result as plain UTF-8
 decode_passages = msgspec.msgpack.Decoder(list[StoredPassage]).decode
 
@@ -113,7 +113,7 @@ class BlockWriter:
 
     def flush(self) -> None:
         if self._waiting:
-            block = Block(self._first_piece, compress(msgspec.msgpack.encode(self._waiting)))
+            block = Block(self._first_piece, _compress(msgspec.msgpack.encode(self._waiting)))
             self._emit(block, Rows(self._ids, map(distinct_terms, self._texts)))
             self._waiting, self._ids, self._texts = [], [], []
             self._size, self._first_piece = 0, self.pieces

@@ -13,6 +13,7 @@ from archive.context import Context
 from archive.recall.index.blocks import TITLE, Block, BlockWriter, Rows, StoredPassage
 from archive.recall.index.entries import Details, Entry, stamp_of
 from archive.recall.index.own_commands import OwnCommands
+from archive.recall.index.stored_turns import Chunk, ChunkWriter
 from archive.recall.repositories import Place
 from archive.snapshots.unpack import assemble
 from archive.store.catalog import Described
@@ -22,10 +23,16 @@ from archive.store.meta import Meta
 _LONGEST_TEXT, _OVERLAP = 1 << 20, 4096  # characters
 
 
-def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block, Rows], None]) -> Entry:
+def derive(
+    context: Context,
+    heads: Sequence[Described],
+    emit: Callable[[Block, Rows], None],
+    emit_turns: Callable[[Chunk], None] | None = None,
+) -> Entry:
     """`emit` receives the session's text."""
     meta, files = assemble(context, heads)
     writer, own, usage = BlockWriter(emit), OwnCommands(), UsageCounter()
+    turns = ChunkWriter(emit_turns) if emit_turns else None
     origin = ""
 
     def watch(batch: list[Record], _agent: str) -> None:
@@ -40,10 +47,12 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block, 
                 text = passage.text[start : start + _LONGEST_TEXT + _OVERLAP].encode()
                 writer.add(StoredPassage(passage.role, passage.timestamp, passage.agent, passage.turn, text, file))
 
-    summary = _with_project(passages.index(files, store, watch), meta)
+    summary = _with_project(passages.index(files, store, watch, turns.add if turns else None), meta)
     if meta.kind == "session" and not " ".join(summary.first_prompt.split()).startswith(summary.title.rstrip("…")):
         writer.add(StoredPassage(TITLE, "", "", 1, summary.title.encode()))
     writer.flush()
+    if turns:
+        turns.flush()
     return Entry(
         stamp=stamp_of(head.snapshot for head in heads),
         origin=f"memory {meta.project}" if meta.kind == "memory" else origin or meta.id,
@@ -51,6 +60,7 @@ def derive(context: Context, heads: Sequence[Described], emit: Callable[[Block, 
         details=Details(list(heads), summary),
         pieces=writer.pieces,
         usage=usage.packed(),
+        chunks=turns.chunks if turns else 0,
     )
 
 

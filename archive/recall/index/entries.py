@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from archive.claude.transcript.summary import Summary
+from archive.content import IN_MEMORY
 from archive.recall.repositories import Place
 from archive.store.catalog import Described
 from archive.store.names import Snapshot
@@ -56,6 +57,12 @@ class Entry(NamedTuple):
     details: Details
     pieces: int
     usage: bytes  # for `unpack_replies`
+    chunks: int  # of stored turns
+
+
+def is_large(heads: Iterable[Described]) -> bool:
+    """Such a session may not fit in memory, and is slow to read. The index also stores its turns."""
+    return sum(head.meta.size for head in heads) > IN_MEMORY
 
 
 def stamp_of(heads: Iterable[Snapshot]) -> str:

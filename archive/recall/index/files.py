@@ -1,18 +1,21 @@
 """The index on disk: an encrypted SQLite database, whose key is derived from the private key and a random salt."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from blake3 import blake3
 
 from archive.context import Context
-from archive.recall.index.database import Database
+from archive.recall.index.database import DamagedIndexError, Database, UnavailableIndexError
 from archive.recall.index.tables import SCHEMA, Tables
 from archive.system import durable
 from archive.system.lock import lock
+
+Result = TypeVar("Result")
 
 _FOLDER, _SALT_FILE, _SALT_SIZE = "index", "salt", 32
 _WAITING = "Waiting for another process that is updating the search index."
@@ -39,6 +42,15 @@ def open_existing(context: Context) -> Tables | None:
         key = _key(context, (folder / _SALT_FILE).read_bytes())
         if (file := folder / _database_name(context, key)).exists():
             return Tables(Database(file, key))
+    return None
+
+
+def peek(context: Context, query: Callable[[Tables], Result]) -> Result | None:
+    """The result of a query, or None if there is no usable index. Unlike `Index.read`, this repairs nothing."""
+    with suppress(DamagedIndexError, UnavailableIndexError, OSError):
+        if tables := open_existing(context):
+            with closing(tables.database):
+                return query(tables)
     return None
 
 

@@ -11,7 +11,7 @@ from archive.progress import Progress
 from archive.recall.index.blocks import Block, Rows
 from archive.recall.index.database import DamagedIndexError, UnavailableIndexError
 from archive.recall.index.derive import derive
-from archive.recall.index.entries import Entry
+from archive.recall.index.entries import Entry, is_large
 from archive.recall.index.writing import IndexWriter
 from archive.store.catalog import Described
 from archive.system.log import trace
@@ -49,7 +49,7 @@ def _prepare(context: Context, session: str) -> _Prepared:
     """Does all that can be done in another process."""
     described, unreadable = context.catalog.describe_sessions([session])
     prepared = _Prepared(described.get(session, []), list(unreadable.values()), None, [])
-    if not prepared.heads or sum(head.meta.size for head in prepared.heads) > IN_MEMORY:
+    if not prepared.heads or is_large(prepared.heads):
         return prepared
 
     def keep(block: Block, rows: Rows) -> None:
@@ -63,8 +63,9 @@ def _store(context: Context, writer: IndexWriter, session: str, prepared: _Prepa
         number = writer.begin_session(session)
         for block, rows in prepared.blocks:
             writer.put_block(number, block, rows)
+        put_block, put_chunk = partial(writer.put_block, number), partial(writer.put_chunk, number)
         try:
-            entry = prepared.entry or derive(context, prepared.heads, partial(writer.put_block, number))
+            entry = prepared.entry or derive(context, prepared.heads, put_block, put_chunk)
         except (DamagedIndexError, UnavailableIndexError):
             raise
         except Exception as error:

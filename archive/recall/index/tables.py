@@ -13,6 +13,7 @@ from archive.recall.repositories import Place
 from archive.store.catalog import Described
 
 # A row of `terms` is numbered by its session, then its piece, then its traits. A block has its first row's address.
+# A chunk of `turns` is numbered by its session, then its position.
 SESSION_SHIFT = 40
 
 SCHEMA = f"""
@@ -24,6 +25,7 @@ CREATE TABLE details (number INTEGER PRIMARY KEY, heads BLOB, summary BLOB);
 CREATE TABLE usage (number INTEGER PRIMARY KEY, replies BLOB);
 CREATE TABLE worktrees (number INTEGER, checkout TEXT, repository TEXT, PRIMARY KEY (number, checkout)) WITHOUT ROWID;
 CREATE TABLE blocks (address INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE turns (address INTEGER PRIMARY KEY, lowest INTEGER, highest INTEGER, data BLOB);
 CREATE VIRTUAL TABLE terms USING fts5 (text, content='', contentless_delete=1, detail=none, tokenize='{TOKENIZER}');
 INSERT INTO terms (terms, rank) VALUES ('hashsize', 6000000), ('automerge', 12), ('crisismerge', 32);
 """
@@ -70,6 +72,24 @@ class Tables:
             session,
         )
         return [Block(_piece_of(address), data) for address, data in rows]
+
+    def chunks_with(self, session: str, stamp: str, part: range | None) -> list[int]:
+        """The positions of the chunks that may hold those turns. There are none unless the entry has that stamp."""
+        rows = self._run(
+            f"SELECT address - (number << {SESSION_SHIFT}), lowest, highest FROM sessions JOIN turns"
+            f" ON address >= number << {SESSION_SHIFT} AND address < (number + 1) << {SESSION_SHIFT}"
+            " WHERE id = ? AND stamp = ? ORDER BY address",
+            session, stamp,
+        )  # fmt: skip
+        return [each for each, lowest, highest in rows if not part or (lowest < part.stop and highest >= part.start)]
+
+    def chunk(self, session: str, stamp: str, position: int) -> bytes | None:
+        rows = self._run(
+            f"SELECT data FROM sessions JOIN turns ON address = (number << {SESSION_SHIFT}) + ?"
+            " WHERE id = ? AND stamp = ?",
+            position, session, stamp,
+        )  # fmt: skip
+        return rows[0][0] if rows else None
 
     def rows_with(self, terms: Iterable[str], sessions: range, *, as_prefix: bool = False) -> list[int]:
         """The rows, in order, that hold any of the terms. Each term is quoted, so none is read as query syntax."""

@@ -8,6 +8,7 @@ import msgspec
 from archive.recall.index.blocks import Block, Rows
 from archive.recall.index.database import Database
 from archive.recall.index.entries import Entry
+from archive.recall.index.stored_turns import Chunk
 from archive.recall.index.tables import address_of
 
 _COMMIT_SIZE = 2 << 20  # of compressed text
@@ -37,14 +38,18 @@ class IndexWriter:
         self._run("INSERT INTO blocks VALUES (?, ?)", address, block.data)
         terms = list(rows.terms)
         self._rows += zip(map(address_of(number).__add__, rows.ids), terms, strict=True)
-        self._uncommitted += len(block.data) + sum(map(len, terms)) // 4
-        if self._uncommitted >= _COMMIT_SIZE:
-            self.commit()
-            self._run("BEGIN IMMEDIATE")
+        self._wrote(len(block.data) + sum(map(len, terms)) // 4)
+
+    def put_chunk(self, number: int, chunk: Chunk) -> None:
+        address = address_of(number) + chunk.position
+        if self._run("SELECT data FROM turns WHERE address = ?", address) != [(chunk.data,)]:
+            self._run("REPLACE INTO turns VALUES (?, ?, ?, ?)", address, chunk.lowest, chunk.highest, chunk.data)
+            self._wrote(len(chunk.data))
 
     def finish_session(self, number: int, entry: Entry) -> None:
         details = entry.details
         self._truncate(number, entry.pieces)
+        self._truncate_turns(number, entry.chunks)
         self._run("REPLACE INTO details VALUES (?, ?, ?)", number, *map(msgspec.json.encode, details))
         self._run("REPLACE INTO usage VALUES (?, ?)", number, entry.usage)
         self._run("DELETE FROM worktrees WHERE number = ?", number)
@@ -60,6 +65,7 @@ class IndexWriter:
         """Removes sessions so that not a word of them is left, even for someone who has the key."""
         for number in numbers:
             self._truncate(number, 0)
+            self._truncate_turns(number, 0)
             for table in ("details", "usage", "worktrees", "sessions"):
                 self._run(f"DELETE FROM {table} WHERE number = ?", number)
         if numbers:  # until the full-text table is rewritten, its deleted rows are only marked
@@ -69,6 +75,16 @@ class IndexWriter:
         self._database.run_for_each("INSERT INTO terms (rowid, text) VALUES (?, ?)", self._rows)
         self._run("COMMIT")
         self._rows, self._uncommitted = [], 0
+
+    def _wrote(self, size: int) -> None:
+        self._uncommitted += size
+        if self._uncommitted >= _COMMIT_SIZE:
+            self.commit()
+            self._run("BEGIN IMMEDIATE")
+
+    def _truncate_turns(self, number: int, position: int) -> None:
+        span = address_of(number) + position, address_of(number + 1)
+        self._run("DELETE FROM turns WHERE address >= ? AND address < ?", *span)
 
     def _truncate(self, number: int, first_piece: int) -> None:
         span = address_of(number, first_piece), address_of(number + 1)
