@@ -13,6 +13,8 @@ from archive.memory_ids import is_memory
 from archive.recall.index import Index
 from archive.recall.index.entries import is_large
 from archive.recall.index.files import peek
+from archive.recall.moves import Moves
+from archive.recall.repositories import Place
 from archive.recall.selection import Selection, Session, select
 from archive.render.terminal_text import one_line
 from archive.snapshots.memory_versions import by_series
@@ -92,7 +94,9 @@ def _to_show(context: Context, ids: list[str]) -> list[Session]:
     large = {each for each, details in known.items() if is_large(details.heads)}
     changed = large - {each.id for each in Index(context).current(large)}
     described, _ = context.catalog.describe_sessions(changed)
-    sessions = [Session(each, heads, known[each].summary) for each, heads in described.items()]
+    sessions = [
+        Session(each, heads, known[each].summary, Place(""), Moves(context)) for each, heads in described.items()
+    ]
     if others := [each for each in ids if each not in changed]:
         sessions += select(context, Selection(others))[0]
     return sorted(sessions, key=lambda each: (each.ended, each.id), reverse=True)
