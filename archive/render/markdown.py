@@ -99,7 +99,7 @@ def _code(text: str) -> str:
 
 def _backticks(text: str, least: int) -> str:
     """A run of backticks that is longer than any in the text."""
-    runs = re.findall("`+", text) if "`" * least in text else []
+    runs = re.findall("`" * least + "`*", text) if "`" in text else []
     return "`" * max(least, max(map(len, runs), default=0) + 1)
 
 

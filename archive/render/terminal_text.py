@@ -12,6 +12,7 @@ _UNPRINTABLE = re.compile(
     """,
     re.VERBOSE,
 )
+_PLAIN = b"\t\n" + bytes(range(32, 127))
 _UNPRINTABLE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -24,7 +25,9 @@ def printable(text: str) -> str:
     """The text without terminal escapes, bidi overrides and controls other than newline and tab."""
     if "\r" in text:  # a terminal pastes line breaks as these, and a progress bar uses them to redraw itself
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _UNPRINTABLE.sub("", text)
+    # Searching only the unusual characters is much quicker, and most texts need no change.
+    unusual = text.encode(errors="ignore").translate(None, _PLAIN).decode()
+    return _UNPRINTABLE.sub("", text) if _UNPRINTABLE.search(unusual) else text
 
 
 def one_line(text: str) -> str:
