@@ -10,7 +10,7 @@ import msgspec
 import zstandard
 from blake3 import blake3
 
-from archive.content import CHUNK, Content, Files, read_ahead
+from archive.content import HALF_CHUNK, Content, Files, read_ahead
 from archive.errors import DamagedError
 from archive.store import age
 from archive.store.meta import FileEntry, Meta, parse_meta
@@ -19,7 +19,6 @@ from archive.system.parallel import cores
 META = "meta.json"
 LARGEST_META = 64 << 20
 _WORTH_THREADS, _JOB = 128 << 20, 8 << 20
-_PIECE = CHUNK // 2  # read at once; the reader holds several, and the records that it has parsed from them
 _LARGEST_HEADER = 1 << 20  # bounds what tarfile reads for a long name, and the padding after the end
 
 
@@ -60,7 +59,13 @@ def _member(path: str, size: int, modified: int, content: Content) -> Iterator[b
 def _compressor(window_log: int, threads: int) -> zstandard.ZstdCompressor:
     # One text is stored in many records, far apart, so a wide window saves more than a high level.
     parameters = zstandard.ZstdCompressionParameters.from_level(
-        3, source_size=1 << window_log, window_log=window_log, min_match=6, threads=threads, job_size=_JOB
+        1,
+        source_size=1 << window_log,
+        window_log=window_log,
+        hash_log=16,  # a larger table would not fit the processor's cache
+        min_match=7 if window_log > 18 else 6,
+        threads=threads,
+        job_size=_JOB,
     )
     return zstandard.ZstdCompressor(compression_params=parameters)
 
@@ -146,8 +151,8 @@ class SnapshotReader:
 
     def _chunks(self, entry: FileEntry) -> Iterator[bytes]:
         digest = blake3()
-        for offset in range(0, entry.size, _PIECE):
-            wanted = min(_PIECE, entry.size - offset)
+        for offset in range(0, entry.size, HALF_CHUNK):
+            wanted = min(HALF_CHUNK, entry.size - offset)
             with _well_formed():
                 chunk = self._data.read(wanted)
             if len(chunk) < wanted:
