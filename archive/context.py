@@ -18,7 +18,7 @@ from archive.store.manifest import ARCHIVES, Manifest
 from archive.store.manifest_upgrade import upgrade_manifest
 from archive.store.named_values import read_values
 from archive.system import log
-from archive.system.dirs import Dirs, pretty
+from archive.system.dirs import Dirs, cache_folder, pretty
 
 if TYPE_CHECKING:
     from archive.redact.redactor import Redactor
@@ -81,7 +81,7 @@ class Context:
 
         values = self.values
         try:
-            return Redactor(self.settings.rules, self.settings.allow, values)
+            return Redactor(self.settings.rules, self.settings.allow, values, cache_folder() / "triggers")
         except ArchiveError as error:
             raise ArchiveError(f"{pretty(self.dirs.settings_file)}: {error.cause}", error.remedy) from None
 

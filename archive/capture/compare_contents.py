@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,6 +14,9 @@ from archive.redact.markers import MARKER, behind_markers
 from archive.snapshots.redacting import Redacted
 from archive.store.capture_record import CapturedFile, CaptureRecord, SecretSpan
 from archive.store.keys import Keys
+
+if TYPE_CHECKING:
+    from archive.redact.engine.shortlists import Shortlists
 
 MOST_SPANS = 1000  # for each file
 
@@ -75,9 +79,19 @@ class ContentComparison:
                 if old.secrets and self._begins_with(key, old):
                     yield from _read_spans(self.files[self._paths[key]], old.secrets)
 
+    def shortlists(self, rules: str) -> dict[str, "Shortlists"]:
+        """By path, what these rules noted about the bytes that a file still begins with."""
+        return {
+            self._paths[key]: old.shortlists
+            for record in self._earlier
+            if record.plaintext.rules == rules
+            for key, old in record.files.items()
+            if old.shortlists and self._begins_with(key, old)
+        }
+
     def captured_files(self, redacted: Redacted, separate: set[str]) -> dict[bytes, CapturedFile]:
         """What to remember, given the files as they were stored and the keys of those stored separately."""
-        stored, changed = {layout.file_key(path): each for path, each in redacted.contents.items()}, redacted.changed
+        stored, changed = {layout.file_key(path): each for path, each in redacted.files.items()}, redacted.changed
         # Records stay for as long as the transcript does, and reveal the same secrets every time.
         needs_spans = not all(map(layout.lasts, changed)) or any(
             old.secrets for record in self._earlier for old in record.files.values()
@@ -85,11 +99,16 @@ class ContentComparison:
         remembered = {}
         for digest, path in self._paths.items():
             key, length = layout.file_key(path), self._lengths[digest]
-            versions = stored[key], self.files[path]
+            versions = stored[key].content, self.files[path]
             spans = _find_spans(*versions) if needs_spans and key in changed and lines_agree(path, *versions) else []
             must_extend = layout.only_grows(path) or key in changed
             remembered[digest] = CapturedFile(
-                length, self._digests[digest].result()[length], must_extend, spans, key in separate
+                length,
+                self._digests[digest].result()[length],
+                must_extend,
+                spans,
+                key in separate,
+                dict(stored[key].shortlists),
             )
         return remembered
 
@@ -102,7 +121,7 @@ def rewritten(keys: Keys, old: CapturedFile, before: Content, after: Content) ->
         for value in [value for value in wanted if value in block]:
             spans.append(SecretSpan(start + block.index(value), len(value), wanted.pop(value)))
         start += len(block)
-    return replace(old, length=length, digest=digest, secrets=sorted(spans))
+    return replace(old, length=length, digest=digest, secrets=sorted(spans), shortlists={})
 
 
 def _digesting(keys: Keys, lengths: set[int], content: Content) -> Generator[bytes, None, dict[int, bytes]]:

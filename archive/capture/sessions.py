@@ -141,7 +141,7 @@ class _Capturer:
                 return _Outcome(replace(record, stamp=stamp, slugs=slugs), skipped=skipped)
 
         files = redacting.measured(comparison.files)
-        redaction = redacting.scan(self._packer.redactor, files)
+        redaction = redacting.scan(self._packer.redactor, files, earlier=comparison.shortlists(self._rules))
         for kind, value in comparison.removed_before():
             redaction.recall(marker(kind), value)
         redacted = redacting.redact(redaction, files)

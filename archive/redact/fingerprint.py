@@ -7,7 +7,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from archive.system.dirs import xdg_folder
+from archive.system.dirs import cache_folder
 
 _SIZE = 16  # bytes of a digest
 
@@ -18,7 +18,7 @@ def builtin_rules(folder: Path = Path(__file__).parent) -> bytes:
     Parsing the code is slow, so the result is cached under a digest of the exact files.
     """
     files = sorted(_files(str(folder)))
-    key, cache = _digest(files), xdg_folder("XDG_CACHE_HOME", ".cache") / "rules-fingerprint"
+    key, cache = _digest(files), cache_folder() / "rules-fingerprint"
     with suppress(OSError):
         cached = cache.read_bytes()
         if cached[:-_SIZE] == key:

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from heapq import merge
 from io import BytesIO
 from itertools import chain
+from pathlib import Path
 from zlib import crc32
 
 from archive.errors import ArchiveError
 from archive.redact.engine import layers
 from archive.redact.engine.decoding import unescaped
 from archive.redact.engine.edits import PackedEdits, widest
-from archive.redact.engine.finder import Finder
+from archive.redact.engine.finder import Finder, Shortlist
 from archive.redact.engine.known_values import KnownValues, readings
 from archive.redact.engine.records import Edit, harmless, is_json, outside_markers
 from archive.redact.engine.rows_and_results import RowsAndResults
 from archive.redact.engine.rule import GENERAL_KINDS, Finding, as_bytes, as_text, regex
+from archive.redact.engine.shortlists import Extent, Shortlists, extent_of, is_worth_keeping, with_shortlists
 from archive.redact.engine.windows import Window, windows
 from archive.redact.judging.lookalikes import lookalike
 from archive.redact.judging.places import Place
@@ -44,10 +46,17 @@ class Redactor:
     """The built-in rules and the user's, compiled once for all sessions. For one thread at a time.
 
     `rules` maps a kind to a pattern, whose first group or else whole match is a secret. A value that an entry of
-    `allow` equals or matches is kept. `values` are removed wherever they appear.
+    `allow` equals or matches is kept. `values` are removed wherever they appear. `cache` is a file in which
+    the compiled rules may be kept.
     """
 
-    def __init__(self, rules: Mapping[str, str] = {}, allow: Sequence[str] = (), values: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        rules: Mapping[str, str] = {},
+        allow: Sequence[str] = (),
+        values: Sequence[str] = (),
+        cache: Path | None = None,
+    ) -> None:
         self._allowed, self._user_rules = AllowList(allow), UserRules(rules)
         self._named = [as_text(value.encode(errors="surrogateescape")) for value in map(str.strip, values) if value]
         distinct = [value for value in self._named if spreads(value)]
@@ -70,7 +79,8 @@ class Redactor:
                 layers.SLASHES,
                 self._user_rules.inside(layers.PERCENT),
                 *map(self._user_rules.inside, layers.base64_rules([*tokens.ANCHORS, *layers.TELLING_WORDS, *distinct])),
-            ]
+            ],
+            None if distinct else cache,  # it would hold the named values
         )
 
     def session(self, *, doubtful: bool = True) -> "Redaction":
@@ -97,6 +107,7 @@ class _File:
     def __init__(self) -> None:
         self.size = 0
         self.found = PackedEdits()  # by the rules, apart from what will be found again as a known value
+        self.shortlists: dict[Extent, Shortlist] = {}
         # These two are known after the first whole `apply`.
         self.edited_windows: set[int] | None = None
         self.removed: dict[str, list[int]] = {}  # the first places of each secret
@@ -125,13 +136,15 @@ class Redaction:
         self._project = ""  # the transcript's path, which holds the project's and the session's id
         self._known_values: KnownValues | None = None
 
-    def scan(self, name: str, chunks: Iterable[bytes]) -> None:
+    def scan(self, name: str, chunks: Iterable[bytes], earlier: Mapping[Extent, Shortlist] = {}) -> None:
+        """`earlier` are `shortlists` that the same rules gave for windows which still have the same bytes."""
         file, pending = _File(), RowsAndResults(json=is_json(name))
         self._project = self._project or _dashed(name)
-        for window in windows(chunks, whole_lines=pending.json):
-            finding = None
+        cut = windows(chunks, whole_lines=pending.json)
+        for window, given in with_shortlists(self._finder, cut, earlier, json=pending.json):
+            finding, shortlist = None, Shortlist()
             own = self._user_rules.in_window(window, json=pending.json)
-            for finding in chain(own, self._finder.in_window(window, pending)):
+            for finding in chain(own, self._finder.in_window(window, pending, given, shortlist)):
                 if not (known := self._learn(finding)):
                     continue
                 known.found_at = known.found_at or (name, finding.start)
@@ -142,9 +155,15 @@ class Redaction:
                     file.found.add(Edit(finding.start, finding.end, known.value))
             if finding:
                 file.rely_on(window)
+            if is_worth_keeping(window, shortlist):
+                file.shortlists[extent_of(window)] = shortlist
             file.size = window.offset + window.end
         self._files[name] = file
         self._forget_edits()
+
+    def shortlists(self, name: str) -> Shortlists:
+        """What makes the next scan of this file quick, as long as it only grows."""
+        return self._files[name].shortlists
 
     def recall(self, redacted_line: bytes, plain_line: bytes) -> None:
         """Learns the values that `plain_line` holds where `redacted_line` has markers."""

@@ -16,7 +16,7 @@ from archive import __version__
 from archive.render import code, prose, wording
 from archive.render.safe_markdown import is_web_link
 from archive.render.terminal_text import printable
-from archive.system.dirs import xdg_folder
+from archive.system.dirs import cache_folder
 from archive.system.durable import write_file
 from archive.units import count, local_time
 
@@ -27,7 +27,7 @@ class _CompiledTemplates(BytecodeCache):
     """Compiling the templates takes longer than most exports. A cache that cannot be used is no error."""
 
     def _file(self, bucket: Bucket) -> Path:
-        return xdg_folder("XDG_CACHE_HOME", ".cache") / f"template-{__version__}-{jinja2.__version__}-{bucket.key}"
+        return cache_folder() / f"template-{__version__}-{jinja2.__version__}-{bucket.key}"
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError, EOFError, ValueError, UnpicklingError):

@@ -10,7 +10,7 @@ from archive import __version__
 from archive.settings import PASSPHRASE_VARIABLE, PREFIX, Settings, default_dir
 from archive.settings.file import read_text
 from archive.system import durable
-from archive.system.dirs import absolute, xdg_folder
+from archive.system.dirs import absolute, cache_folder
 
 
 def load_settings(file: Path) -> Settings:
@@ -21,7 +21,7 @@ def load_settings(file: Path) -> Settings:
         return Settings()
     place = absolute(variables.get(f"{PREFIX}DIR") or default_dir())
     given = ascii((__version__, text, sorted(variables.items()), place, Path.home()))
-    cache = xdg_folder("XDG_CACHE_HOME", ".cache") / "settings.json"
+    cache = cache_folder() / "settings.json"
     with suppress(OSError, ValueError):
         checked, settings = msgspec.json.decode(cache.read_bytes(), type=tuple[str, Settings], dec_hook=_path)
         if checked == given:

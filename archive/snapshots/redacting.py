@@ -1,7 +1,7 @@
 """Redact a session's files, and measure the result for meta.json."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from archive.redact.secrets import Secret
 from archive.store.meta import FileEntry
 
 if TYPE_CHECKING:
+    from archive.redact.engine.shortlists import Shortlists
     from archive.redact.redactor import Redaction, Redactor
 
 
@@ -32,6 +33,7 @@ class RedactedFile(msgspec.Struct):
     was_changed: bool = False  # a secret was removed from it just now
     removed: dict[Secret, list[int]] = {}  # those secrets, with the numbers of their lines
     earlier_kinds: set[str] = set()  # of the markers that it already had
+    shortlists: "Shortlists" = {}  # of the file as it was scanned
     first_folder: str = ""
     last: LastActivity = msgspec.field(default_factory=LastActivity)
 
@@ -75,12 +77,13 @@ def measured(files: Files) -> Files:
     return {path: each if isinstance(each, list) else _Measured(path, each) for path, each in files.items()}
 
 
-def scan(redactor: "Redactor", *versions: Files) -> "Redaction":
+def scan(redactor: "Redactor", *versions: Files, earlier: Mapping[str, "Shortlists"] = {}) -> "Redaction":
     """Learn a session's secrets from all of its files, because a value found in one is removed from all."""
     redaction = redactor.session()
     for files in versions:
         for path, content in files.items():
-            redaction.scan(path, read_ahead(iter(content)) if isinstance(content, _Measured) else content)
+            chunks = read_ahead(iter(content)) if isinstance(content, _Measured) else content
+            redaction.scan(path, chunks, earlier.get(path, {}))
     return redaction
 
 
@@ -93,7 +96,7 @@ def redact(redaction: "Redaction", files: Files) -> Redacted:
             file = content.result()
         else:
             file = _Measured(path, list(applied) if isinstance(content, list) else applied).result()
-        file.was_changed = redaction.changed(path)
+        file.was_changed, file.shortlists = redaction.changed(path), redaction.shortlists(path)
         if file.was_changed:
             changed[path] = file
         else:

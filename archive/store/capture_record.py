@@ -22,6 +22,8 @@ class CapturedFile(msgspec.Struct, frozen=True, array_like=True):
     must_extend: bool  # any change but growth would lose records, or a secret that revealed others
     secrets: list[SecretSpan] = []  # where the secrets are that only another file may have revealed
     is_separate: bool = False  # it is stored in one of the record's `others`, and not in its `snapshot`
+    # By the rules in the record's `plaintext`; see redact/engine/shortlists.py.
+    shortlists: dict[tuple[int, int, int, int], list[tuple[int, int]]] = {}
 
 
 class Plaintext(msgspec.Struct, frozen=True, array_like=True):

@@ -14,6 +14,10 @@ def xdg_folder(variable: str, default: str) -> Path:
     return (base if base.is_absolute() else Path.home() / default) / NAME
 
 
+def cache_folder() -> Path:
+    return xdg_folder("XDG_CACHE_HOME", ".cache")
+
+
 def absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 

@@ -6,9 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from archive.errors import ArchiveError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -19,7 +22,7 @@ LARGE = 256 << 20  # such a job gets a process even on its own, so that its memo
 AHEAD = 16  # batches for each process
 JOB = 64 << 10  # what any job weighs, whatever its size
 
-_run: Callable[[int], Any]  # reaches the children by fork, with open files and compiled rules
+_work: Callable[..., Any]  # in a child; it arrives by fork, with open files and compiled rules
 
 
 def in_parallel(
@@ -86,15 +89,10 @@ def _forked(run: Callable[[int], Result], batches: list[range], processes: int) 
 
 def _in_pool(run: Callable[[int], Result], batches: list[range], processes: int) -> Iterator[list[Result]]:
     """The results of each batch, until the pool breaks."""
-    import multiprocessing
-    from concurrent.futures import Future
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
 
-    global _run
-    _run = run
-    gc.freeze()  # otherwise the children's garbage collectors would touch, and so copy, all of our memory
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _follow_parent)
-    futures = (pool.submit(_run_batch, batch) for batch in batches)
+    pool = Pool(lambda batch: [run(index) for index in batch], processes)
+    futures = map(pool.submit, batches)
     ahead: deque[Future[list[Any]]] = deque()  # bounded, or results would pile up while the caller is busy
     try:
         for _ in batches:
@@ -104,15 +102,32 @@ def _in_pool(run: Callable[[int], Result], batches: list[range], processes: int)
                 return
             yield ahead.popleft().result()
     finally:
-        pool.shutdown(wait=not ahead, cancel_futures=True)
+        pool.close(wait=not ahead)
 
 
-def _run_batch(batch: range) -> list[Any]:
-    return [_run(index) for index in batch]
+class Pool(Generic[Result]):
+    """Processes that all run `work`. They are forked at the first `submit`."""
+
+    def __init__(self, work: Callable[..., Result], processes: int) -> None:
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        gc.freeze()  # otherwise the children's garbage collectors would touch, and so copy, all of our memory
+        self._executor = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_child, (work,))
+
+    def submit(self, *arguments: object) -> "Future[Result]":
+        return self._executor.submit(_do_work, *arguments)
+
+    def close(self, *, wait: bool) -> None:
+        self._executor.shutdown(wait=wait, cancel_futures=True)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it ends, however it does."""
+def _do_work(*arguments: object) -> Any:
+    return _work(*arguments)
+
+
+def _start_child(work: Callable[..., object]) -> None:
+    """A child leaves Ctrl-C to its parent, and ends when the parent ends, however it does."""
     import multiprocessing
     import signal
     import threading
@@ -122,5 +137,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -301,9 +301,9 @@ def after_scan(action):
     def arrange():
         reading.IN_MEMORY, scan = 0, redacting.scan
 
-        def scan_then_act(*arguments):
+        def scan_then_act(*arguments, **options):
             redacting.scan = scan
-            found = scan(*arguments)
+            found = scan(*arguments, **options)
             action()
             return found
 
@@ -345,10 +345,10 @@ def test_a_failure_of_redaction_stops_that_session_alone_and_is_told(machine):
     def fail_on_poison():
         scan = redacting.scan
 
-        def poisoned(context, files):
+        def poisoned(context, files, **options):
             if b"poison" in b"".join(next(iter(files.values()))):
                 raise ValueError("poison quokka")
-            return scan(context, files)
+            return scan(context, files, **options)
 
         redacting.scan = poisoned
 

@@ -55,10 +55,10 @@ def test_one_bad_session_fails_alone(machine, fault):
     def fail_on_poison():
         scan, time_limit.SECONDS = redacting.scan, 1
 
-        def poisoned(redactor, files):
+        def poisoned(redactor, files, **options):
             if b"poison" in b"".join(next(iter(files.values()))):
                 fault()
-            return scan(redactor, files)
+            return scan(redactor, files, **options)
 
         redacting.scan = poisoned
 

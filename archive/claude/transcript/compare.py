@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from itertools import zip_longest
+from io import BytesIO
+from itertools import repeat, zip_longest
 
 import msgspec
 
 from archive.claude.files.layout import is_records
 from archive.content import Content, lines
 
-_ENDINGS = (b"}", b"}\r")
+_ENDINGS = (b"}\n", b"}\r\n", b"}", b"}\r")
 
 
 class Relation(Enum):
@@ -26,10 +27,7 @@ class _Typed(msgspec.Struct, gc=False):
 
 def count_records(block: bytes) -> int:
     """Lines that end as a record does. It looks only at their ends, because it runs on every byte archived."""
-    records, end = int(block.endswith(_ENDINGS)), -1
-    while (end := block.find(b"\n", end + 1)) >= 0:
-        records += block.endswith(_ENDINGS, 0, end)
-    return records
+    return sum(map(bytes.endswith, BytesIO(block), repeat(_ENDINGS)))
 
 
 def _message_ids(transcript: Iterable[bytes]) -> Iterator[str]:

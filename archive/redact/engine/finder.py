@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from blake3 import blake3
 
@@ -21,25 +22,41 @@ _MESSAGE_BEGINS = b'"message":{"'
 _MESSAGE_ENDS = re.compile(rb'\}(?:\](?:\},"|,"stop_)|,"uuid"|\n\{")')
 _REST_OF_WORD = re.compile(rb'(?:[^\s"\\]++|\\++[/u])*+')
 _START_OF_WORD = re.compile(rb'[^\s"\\]*+\\*+')  # matched against reversed bytes
+_SESSION_ID = re.compile(rb'sessionId(?<![^"]sessionId)":"[0-9a-f-]{36}"')
+_ANY_SESSION = b'sessionId":"00000000-0000-0000-0000-000000000000"'
+
+Shortlist = list[tuple[int, int]]  # the stretches of a window in which the rules find anything
 
 
 class Finder:
     """A set of rules, compiled. One thread at a time may use it."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
+    def __init__(self, rules: Iterable[Rule], cache: Path | None = None) -> None:
         self._triggers = [(trigger, rule) for rule in rules for trigger in rule.triggers]
         # A session stores one text many times, so what was found in a stretch is remembered for a while.
         self._known: dict[tuple[bool, bytes], list[Finding | Rows | Question]] = {}
         self._weight = 0
         self._rules = [rule for _, rule in self._triggers]
-        self._matcher = Matcher([trigger for trigger, _ in self._triggers])
+        self._matcher = Matcher([trigger for trigger, _ in self._triggers], cache)
 
-    def in_window(self, window: Window, pending: RowsAndResults) -> Iterator[Finding]:
-        """The secrets that the window's own triggers lead to, with their places in the file."""
+    def shortlist(self, window: Window, *, json: bool) -> Shortlist:
+        return [
+            (start, end) for start, end in self._stretches(window) if self._in_stretch(window.data[start:end], json)
+        ]
+
+    def in_window(
+        self, window: Window, pending: RowsAndResults, given: Shortlist | None, shortlist: Shortlist
+    ) -> Iterator[Finding]:
+        """The secrets that the window's own triggers lead to, with their places in the file.
+
+        It fills in `shortlist`. If that is `given` already, it looks nowhere else.
+        """
         yield from pending.resume(window)
-        for start, end in self._stretches(window):
+        for start, end in self._stretches(window) if given is None else given:
             shift = window.offset + start
-            for result in self._in_stretch(window.data[start:end], pending.json):
+            if results := self._in_stretch(window.data[start:end], pending.json):
+                shortlist.append((start, end))
+            for result in results:
                 if isinstance(result, Finding):
                     yield result.moved((result.start, result.end), shift)
                 elif isinstance(result, Rows):
@@ -49,6 +66,8 @@ class Finder:
         yield from pending.answers(window)
 
     def _in_stretch(self, stretch: bytes, json: bool) -> list[Finding | Rows | Question]:
+        if json:  # that id is never removed, and without it sessions have many stretches in common
+            stretch = _SESSION_ID.sub(_ANY_SESSION, stretch)
         key = json, blake3(stretch).digest()
         if (results := self._known.get(key)) is None:
             if self._weight > _MOST_KNOWN:
