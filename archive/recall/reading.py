@@ -24,16 +24,17 @@ def turns_of(context: Context, session: Session) -> TurnSource:
         return turn_source(assemble(context, session.heads)[1])
 
     def from_index(part: range | None) -> Iterator[Turn]:
-        positions = peek(context, lambda tables: tables.chunks_with(session.id, stamp, part)) or []
+        positions = peek(context, lambda tables: tables.chunks_with(session.id, stamp, part))
+        if not positions:
+            yield from from_snapshots()(part)
+            return
         done = 0
         for position in positions:
-            if not (data := peek(context, partial(Tables.chunk, session=session.id, stamp=stamp, position=position))):
-                break  # the index is damaged, or another process has changed it
+            data = peek(context, partial(Tables.chunk, session=session.id, stamp=stamp, position=position))
+            if not data:  # the index is damaged, or another process has changed it
+                yield from islice(from_snapshots()(part), done, None)
+                return
             yield from (turns := list(within(turns_in(data), part)))
             done += len(turns)
-        else:
-            if positions:
-                return
-        yield from islice(from_snapshots()(part), done, None)
 
     return from_index if is_large(session.heads) else from_snapshots()
