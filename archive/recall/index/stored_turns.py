@@ -20,8 +20,7 @@ class Chunk(NamedTuple):
     """Consecutive turns. Their numbers need not be in order: a late result has the number of its call."""
 
     position: int
-    lowest: int
-    highest: int
+    numbers: list[int]
     data: bytes
 
 
@@ -55,7 +54,7 @@ class ChunkWriter:
     def flush(self) -> None:
         if self._numbers:
             self._data += self._frame.flush()
-            self._emit(Chunk(self.chunks, min(self._numbers), max(self._numbers), bytes(self._data)))
+            self._emit(Chunk(self.chunks, sorted(set(self._numbers)), bytes(self._data)))
             self.chunks += 1
             self._begin()
 

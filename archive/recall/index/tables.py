@@ -25,13 +25,14 @@ CREATE TABLE details (number INTEGER PRIMARY KEY, heads BLOB, summary BLOB);
 CREATE TABLE usage (number INTEGER PRIMARY KEY, replies BLOB);
 CREATE TABLE worktrees (number INTEGER, checkout TEXT, repository TEXT, PRIMARY KEY (number, checkout)) WITHOUT ROWID;
 CREATE TABLE blocks (address INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE turns (address INTEGER PRIMARY KEY, lowest INTEGER, highest INTEGER, data BLOB);
+CREATE TABLE turns (address INTEGER PRIMARY KEY, numbers TEXT, data BLOB);
 CREATE VIRTUAL TABLE terms USING fts5 (text, content='', contentless_delete=1, detail=none, tokenize='{TOKENIZER}');
 INSERT INTO terms (terms, rank) VALUES ('hashsize', 6000000), ('automerge', 12), ('crisismerge', 32);
 """
 BLOCKS_AT_ONCE = 64
 
 _decode_heads = msgspec.json.Decoder(list[Described]).decode
+_decode_numbers = msgspec.json.Decoder(list[int]).decode
 _decode_summary = msgspec.json.Decoder(Summary).decode
 
 
@@ -74,14 +75,15 @@ class Tables:
         return [Block(_piece_of(address), data) for address, data in rows]
 
     def chunks_with(self, session: str, stamp: str, part: range | None) -> list[int]:
-        """The positions of the chunks that may hold those turns. There are none unless the entry has that stamp."""
+        """The positions of the chunks that hold those turns. There are none unless the entry has that stamp."""
         rows = self._run(
-            f"SELECT address - (number << {SESSION_SHIFT}), lowest, highest FROM sessions JOIN turns"
+            f"SELECT address - (number << {SESSION_SHIFT}), numbers FROM sessions JOIN turns"
             f" ON address >= number << {SESSION_SHIFT} AND address < (number + 1) << {SESSION_SHIFT}"
             " WHERE id = ? AND stamp = ? ORDER BY address",
             session, stamp,
         )  # fmt: skip
-        return [each for each, lowest, highest in rows if not part or (lowest < part.stop and highest >= part.start)]
+        wanted = set(part or ())
+        return [position for position, numbers in rows if not part or not wanted.isdisjoint(_decode_numbers(numbers))]
 
     def chunk(self, session: str, stamp: str, position: int) -> bytes | None:
         rows = self._run(

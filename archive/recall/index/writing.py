@@ -43,7 +43,8 @@ class IndexWriter:
     def put_chunk(self, number: int, chunk: Chunk) -> None:
         address = address_of(number) + chunk.position
         if self._run("SELECT data FROM turns WHERE address = ?", address) != [(chunk.data,)]:
-            self._run("REPLACE INTO turns VALUES (?, ?, ?, ?)", address, chunk.lowest, chunk.highest, chunk.data)
+            numbers = msgspec.json.encode(chunk.numbers).decode()
+            self._run("REPLACE INTO turns VALUES (?, ?, ?)", address, numbers, chunk.data)
             self._wrote(len(chunk.data))
 
     def finish_session(self, number: int, entry: Entry) -> None:
