@@ -26,6 +26,7 @@ from archive.errors import explain
 from archive.memory_ids import MemoryId
 from archive.snapshots import pack, redacting
 from archive.snapshots.memory_versions import by_series, cutoffs, series_of
+from archive.snapshots.moves import Moves
 from archive.snapshots.redacting import Redacted
 from archive.snapshots.writer import Writer
 from archive.store import marks
@@ -165,6 +166,7 @@ class _Capturer:
             {each: places.unforgotten(each) for each in pending},
         )
         self._projects = {each: places.projects.of_folder(places.by_series[each].place.folder) for each in pending}
+        self._moves = Moves(writer.context)
         self._present = by_series(catalog.sessions)
         self._lost = {each.session for each in catalog.lost}
         trashed = (each.session for each in (*writer.context.folder.snapshots(TRASH), *catalog.missing))
@@ -208,6 +210,7 @@ class _Capturer:
             secrets=self._earlier_secrets(redacted),
             host=os.uname().nodename,
             from_sources=changes.is_source,
+            moves=self._moves.leading_to(project),
         )
         return _Outcome(
             _Seen(stamp, version, content, date), live.skipped, self._packer.pack(version, redacted, origin)

@@ -13,11 +13,11 @@ from archive.memory_ids import is_memory
 from archive.recall.index import Index
 from archive.recall.index.entries import is_large
 from archive.recall.index.files import peek
-from archive.recall.moves import Moves
 from archive.recall.repositories import Place
 from archive.recall.selection import Selection, Session, select
 from archive.render.terminal_text import one_line
 from archive.snapshots.memory_versions import by_series
+from archive.snapshots.moves import Moves
 from archive.snapshots.write_lock import writing
 from archive.system.dirs import pretty
 from archive.units import count

@@ -8,6 +8,7 @@ from archive.cli.restoring_memory import (
     advise_moving,
     confirm_destinations,
     confirm_version,
+    follow_other_machines,
     name_of,
     restore_chosen,
     warn_of_missing_folders,
@@ -15,12 +16,12 @@ from archive.cli.restoring_memory import (
 from archive.cli.tables import print_table, table_lines
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
-from archive.recall.moves import Move
 from archive.recall.selection import resolve
 from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project, originals
 from archive.restore.destinations import of_memory, remembered_for_memory
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
+from archive.snapshots.moves import Move
 from archive.system.dirs import pretty
 from archive.units import count, local_time, parse_moment, utc_time
 
@@ -170,6 +171,8 @@ def restore_command(version_id: str | None, project: str | None, at: str | None,
     moment = None if at is None else parse_moment(at, end_of_day=True)
     move = Move.parse(project, to) if to else None
     context = options.open_context()
+    if not move:
+        follow_other_machines(context)
     versions, failures = _versions(context, project, moved_there=not move)
     remembered = remembered_for_memory(context, versions)
     if version_id:

@@ -16,12 +16,12 @@ from archive.cli.results import short_ids
 from archive.context import Context
 from archive.errors import ArchiveError, UsageError
 from archive.memory_ids import is_memory
-from archive.recall.moves import Move, Moves
 from archive.recall.selection import Selection, select
 from archive.render.terminal_text import one_line
 from archive.restore.destinations import of_sessions, remembered_for_sessions
 from archive.restore.sessions import restore
 from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
+from archive.snapshots.moves import Move, Moves
 from archive.store.catalog import REPAIR
 from archive.system.dirs import pretty
 from archive.units import count, local_time
@@ -55,6 +55,8 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         selection = Selection(ids=[pick(context, "Restore").id])
     takes_all = selection.everything and not selection.ids and not replace(selection, project=None).has_filter
     has_memory = takes_all and len(context.catalog.sessions) > len(context.catalog.conversations)
+    if has_memory and not to:
+        restoring_memory.follow_other_machines(context)
     is_empty = selection.everything and not selection.ids and not context.catalog.conversations
     ids = [] if is_empty else options.required_ids(context, selection)
     if memory := next(filter(is_memory, ids), None):

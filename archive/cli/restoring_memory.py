@@ -14,12 +14,12 @@ from archive.cli.output import complain, say
 from archive.context import Context
 from archive.errors import ArchiveError
 from archive.memory_ids import is_memory
-from archive.recall.moves import Move
 from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, folders_of, of_project
-from archive.restore.destinations import memory_folder, of_memory, remembered_for_memory
+from archive.restore.destinations import learn_moves, memory_folder, of_memory, remembered_for_memory
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, is_of_this_machine, projects_of, read_versions
+from archive.snapshots.moves import Move
 from archive.snapshots.write_lock import writing
 from archive.store.catalog import REPAIR
 from archive.system.dirs import pretty
@@ -102,6 +102,12 @@ def advise_moving(projects: Iterable[str], command: str) -> None:
         _list_folders(missing)
         say(f"If they have another path here, run: archive {command} --project OLD --to NEW")
         say("OLD can be one project or a folder of projects, even your old home folder.")
+
+
+def follow_other_machines(context: Context) -> None:
+    for move in learn_moves(context):
+        theirs, ours = one_line(move.old[0]), one_line(pretty(move.new))
+        say(f"Another machine has {ours} at {theirs}. What comes from there is restored to {ours}.")
 
 
 def restore_missing_memory(context: Context, project: str | None, move: Move | None, *, force: bool) -> Outcome:

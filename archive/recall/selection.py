@@ -19,9 +19,9 @@ from archive.recall.index import Index
 from archive.recall.index.database import UnavailableIndexError
 from archive.recall.index.entries import Details, Listing
 from archive.recall.index.tables import Tables
-from archive.recall.moves import Moves
 from archive.recall.repositories import Place, Repositories
 from archive.recall.selectors import Selection
+from archive.snapshots.moves import Moves
 from archive.store.catalog import REPAIR, Described
 from archive.store.folder import TRASH
 from archive.store.meta import Meta

@@ -1,5 +1,6 @@
-"""Decide which project each session and each memory goes to after a move. Nothing here changes anything."""
+"""Decide which project each session and each memory goes to after a move."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -8,10 +9,10 @@ from archive.claude.files.live import live_ids
 from archive.claude.files.memory_layout import MemoryPlace
 from archive.claude.files.repository import find_repository
 from archive.context import Context
-from archive.recall.moves import Move, Moves
 from archive.recall.selection import Selection, Session, moved_to, select
 from archive.snapshots import unpack
-from archive.snapshots.memory_versions import Version, projects_of
+from archive.snapshots.memory_versions import Version, by_series, projects_of, read_versions
+from archive.snapshots.moves import Move, Moves
 
 
 def of_sessions(context: Context, sessions: Iterable[Session], move: Move) -> dict[str, Path]:
@@ -27,6 +28,28 @@ def of_sessions(context: Context, sessions: Iterable[Session], move: Move) -> di
             folders = place.project, place.in_main_checkout(place.project), place.started_in
             found[session] = move.destination(*folders, moved_earlier.get(session, ""), project)
     return found
+
+
+def learn_moves(context: Context) -> list[Move]:
+    """Remember the way back from each move that another machine has made. Returns those that are new.
+
+    Its memory says where it has moved our projects to. That counts only if Claude Code here uses our folder
+    and does not use the other one.
+    """
+    catalog, moves, learned = context.catalog, Moves(context), []
+    newest = (head for ids in by_series(catalog.sessions).values() for head in catalog.heads(str(ids[-1])))
+    trusted = (each.meta for each in read_versions(context, newest)[0] if each.meta.is_signed)
+    for theirs, old in sorted({(new, old) for meta in trusted for old, new in meta.moves}):  # outer folders first
+        back = Move((theirs, theirs), Path(ours := moves.locate(old, 0)))
+        if os.path.isdir(ours) and _is_used(context, ours) and not _is_used(context, theirs) and moves.suggest(back):
+            learned.append(back)
+    return learned
+
+
+def _is_used(context: Context, directory: str) -> bool:
+    """Whether Claude Code has a project in that directory or below it."""
+    name, projects = folder_name(directory), context.dirs.claude / "projects"
+    return (projects / name).exists() or any(projects.glob(f"{name.removesuffix('-')}-*"))
 
 
 def remembered_for_sessions(context: Context, ids: Iterable[str]) -> dict[str, Path]:

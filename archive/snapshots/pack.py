@@ -37,13 +37,14 @@ class Origin(NamedTuple):
     secrets: Sequence[RemovedSecret] = ()  # those that were removed from the files earlier
     host: str = ""
     from_sources: bool = False
+    moves: Sequence[tuple[str, str]] = ()
 
     @classmethod
     def of(cls, meta: Meta) -> "Origin":
         repository, may_sign = Repository(meta.checkout, meta.repository), meta.is_signed
         return cls(
             meta.claude_dir, meta.ended, meta.captured, meta.project, repository, meta.kind, may_sign, meta.secrets
-        )._replace(host=meta.host, from_sources=meta.from_sources)
+        )._replace(host=meta.host, from_sources=meta.from_sources, moves=meta.moves)
 
 
 class Packed(NamedTuple):
@@ -75,6 +76,7 @@ def describe(session: str, redacted: Redacted, origin: Origin, rules: str) -> Me
         repository=_valid(repository.main),
         host=_valid(origin.host),
         from_sources=origin.from_sources,
+        moves=[(_valid(old), _valid(new)) for old, new in origin.moves],
     )
 
 

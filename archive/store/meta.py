@@ -54,9 +54,10 @@ class Meta(msgspec.Struct, frozen=True):
     checkout: str = ""  # the top of the git working tree that the project was in
     repository: str = ""  # the top of that repository's main working tree
     secrets: list[RemovedSecret] = []
-    # These two are recorded for memory only.
+    # These three are recorded for memory only.
     host: str = ""  # the name of the machine
     from_sources: bool = False  # `claude_dir` is one of the `sources`, such as a container's
+    moves: list[tuple[str, str]] = []  # each `--project OLD --to NEW` that put the project where it is on that machine
     mac: str = ""  # `parse_meta` keeps it only if it is valid
 
     @property

@@ -11,7 +11,7 @@ from proof.evidence import twin
 from terminal import on_a_terminal
 
 from archive.claude.files.folder_name import folder_name
-from archive.recall.moves import Move
+from archive.snapshots.moves import Move
 
 OLD = "/Users/kim/code"
 NAMES = "shop", "clients/blog"
@@ -259,3 +259,50 @@ def test_the_old_copy_of_the_memory_is_mentioned_only_by_the_move(machine, secon
     machine.note("a new note", "new.md", project=f"{OLD}/shop")
     machine.run("sync")
     assert "its own copy" in second.move.err and "its own copy" not in second.run("restore", "--all").err
+
+
+@pytest.fixture
+def both(machine):
+    """Two machines with a project each under their own home, and the second has made the move."""
+    second = twin(machine, machine.home.with_name("second"))
+    for each in (machine, second):
+        each.shop = each.home / "code/shop"
+        each.shop.mkdir(parents=True)
+    machine.session(project=machine.shop)
+    machine.note("written on the first", project=str(machine.shop))
+    machine.run("sync")
+    second.run("restore", "--all", "--project", machine.home, "--to", second.home)
+    return machine, second
+
+
+def test_the_first_machine_learns_the_way_back_and_both_go_on(both):
+    said = ""
+    for number, (writer, reader) in enumerate([both[::-1], both, both[::-1]]):
+        live = writer.session(project=writer.shop)
+        writer.note("a new note", f"{number}.md", project=str(writer.shop))
+        writer.run("sync")
+        said += reader.run("restore", "--all").err
+        reader.note("so that the next version records what was learned", f"seen-{number}.md", project=str(reader.shop))
+        ours = folder(reader, reader.shop)
+        assert (ours / live.path.name).exists() and (ours / f"memory/{number}.md").exists()
+        assert not folder(reader, writer.shop).exists()
+        assert {each["project"] for each in reader.run("list", "--json").json} == {str(reader.shop)}
+    assert said.count("Another machine has") == 1
+
+
+def test_an_edit_on_the_second_machine_is_offered_for_the_first_one_s_own_note(both):
+    first, second = both
+    second.note("edited on the second", project=str(second.shop))
+    second.run("sync")
+    command = first.run("restore", "--all").err.splitlines()[-1].split()
+    first.run(*command[1:])
+    assert (folder(first, first.shop) / "memory/MEMORY.md").read_text() == "edited on the second"
+
+
+def test_no_move_is_learned_away_from_a_folder_that_is_in_use_here(both):
+    first, second = both
+    live = first.session(project=second.shop)
+    first.run("sync")
+    live.path.unlink()
+    assert "Another machine has" not in first.run("restore", "--all").err
+    assert live.path.exists()

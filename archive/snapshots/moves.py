@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +51,14 @@ class _Remembered(NamedTuple):
     new: bytes
     time: float
 
+    @classmethod
+    def now(cls, move: Move) -> "_Remembered":
+        return cls(list(map(os.fsencode, move.old)), os.fsencode(move.new), time.time())
+
+    @property
+    def move(self) -> Move:
+        return Move(tuple(map(os.fsdecode, self.old)), Path(os.fsdecode(self.new)))
+
 
 class Moves:
     """The moves that this machine remembers, oldest first. The local key encrypts them, because they name projects."""
@@ -66,11 +75,26 @@ class Moves:
         return bool(self._remembered)
 
     def remember(self, move: Move) -> None:
-        old, new = list(map(os.fsencode, move.old)), os.fsencode(move.new)
-        others = [each for each in self._remembered if (each.old, each.new) != (old, new)]
-        self._remembered = [*others, _Remembered(old, new, time.time())]
-        write_file(self._file, self._seal().close(msgspec.json.encode(self._remembered), "moves"))
+        self._save([*(each for each in self._remembered if each.move != move), _Remembered.now(move)])
+
+    def suggest(self, move: Move) -> bool:
+        """Remember a move that nobody asked for, unless it would override another. Returns whether it is new."""
+        known = [each.move for each in self._remembered]
+        if move in known:  # it now also holds for what has happened since
+            self._save([_Remembered.now(move) if each.move == move else each for each in self._remembered])
+        if is_new := not any(is_within(old, move.old[0]) for each in known for old in each.old):
+            self.remember(move)
+        return is_new
+
+    def _save(self, remembered: list[_Remembered]) -> None:
+        self._remembered = remembered
+        write_file(self._file, self._seal().close(msgspec.json.encode(remembered), "moves"))
         self._follow.cache_clear()
+
+    def leading_to(self, project: str) -> list[tuple[str, str]]:
+        """The old and the new folder of each move into a folder that holds the project."""
+        moves = (each.move for each in self._remembered)
+        return [(move.old[-1], str(move.new)) for move in moves if move.has_arrived(project)]
 
     def locate(self, recorded: str, ended: float) -> str:
         """Where the folder is now that a session or a version of memory recorded, when it was last active at `ended`.
@@ -79,12 +103,11 @@ class Moves:
         """
         if not self._remembered:
             return recorded
-        return self._follow(recorded, sum(each.time < ended for each in self._remembered))
+        return self._follow(recorded, tuple(each.time >= ended for each in self._remembered))
 
-    def _follow_moves(self, recorded: str, earlier: int) -> str:
-        path = recorded
-        for each in self._remembered[earlier if os.path.isdir(recorded) else 0 :]:
-            move = Move(tuple(map(os.fsdecode, each.old)), Path(os.fsdecode(each.new)))
+    def _follow_moves(self, recorded: str, are_later: tuple[bool, ...]) -> str:
+        path, moves = recorded, (each.move for each in self._remembered)
+        for move in compress(moves, are_later) if os.path.isdir(recorded) else moves:
             if any(is_within(os.path.normpath(folder), old) for folder in (path, recorded) for old in move.old):
                 path = str(move.destination(recorded, path))
         return path
