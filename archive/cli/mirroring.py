@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from archive.cli.output import complain, progress, say
 from archive.context import Context
-from archive.errors import ArchiveError
+from archive.errors import ArchiveError, explain
 from archive.maintenance.arrivals import news_from_elsewhere
 from archive.memory_ids import count_sessions
 from archive.settings import is_remote
@@ -23,14 +23,25 @@ MOST_NAMED = 5
 def follow(context: Context) -> int:
     """Every command that changes the archive ends with this. It returns the exit status."""
     problems.update_notice(context)
-    if context.settings.mirror:
-        try:
-            if fetched := exchange(context, context.settings.mirror).fetched:
-                say(f"Fetched {count_sessions({each.session for each in fetched})} from the mirror.")
-        except ArchiveError as error:
-            complain(ArchiveError(f"That is done here, but not yet on the mirror. {error.cause}", error.remedy))
-            return 1
+    try:
+        _run_mirror(context)
+    except ArchiveError as error:
+        complain(ArchiveError(f"That is done here, but not yet on the mirror. {error.cause}", error.remedy))
+        return 1
     return 0
+
+
+def get_newest(context: Context) -> None:
+    """Before a restore, which goes on even if the mirror cannot be reached."""
+    try:
+        _run_mirror(context)
+    except (ArchiveError, OSError) as error:
+        say(f"Only what this machine already has is restored, because the mirror failed: {explain(error)}")
+
+
+def _run_mirror(context: Context) -> None:
+    if context.settings.mirror and (fetched := exchange(context, context.settings.mirror).fetched):
+        say(f"Fetched {count_sessions({each.session for each in fetched})} from the mirror.")
 
 
 def catch_up(context: Context) -> int:

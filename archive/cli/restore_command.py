@@ -44,7 +44,8 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
 
     With no id, a terminal shows a list to pick from. A live transcript that is at least as
     complete is left alone, and only gets back the side files that it has lost.
-    --all also restores the files of Claude's memory that are missing.
+    --all first fetches what is new from the mirror, and also restores the files of Claude's
+    memory that are missing.
     With --project OLD --to NEW, what was in OLD/shop goes to NEW/shop.
     Together with --all, this machine remembers that for later restores.
     """
@@ -53,6 +54,10 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         from archive.cli.picker import pick
 
         selection = Selection(ids=[pick(context, "Restore").id])
+    if selection.everything and context.settings.mirror:
+        from archive.cli.mirroring import get_newest
+
+        get_newest(context)
     takes_all = selection.everything and not selection.ids and not replace(selection, project=None).has_filter
     has_memory = takes_all and len(context.catalog.sessions) > len(context.catalog.conversations)
     if has_memory and not to:
@@ -93,7 +98,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
         restoring_memory.warn_of_missing_folders(projects)
     elif len(done) > 1 or has_memory:
         restoring_memory.advise_moving(projects, "restore --all")
-    elif (project := min(projects, default="")) and not os.path.isdir(project):
+    elif resumable and (project := _project(context, resumable[0])) and not os.path.isdir(project):
         remedy = "Resume it from any folder, or move it with --to DIR."
         say(f"Its folder, {one_line(project)}, is not on this machine. {remedy}")
     if resume and resumable:

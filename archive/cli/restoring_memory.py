@@ -72,11 +72,11 @@ def _missing(folders: Iterable[Path | str]) -> list[str]:
     return sorted({str(each) for each in folders if each and not os.path.isdir(each)})
 
 
-def _list_folders(folders: Sequence[str]) -> None:
-    for path in folders[:_MOST_NAMED]:
+def _list_paths(paths: Sequence[str]) -> None:
+    for path in paths[:_MOST_NAMED]:
         say(f"  {one_line(pretty(path))}")
-    if len(folders) > _MOST_NAMED:
-        say(f"  and {len(folders) - _MOST_NAMED:,} more")
+    if len(paths) > _MOST_NAMED:
+        say(f"  and {len(paths) - _MOST_NAMED:,} more")
 
 
 def warn_of_missing_folders(destinations: Iterable[Path | str]) -> None:
@@ -84,7 +84,7 @@ def warn_of_missing_folders(destinations: Iterable[Path | str]) -> None:
         say(f"There is no folder {one_line(pretty(missing[0]))} yet.")
     elif missing:
         say("These folders do not exist yet:")
-        _list_folders(missing)
+        _list_paths(missing)
 
 
 def confirm_destinations(destinations: Collection[Path]) -> bool:
@@ -99,7 +99,7 @@ def advise_moving(projects: Iterable[str], command: str) -> None:
     """A project's path is often different on a new machine."""
     if missing := _missing(projects):
         say("Claude Code finds sessions and memory by the project's path. These folders are not on this machine:")
-        _list_folders(missing)
+        _list_paths(missing)
         say(f"If they have another path here, run: archive {command} --project OLD --to NEW")
         say("OLD can be one project or a folder of projects, even your old home folder.")
 
@@ -111,7 +111,7 @@ def follow_other_machines(context: Context) -> None:
 
 
 def restore_missing_memory(context: Context, project: str | None, move: Move | None, *, force: bool) -> Outcome:
-    """For `restore --all`, which asks nothing, and for which a file that differs is no failure."""
+    """For `restore --all`, which restores no unsigned version, and for which a file that differs is no failure."""
     versions, failures = read_versions(context)
     for version, error in failures.items():
         complain(error, version)
@@ -135,7 +135,7 @@ def restore_chosen(
     only_missing: bool = False,
 ) -> Outcome:
     """`to` has the new project of each place that moves. One failure does not stop the others."""
-    status, results = 0, []
+    status, results, may_ask = 0, [], asking.is_interactive() and not force
     if chosen:
         with writing(context) as writer:
             for choice in chosen:
@@ -149,11 +149,15 @@ def restore_chosen(
                         complain(error)
                         status = 1
             for each in results:
-                _explain(context, each)
+                _explain(context, each, names_differing=not (may_ask and _is_only_older(each)))
             # Otherwise a state that the user has just rejected would stay the newest, and a later edit would not be
             # known to have grown out of what was restored.
             if roots := {each.root for each in results if force or each.written}:
                 archive_now(writer, roots, to.values())
+    if may_ask and (older := list(filter(_is_only_older, results))) and _confirm_updating(older):
+        status |= restore_chosen(context, [each.choice for each in older], to, force=True, is_move=False).status
+        for each in older:
+            each.written, each.differing = each.written + each.differing, []
     if is_move:  # and not each time that a remembered move is followed
         _name_old_copies(context, [each for each in results if each.written])
     catalog = context.catalog
@@ -166,6 +170,19 @@ def restore_chosen(
     return Outcome(int(status or (is_incomplete and not only_missing)), _projects_written(context, results))
 
 
+def _is_only_older(result: RestoredMemory) -> bool:
+    return bool(result.differing) and result.choice.only is None and {*result.differing} <= {*result.outdated}
+
+
+def _confirm_updating(older: Sequence[RestoredMemory]) -> bool:
+    say("The archive has newer versions of these files of Claude's memory, which were not edited here:")
+    _list_paths([str(path) for each in older for path in each.differing])
+    if click.confirm("Update them? The present ones stay in the archive.", default=True, err=True):
+        return True
+    say("They were left as they are.")
+    return False
+
+
 def _left_alone(result: RestoredMemory) -> list[Path]:
     """The files that restoring the whole version by force would replace, if there is a reason to offer that."""
     return sorted(result.differing + result.unchosen) if result.differing or result.choice.is_unrelated else []
@@ -176,7 +193,7 @@ def _restore_command(version: Version, to: Path | None) -> str:
     return shlex.join(["archive", "memory", "restore", str(version.id), *(["--to", str(to)] if to else [])])
 
 
-def _explain(context: Context, result: RestoredMemory) -> None:
+def _explain(context: Context, result: RestoredMemory, *, names_differing: bool) -> None:
     version = result.choice.version
     source = f"the version of {local_time(version.meta.ended)}"
     if version.meta.is_signed and not is_of_this_machine(context, version):
@@ -190,15 +207,12 @@ def _explain(context: Context, result: RestoredMemory) -> None:
         say(f"  {one_line(pretty(path))} has [REDACTED] markers where secrets were removed.")
     for path in result.obstacles:
         say(f"{one_line(pretty(path))} was not restored: what is there is not in the archive. Move it, and try again.")
-    if differing := _left_alone(result):
+    if names_differing and (differing := _left_alone(result)):
         for path in differing:
-            how = (
-                "is an earlier version, with no edits of its own"
-                if path in result.outdated
-                else f"differs from {source}"
-            )
+            how = "is an earlier version than the archive's" if path in result.outdated else f"differs from {source}"
             say(f"{one_line(pretty(path))} {how}, and was left as it is.")
-        say(f"To archive and then replace {'that file' if len(differing) == 1 else 'those files'}, run:")
+        these = "that file" if len(differing) == 1 else "those files"
+        say(f"Memory is never replaced unasked. To archive and then replace {these}, run:")
         say(f"  {_restore_command(version, result.to)} --force")
 
 

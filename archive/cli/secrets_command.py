@@ -216,7 +216,8 @@ def _print_prevention(context: Context, leaks: Sequence[Leak]) -> None:
     settings: dict[str, object] = {"permissions": {"deny": advice.deny}} if advice.deny else {}
     settings |= {"cleanupPeriodDays": advice.shorter_cleanup} if advice.shorter_cleanup else {}
     if settings:
-        tell(f"\nTo prevent the next leak, merge this into {one_line(pretty(context.dirs.claude / 'settings.json'))}.")
+        aim = "prevent the next leak" if advice.deny else "keep secrets in plaintext for less time"
+        tell(f"\nTo {aim}, merge this into {one_line(pretty(context.dirs.claude / 'settings.json'))}.")
     if advice.deny:
         tell("The deny rules keep Claude from reading the files that secrets came from.")
     if advice.shorter_cleanup:

@@ -295,3 +295,16 @@ def test_the_mirror_counts_sessions_and_memory_as_status_does(machine, two, tmp_
     machine.run("sync")
     both = "2 sessions and 1 memory version"
     assert f"holds {both}. Sent {both}." in machine.run("mirror", tmp_path / "remote").out
+
+
+@needs_rclone
+def test_restore_all_first_fetches_what_is_new_and_goes_on_without_the_mirror(machine, remote):
+    other = partner(machine, remote)
+    live = machine.session("said on the first machine")
+    machine.run("sync")
+    assert "Fetched 1 session" in other.run("restore", "--all").err
+    restored = other.claude / live.path.relative_to(machine.claude)
+    restored.unlink()
+    remote.rename(remote.with_name("unplugged"))
+    assert "the mirror failed" in other.run("restore", "--all").err
+    assert restored.read_bytes() == live.path.read_bytes()

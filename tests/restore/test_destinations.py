@@ -306,3 +306,22 @@ def test_no_move_is_learned_away_from_a_folder_that_is_in_use_here(both):
     live.path.unlink()
     assert "Another machine has" not in first.run("restore", "--all").err
     assert live.path.exists()
+
+
+@pytest.mark.parametrize(("typed", "expected"), [("\n", "edited on the second"), ("n\n", "written on the first")])
+def test_a_terminal_offers_to_update_a_note_that_is_only_older(both, typed, expected):
+    first, second = both
+    second.note("edited on the second", project=str(second.shop))
+    second.run("sync")
+    status, screen = on_a_terminal(first, "restore", "--all", answers=[("[Y/n]", typed)])
+    assert status == 0 and "--force" not in screen
+    assert (folder(first, first.shop) / "memory/MEMORY.md").read_text() == expected
+
+
+def test_a_terminal_does_not_offer_to_update_a_note_that_was_edited(both):
+    first, second = both
+    note = first.note("edited on the first", project=str(first.shop))
+    second.note("edited on the second", project=str(second.shop))
+    second.run("sync")
+    status, screen = on_a_terminal(first, "restore", "--all")
+    assert status == 0 and "--force" in screen and note.read_text() == "edited on the first"
