@@ -207,21 +207,6 @@ def test_a_prefix_is_the_word_as_typed_and_counts_less_than_a_whole_word(machine
     assert ranked(machine, "cart") == [whole.id, longer.id]
 
 
-def test_a_file_that_is_read_again_is_found_by_its_new_lines(machine):
-    live = machine.session()
-    lines = ["def feed(walrus):", "    return herring"]
-    for version in (lines, lines, ["import quokka", *lines]):
-        live.tool("Read", {"file_path": "zoo.py"}, "\n".join(f"{n:6}→{line}" for n, line in enumerate(version, 1)))
-    machine.run("sync")
-
-    def turns(*query):
-        return sorted(hit["turn"] for hit in machine.run("search", "--json", "--session", live.id, *query).json)
-
-    first, second, third = turns("--exact", "herring")
-    assert first < second < third
-    assert turns("herring") == [first] and turns("quokka") == [third]
-
-
 def test_a_weak_match_is_marked_with_the_words_that_it_lacks(machine):
     good, weak = machine.session("customers were charged twice"), machine.session("a video for the customer page")
     machine.run("sync")

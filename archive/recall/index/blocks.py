@@ -2,7 +2,6 @@
 
 Consecutive passages are stored together in a compressed block. For ranking, a long passage counts as several
 pieces, each of which is one row of the full-text table. Pieces are numbered from 0 through the whole session.
-Claude often reads a file or gets an output again. Only the first copy in a session is added to the full-text table.
 """
 
 import re
@@ -17,7 +16,6 @@ from archive.recall.index.terms import distinct_terms
 BLOCK_SIZE = 32 << 10  # of text: large enough to compress well, small enough to unpack for one excerpt
 PIECE_SIZE = 2500  # at most, without the overlap
 _OVERLAP = 100  # so that no word, and no phrase of a few words, is lost at a cut
-_REMEMBERED = 4 << 20  # bytes of output in which repeats are recognised
 _LINE_NUMBER = re.compile("\n *+[0-9]{1,6}+(?:→|\t)".encode())
 _SPACE = re.compile(rb"\s")
 
@@ -43,15 +41,12 @@ class StoredPassage(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return len(self.text) // PIECE_SIZE + 1
 
     def piece(self, number: int) -> bytes:
-        return b"\n".join(self.parts(number))[1:]
-
-    def parts(self, number: int) -> list[bytes]:
-        """A piece after a newline, split at the line numbers of a file, which would match any number in a query."""
+        """Without the line numbers of a file that Claude read, which would match any number in a query."""
         text = self.text
-        if len(text) >= PIECE_SIZE:
-            start, end = len(text) * number // self.pieces, len(text) * (number + 1) // self.pieces
+        if (pieces := self.pieces) > 1:
+            start, end = (len(text) * each // pieces for each in (number, number + 1))
             text = text[self._next_space(start) if number else 0 : self._next_space(end + _OVERLAP)]
-        return _LINE_NUMBER.split(b"\n" + text) if self.role == "output" else [b"\n" + text]
+        return _LINE_NUMBER.sub(b"\n", b"\n" + text)[1:] if self.role == "output" else text
 
     def _next_space(self, position: int) -> int:
         space = _SPACE.search(self.text, position, position + _OVERLAP // 2)
@@ -93,18 +88,14 @@ class BlockWriter:
         self._waiting: list[StoredPassage] = []
         self._ids: list[int] = []
         self._texts: list[bytes] = []
-        self._outputs: set[bytes] = set()
-        self._size = self._size_of_outputs = self._first_piece = 0
+        self._size = self._first_piece = 0
         self.pieces = 0
 
     def add(self, passage: StoredPassage) -> None:
         group = _GROUPS.get(passage.role, PROSE) << 6
         for number in range(passage.pieces):
-            parts = passage.parts(number)
-            if text := self._new_output(parts) if passage.role == "output" else parts[0]:
-                length = sum(map(len, parts)) + len(parts) - 2
-                self._ids.append(self.pieces << TRAIT_BITS | group | min(length // _LENGTH_STEP, 63))
-                self._texts.append(text)
+            self._texts.append(text := passage.piece(number))
+            self._ids.append(self.pieces << TRAIT_BITS | group | min(len(text) // _LENGTH_STEP, 63))
             self.pieces += 1
         self._waiting.append(passage)
         self._size += len(passage.text) + 50
@@ -117,12 +108,3 @@ class BlockWriter:
             self._emit(block, Rows(self._ids, map(distinct_terms, self._texts)))
             self._waiting, self._ids, self._texts = [], [], []
             self._size, self._first_piece = 0, self.pieces
-
-    def _new_output(self, parts: list[bytes]) -> bytes:
-        if self._size_of_outputs > _REMEMBERED:
-            self._outputs, self._size_of_outputs = set(), 0
-        new = set(parts) - self._outputs
-        self._outputs |= new
-        text = b"\n".join(new)
-        self._size_of_outputs += len(text) + 50 * len(new)
-        return text
