@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md"
 
 
 def test_the_readmes_commands_work_as_written(machine):
-    live = machine.session("shrink it with ffmpeg", session="7c1e90aa-52c1-4d0e-9f3b-6a1f0c9d2e44")
+    live = machine.session("shrink it with ffmpeg", "/Users/kim/video", session="7c1e90aa-52c1-4d0e-9f3b-6a1f0c9d2e44")
     machine.hook(session=live)
     live.sweep()
     commands = re.findall(r"(?m)^archive .*", (ROOT / "README.md").read_text())
@@ -27,7 +27,10 @@ def test_the_readmes_commands_work_as_written(machine):
             line = command.replace("/Volumes", str(machine.home))
             done = subprocess.run(line, shell=True, env=env, cwd=machine.home, capture_output=True, input=b"")
             assert done.returncode == 0, (command, done.stderr)
-    assert live.path.exists() and "ffmpeg" in (machine.home / "chat.html").read_text()
+    assert (
+        list(machine.claude.glob(f"projects/*-home-video/{live.path.name}"))
+        and "ffmpeg" in (machine.home / "chat.html").read_text()
+    )
 
 
 def test_every_link_leads_somewhere():
