@@ -5,8 +5,7 @@ from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
 
-CHUNK = 4 << 20
-HALF_CHUNK = CHUNK // 2  # for reading snapshots: the reader holds several, and the records parsed from them
+CHUNK = 2 << 20
 IN_MEMORY = 32 << 20  # how much of one session is kept in memory between passes
 
 # Chunks that may be cut anywhere. Unlike an iterator, content can be read any number of times.
@@ -77,7 +76,7 @@ def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Have a thread fetch the next chunk of a large file. Reading, hashing and zstd all release the GIL."""
     for chunk in chunks:
         yield chunk
-        if len(chunk) >= HALF_CHUNK:  # a small file is not worth a thread
+        if len(chunk) >= CHUNK // 2:  # a small file is not worth a thread
             break
     else:
         return

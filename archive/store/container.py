@@ -10,7 +10,7 @@ import msgspec
 import zstandard
 from blake3 import blake3
 
-from archive.content import HALF_CHUNK, Content, Files, read_ahead
+from archive.content import CHUNK, Content, Files, read_ahead
 from archive.errors import DamagedError
 from archive.store import age
 from archive.store.meta import FileEntry, Meta, parse_meta
@@ -151,8 +151,8 @@ class SnapshotReader:
 
     def _chunks(self, entry: FileEntry) -> Iterator[bytes]:
         digest = blake3()
-        for offset in range(0, entry.size, HALF_CHUNK):
-            wanted = min(HALF_CHUNK, entry.size - offset)
+        for offset in range(0, entry.size, CHUNK):
+            wanted = min(CHUNK, entry.size - offset)
             with _well_formed():
                 chunk = self._data.read(wanted)
             if len(chunk) < wanted:

@@ -9,7 +9,7 @@ from archive.system.parallel import Pool, cores
 
 Result = TypeVar("Result")
 
-_MOST_PROCESSES = 3  # beyond this the caller sets the pace
+_PROCESSES = 2  # with more, the caller would set the pace, and each one costs memory
 _SECONDS = 10  # of processor time, for one piece
 
 
@@ -20,11 +20,10 @@ class Helpers(Generic[Result]):
     """
 
     def __init__(self, work: Callable[..., Result], largest: int) -> None:
-        processes = min(cores(), _MOST_PROCESSES)
         self._work, self._largest = work, largest
-        self._slots = [mmap.mmap(-1, largest) for _ in range(processes + 2)] if processes > 1 else []
+        self._slots = [mmap.mmap(-1, largest) for _ in range(2 * _PROCESSES)] if cores() > 1 else []
         self._free = list(range(len(self._slots)))
-        self._pool = Pool(self._run, processes)
+        self._pool = Pool(self._run, _PROCESSES)
 
     @property
     def capacity(self) -> int:
@@ -51,6 +50,8 @@ class Helpers(Generic[Result]):
 
     def close(self) -> None:
         self._pool.close(wait=len(self._free) == self.capacity)
+        for slot in self._slots:
+            slot.close()
 
     def _run(self, slot: int, size: int, *arguments: object) -> Result:
         with processor_time_limit(_SECONDS, TimeoutError()):
