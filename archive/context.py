@@ -16,6 +16,7 @@ from archive.store.keys import Ask, Keys
 from archive.store.label import Label, require_label
 from archive.store.manifest import ARCHIVES, Manifest
 from archive.store.manifest_upgrade import upgrade_manifest
+from archive.store.moves import Moves
 from archive.store.named_values import read_values
 from archive.system import log
 from archive.system.dirs import Dirs, cache_folder, pretty
@@ -64,6 +65,10 @@ class Context:
     def use_label(self, label: Label) -> None:
         self.label, self.access = label, Access(self.keys, label)
         self.close_catalog()
+
+    @cached_property
+    def moves(self) -> Moves:
+        return Moves(self.keys, self.dirs.config)
 
     @cached_property
     def values(self) -> list[str]:

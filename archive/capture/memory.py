@@ -26,7 +26,6 @@ from archive.errors import explain
 from archive.memory_ids import MemoryId
 from archive.snapshots import pack, redacting
 from archive.snapshots.memory_versions import by_series, cutoffs, series_of
-from archive.snapshots.moves import Moves
 from archive.snapshots.redacting import Redacted
 from archive.snapshots.writer import Writer
 from archive.store import marks
@@ -166,7 +165,7 @@ class _Capturer:
             {each: places.unforgotten(each) for each in pending},
         )
         self._projects = {each: places.projects.of_folder(places.by_series[each].place.folder) for each in pending}
-        self._moves = Moves(writer.context)
+        self._moves = writer.context.moves
         self._present = by_series(catalog.sessions)
         self._lost = {each.session for each in catalog.lost}
         trashed = (each.session for each in (*writer.context.folder.snapshots(TRASH), *catalog.missing))

@@ -17,7 +17,6 @@ from archive.recall.repositories import Place
 from archive.recall.selection import Selection, Session, select
 from archive.render.terminal_text import one_line
 from archive.snapshots.memory_versions import by_series
-from archive.snapshots.moves import Moves
 from archive.snapshots.write_lock import writing
 from archive.system.dirs import pretty
 from archive.units import count
@@ -95,7 +94,7 @@ def _to_show(context: Context, ids: list[str]) -> list[Session]:
     changed = large - {each.id for each in Index(context).current(large)}
     described, _ = context.catalog.describe_sessions(changed)
     sessions = [
-        Session(each, heads, known[each].summary, Place(""), Moves(context)) for each, heads in described.items()
+        Session(each, heads, known[each].summary, Place(""), context.moves) for each, heads in described.items()
     ]
     if others := [each for each in ids if each not in changed]:
         sessions += select(context, Selection(others))[0]

@@ -21,7 +21,7 @@ from archive.render.terminal_text import one_line
 from archive.restore.choose_memory import Choice, choose, needs_confirmation, of_project, originals
 from archive.restore.destinations import of_memory, remembered_for_memory
 from archive.snapshots.memory_versions import Version, changes_in, projects_of, read_versions
-from archive.snapshots.moves import Move
+from archive.store.moves import Move
 from archive.system.dirs import pretty
 from archive.units import count, local_time, parse_moment, utc_time
 

@@ -21,8 +21,8 @@ from archive.render.terminal_text import one_line
 from archive.restore.destinations import of_sessions, remembered_for_sessions
 from archive.restore.sessions import restore
 from archive.restore.write_files import Branch, Restored, RestoreJob, RestoreOptions
-from archive.snapshots.moves import Move, Moves
 from archive.store.catalog import REPAIR
+from archive.store.moves import Move
 from archive.system.dirs import pretty
 from archive.units import count, local_time
 
@@ -75,7 +75,7 @@ def command(selection: Selection, to: str | None, resume: bool, force: bool, sna
     if move and not restoring_memory.confirm_destinations({*targets.values()} or {move.new}):
         return 1
     if move and move.old and takes_all:
-        Moves(context).remember(move)
+        context.moves.remember(move)
     with progress("Restoring") as update:
         done, failures = restore(context, ids, RestoreOptions(targets, force, snapshot), update)
     status = report(failures)

@@ -19,9 +19,9 @@ from archive.restore.choose_memory import Choice, choose, folders_of, of_project
 from archive.restore.destinations import learn_moves, memory_folder, of_memory, remembered_for_memory
 from archive.restore.memory import NoTargetError, RestoredMemory, archive_now, read_notes, restore_memory, target_of
 from archive.snapshots.memory_versions import Version, is_of_this_machine, projects_of, read_versions
-from archive.snapshots.moves import Move
 from archive.snapshots.write_lock import writing
 from archive.store.catalog import REPAIR
+from archive.store.moves import Move
 from archive.system.dirs import pretty
 from archive.units import count, local_time
 

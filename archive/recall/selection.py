@@ -21,10 +21,10 @@ from archive.recall.index.entries import Details, Listing
 from archive.recall.index.tables import Tables
 from archive.recall.repositories import Place, Repositories
 from archive.recall.selectors import Selection
-from archive.snapshots.moves import Moves
 from archive.store.catalog import REPAIR, Described
 from archive.store.folder import TRASH
 from archive.store.meta import Meta
+from archive.store.moves import Moves
 
 __all__ = ["Matches", "Selection", "Session", "moved_to", "resolve", "select", "select_ids"]
 
@@ -108,7 +108,7 @@ class Matches:
     """What a selection admits, once the index is up to date for it. Details are loaded only on request."""
 
     def __init__(self, context: Context, selection: Selection, index: Index) -> None:
-        self.index, self.moves = index, Moves(context)
+        self.index, self.moves = index, context.moves
         candidates = _candidates(context, selection)
         self._indexed = index.update(candidates)
         found = [self._indexed[each] for each in candidates if each in self._indexed]
@@ -153,7 +153,7 @@ def select(
     with suppress(UnavailableIndexError):
         if current := index.current(candidates):
             selection = replace(selection, repositories=_repositories(index, current))
-            sessions = _load(index, current, selection.repositories, Moves(context))
+            sessions = _load(index, current, selection.repositories, context.moves)
     indexed = {each.id for each in sessions}
     others, failures = _without_index(context, [each for each in candidates if each not in indexed])
     sessions = [each for each in sessions + others if selection.admits(each.summary, each.ended, each.place)]
@@ -231,13 +231,12 @@ def _without_index(context: Context, ids: Sequence[str]) -> tuple[list[Session],
 
     described, unreadable = context.catalog.describe_sessions(ids)
     sessions, failures = [], dict[str, Exception]({each.session: error for each, error in unreadable.items()})
-    moves = Moves(context)
     for session, heads in described.items():
         try:
             summary, place = summarize(context, heads)
             worktrees = [Place(checkout, checkout, main) for checkout, main in summary.worktrees.items()]
             place = Repositories([place], worktrees).complete(place)
-            sessions.append(Session(session, heads, summary, place, moves))
+            sessions.append(Session(session, heads, summary, place, context.moves))
         except ArchiveError as error:
             failures[session] = error
     return sessions, failures

@@ -141,10 +141,10 @@ class Redaction:
         file, pending = _File(), RowsAndResults(json=is_json(name))
         self._project = self._project or _dashed(name)
         cut = windows(chunks, whole_lines=pending.json)
-        for window, given in with_shortlists(self._finder, cut, earlier, json=pending.json):
-            finding, shortlist = None, Shortlist()
+        for window, shortlist in with_shortlists(self._finder, cut, earlier, json=pending.json):
+            finding = None
             own = self._user_rules.in_window(window, json=pending.json)
-            for finding in chain(own, self._finder.in_window(window, pending, given, shortlist)):
+            for finding in chain(own, self._finder.in_window(window, shortlist, pending)):
                 if not (known := self._learn(finding)):
                     continue
                 known.found_at = known.found_at or (name, finding.start)

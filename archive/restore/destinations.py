@@ -12,7 +12,7 @@ from archive.context import Context
 from archive.recall.selection import Selection, Session, moved_to, select
 from archive.snapshots import unpack
 from archive.snapshots.memory_versions import Version, by_series, projects_of, read_versions
-from archive.snapshots.moves import Move, Moves
+from archive.store.moves import Move
 
 
 def of_sessions(context: Context, sessions: Iterable[Session], move: Move) -> dict[str, Path]:
@@ -36,7 +36,7 @@ def learn_moves(context: Context) -> list[Move]:
     Its memory says where it has moved our projects to. That counts only if Claude Code here uses our folder
     and does not use the other one.
     """
-    catalog, moves, learned = context.catalog, Moves(context), []
+    catalog, moves, learned = context.catalog, context.moves, []
     newest = (head for ids in by_series(catalog.sessions).values() for head in catalog.heads(str(ids[-1])))
     trusted = (each.meta for each in read_versions(context, newest)[0] if each.meta.is_signed)
     for theirs, old in sorted({(new, old) for meta in trusted for old, new in meta.moves}):  # outer folders first
@@ -54,7 +54,7 @@ def _is_used(context: Context, directory: str) -> bool:
 
 def remembered_for_sessions(context: Context, ids: Iterable[str]) -> dict[str, Path]:
     """By id, for a restore without `--to`. A live session stays where it is."""
-    if not Moves(context) or not (gone := sorted(set(ids) - live_ids(context.dirs.claude))):
+    if not context.moves or not (gone := sorted(set(ids) - live_ids(context.dirs.claude))):
         return {}
     sessions, _ = select(context, Selection(ids=gone))
     return {each.id: Path(each.project) for each in sessions if each.project != each.summary.project}
@@ -62,7 +62,7 @@ def remembered_for_sessions(context: Context, ids: Iterable[str]) -> dict[str, P
 
 def remembered_for_memory(context: Context, versions: Sequence[Version]) -> dict[MemoryPlace, Path]:
     """For a restore without `--to`. The newest version of a place tells whether it is still in use."""
-    moves, projects = Moves(context), projects_of(versions)
+    moves, projects = context.moves, projects_of(versions)
     ended = {each.place: each.meta.ended for each in sorted(versions, key=lambda each: each.date)}
     recorded = {place: projects[place.folder] for place in ended if place.folder in projects}
     return {place: Path(new) for place, old in recorded.items() if (new := moves.locate(old, ended[place])) != old}

@@ -66,11 +66,25 @@ def test_a_form_of_the_word_ranks_above_another_word_with_its_stem(machine):
     assert ranked(machine, "customers") == [wanted.id, other.id]
 
 
+def test_a_language_with_signs_in_its_name_is_not_taken_for_a_letter(machine):
+    cpp, csharp, fsharp = map(machine.session, ["build it as C++17", "port it to (C#).", "is f# quick?"])
+    letter = machine.session("option c+d, or plan C")
+    link = machine.session("+see doc#setup and abc++")
+    machine.run("sync")
+    for query in ("C++", "c++", "cpp", '"as C++"', "C++17"):
+        assert ranked(machine, query) == [cpp.id], query
+    assert ranked(machine, "C#") == ranked(machine, "csharp") == [csharp.id]
+    assert ranked(machine, "F#") == [fsharp.id]
+    assert ranked(machine, "C") == [letter.id]
+    assert ranked(machine, "doc#setup") == ranked(machine, "setup") == ranked(machine, "abc") == [link.id]
+
+
 def test_a_query_is_never_read_as_syntax(machine):
     live = machine.session("near the walrus")
     machine.run("sync")
     for query in ('walrus AND NOT "', "NEAR(walrus x)", "text: walrus*", "^walrus", "{a b}: -walrus", "walrus'; --"):
         assert ranked(machine, query) == [live.id], query
+    assert ranked(machine, "walrus ⑴⑵") == [live.id]  # folding gives these two their brackets
     for query in ('"', '""', "*", "\udcff", "\u0301", "½"):
         assert ranked(machine, query) == [], query
     assert "200" in machine.run("search", *(f"word{number}" for number in range(300)), status=2).err

@@ -38,16 +38,19 @@ def hang():
 def test_other_processes_change_nothing_even_if_they_fail(redactor, long_transcript, monkeypatch, tmp_path, fault):
     alone, shortlist = redacted(redactor, {TRANSCRIPT: long_transcript}), Finder.shortlist
 
+    main = os.getpid()
+
     def watched(*arguments, **options):
-        (tmp_path / f"helper-{os.getpid()}").touch()
-        return fault() if fault else shortlist(*arguments, **options)
+        is_helper = os.getpid() != main
+        (tmp_path / ("helper" if is_helper else "main")).touch()
+        return fault() if fault and is_helper else shortlist(*arguments, **options)
 
     monkeypatch.setattr(Finder, "shortlist", watched)
     monkeypatch.setattr(shortlists, "WORTH_HELP", 0)
     monkeypatch.setattr(helpers, "cores", lambda: 2)
     monkeypatch.setattr(helpers, "_SECONDS", 0.01 if fault else 60)
     assert redacted(redactor, {TRANSCRIPT: long_transcript}) == alone
-    assert list(tmp_path.glob("helper-*")) and not (tmp_path / f"helper-{os.getpid()}").exists()
+    assert (tmp_path / "helper").exists() and (tmp_path / "main").exists() == bool(fault)
 
 
 @pytest.mark.parametrize("length", [CHUNK // 2, CHUNK, CHUNK + 70_000, 3 * CHUNK + 17])

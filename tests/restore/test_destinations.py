@@ -11,7 +11,7 @@ from proof.evidence import twin
 from terminal import on_a_terminal
 
 from archive.claude.files.folder_name import folder_name
-from archive.snapshots.moves import Move
+from archive.store.moves import Move
 
 OLD = "/Users/kim/code"
 NAMES = "shop", "clients/blog"

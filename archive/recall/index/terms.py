@@ -7,9 +7,11 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-# A run of ASCII letters and digits and of anything outside ASCII. `split_word` looks at such a run more closely.
-WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
-_SPACES_BETWEEN_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_NAMES_WITH_SIGNS = {"c++": "cpp", "c#": "csharp", "f#": "fsharp"}  # without its signs, each would be one letter
+
+# One of those names, or a run of ASCII letters and digits and of anything outside ASCII. See also `split_word`.
+WORD = re.compile(r"[Cc]\+\+|[CcFf]#(?![A-Za-z0-9])|[^\x00-/:-@\[-`{-\x7f]+")
+_SPACES_BETWEEN_WORDS = bytes(b if b > 127 or chr(b).isalnum() or chr(b) in "+#" else 32 for b in range(256))
 
 _NAME_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z][A-Z0-9]+(?![a-z])|[A-Za-z0-9][a-z0-9]+")
 _LONGEST_NAME = 80  # anything longer is encoded data
@@ -37,6 +39,8 @@ class Span(NamedTuple):
 
 def split_word(word: str) -> list[Span]:
     """A name such as `getUserID` gives itself and its parts. Text without spaces gives each pair of characters."""
+    if term := _NAMES_WITH_SIGNS.get(word.lower()):
+        return [Span(term, 0, len(word))]
     if word.isascii():
         return list(_name_and_parts(word, 0))
     spans: list[Span] = []
@@ -71,8 +75,10 @@ def distinct_terms(text: bytes) -> bytes:
 class _TermsByWord(dict[bytes, bytes]):
     def __missing__(self, word: bytes) -> bytes:
         text = word.decode(errors="ignore")
-        if word.isascii():  # the full-text table folds the case of these
+        if word.isalnum():  # so it is ASCII, whose case the full-text table folds
             terms = " ".join([text, *_NAME_PART.findall(text)]).encode() if _has_parts(text) else word
+        elif (words := WORD.findall(text)) != [text]:
+            terms = b" ".join(self[each.encode()] for each in words)
         else:
             terms = " ".join({span.term for span in split_word(text)}).encode()
         if len(self) >= _REMEMBERED_WORDS:

@@ -46,7 +46,7 @@ class Matcher:
         ]
 
     def _look_at(self, word: str) -> list[Match]:
-        if word.isascii() and not any(map(word.lower().__contains__, self._starts)):
+        if word.isascii() and word.isalnum() and not any(map(word.lower().__contains__, self._starts)):
             return []
         found = []
         for term, start, end in split_word(word):

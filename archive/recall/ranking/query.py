@@ -56,7 +56,8 @@ class Query:
             for word in _words(phrase):
                 self._add(word, required=True)
         for pair in pairwise(map(fold, words)):  # "multi session" also finds "multisession"
-            if (joined := "".join(pair)).isascii() and min(map(len, pair)) > 1 and not STOP_WORDS.issuperset(pair):
+            joined = "".join(pair)
+            if joined.isascii() and joined.isalnum() and min(map(len, pair)) > 1 and not STOP_WORDS.issuperset(pair):
                 for term in filter(None, map(self._terms.get, pair)):
                     term.forms.add(joined)
         self.terms = list(self._terms.values())

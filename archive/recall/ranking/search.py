@@ -17,7 +17,7 @@ from archive.recall.ranking.candidates import Candidates, find_candidates, piece
 from archive.recall.ranking.dates import date_scores
 from archive.recall.ranking.matching import Match, Matcher, best_excerpt
 from archive.recall.ranking.query import Query
-from archive.snapshots.moves import Moves
+from archive.store.moves import Moves
 
 _SPARE_SESSIONS, _SPARE_PIECES = 3, 2  # read in addition to those wanted, because the first stage is rough
 _NEAR = 50  # characters; the closer two words of the query stand within this, the more they count

@@ -44,19 +44,12 @@ class Finder:
             (start, end) for start, end in self._stretches(window) if self._in_stretch(window.data[start:end], json)
         ]
 
-    def in_window(
-        self, window: Window, pending: RowsAndResults, given: Shortlist | None, shortlist: Shortlist
-    ) -> Iterator[Finding]:
-        """The secrets that the window's own triggers lead to, with their places in the file.
-
-        It fills in `shortlist`. If that is `given` already, it looks nowhere else.
-        """
+    def in_window(self, window: Window, shortlist: Shortlist, pending: RowsAndResults) -> Iterator[Finding]:
+        """The secrets that the window's shortlist leads to, with their places in the file."""
         yield from pending.resume(window)
-        for start, end in self._stretches(window) if given is None else given:
+        for start, end in shortlist:
             shift = window.offset + start
-            if results := self._in_stretch(window.data[start:end], pending.json):
-                shortlist.append((start, end))
-            for result in results:
+            for result in self._in_stretch(window.data[start:end], pending.json):
                 if isinstance(result, Finding):
                     yield result.moved((result.start, result.end), shift)
                 elif isinstance(result, Rows):

@@ -32,8 +32,15 @@ def is_worth_keeping(window: Window, shortlist: Shortlist) -> bool:
 
 def with_shortlists(
     finder: Finder, windows: Iterator[Window], earlier: Shortlists, *, json: bool
+) -> Iterator[tuple[Window, Shortlist]]:
+    """Each window in order. Its shortlist is made here only if no earlier scan and no other process supplies it."""
+    for window, shortlist in _supplied(finder, windows, earlier, json):
+        yield window, finder.shortlist(window, json=json) if shortlist is None else shortlist
+
+
+def _supplied(
+    finder: Finder, windows: Iterator[Window], earlier: Shortlists, json: bool
 ) -> Iterator[tuple[Window, Shortlist | None]]:
-    """Each window in order, with its shortlist if that could be had from elsewhere."""
     for window in windows:
         shortlist = earlier.get(extent_of(window))
         if shortlist is None and window.offset >= WORTH_HELP:

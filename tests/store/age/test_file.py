@@ -202,7 +202,9 @@ def test_a_header_spliced_at_random_never_opens_or_crashes(file, start, length, 
             opened(changed)
 
 
-ARGUMENT = st.from_regex(rb"[!-~]{1,9}", fullmatch=True)
+ARGUMENT = st.text(st.characters(min_codepoint=ord("!"), max_codepoint=ord("~")), min_size=1, max_size=9).map(
+    str.encode
+)
 
 
 @given(st.lists(st.tuples(ARGUMENT, st.lists(ARGUMENT).map(tuple), st.binary(max_size=150)), min_size=1))

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import msgspec
 from blake3 import blake3
 
-from archive.context import Context
 from archive.errors import DamagedError
+from archive.store.keys import Keys
 from archive.store.seal import Seal
 from archive.system.dirs import is_within
 from archive.system.durable import write_file
@@ -63,8 +63,8 @@ class _Remembered(NamedTuple):
 class Moves:
     """The moves that this machine remembers, oldest first. The local key encrypts them, because they name projects."""
 
-    def __init__(self, context: Context) -> None:
-        self._keys, self._file = context.keys, context.dirs.config / "moves.sealed"
+    def __init__(self, keys: Keys, config: Path) -> None:
+        self._keys, self._file = keys, config / "moves.sealed"
         self._remembered: list[_Remembered] = []
         with suppress(FileNotFoundError, DamagedError):  # then the user only has to give the paths again
             sealed = self._file.read_bytes()
