@@ -26,7 +26,7 @@ _TELLING = 200  # a value is judged by this many characters
 
 # As the keys of caches and buckets are: several parts, of which one is a hash.
 _COMPOSED = any_of(
-    r"[:#]|\.[a-z]{2,4}\Z|\A[a-z]{4,}/",
+    r"[:#]|\.[a-z]{2,4}\Z|\A[a-z]{4,}/(?![A-Za-z\d/]*+(?:\+|=+\Z))",  # but not base64 that begins so by chance
     r"[_-].*[a-z\d]{3}[_-][0-9a-f]{16}",
     r"\A[A-Za-z]*[g-z][a-z]{2,}[_-][0-9a-f]{12}",
 )

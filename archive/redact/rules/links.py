@@ -9,6 +9,7 @@ from archive.redact.judging.shapes import is_passphrase, is_words
 from archive.redact.judging.values import judged
 from archive.redact.rules.names import names_an_action
 from archive.redact.rules.spans import (
+    BREAK,
     LINE_END,
     NEXT_LINE,
     QUOTE,
@@ -56,7 +57,7 @@ _LINKS = {
     )
     + _STRING,
     "element": any_of(r'"?(?: \w+="[^"\n]{0,200}")?>', rf":?</(?:key|t[dh]|dt)>(?:{NEXT_LINE})?<(?:string|td|dd)>")
-    + rf"(?:{NEXT_LINE}| *)(?:<!\[CDATA\[)?(?=[^<>\0]{{1,8192}}+>?</)",
+    + rf"(?:{NEXT_LINE}| *)(?:<!\[CDATA\[)?(?=(?:[^<>\0]{{1,8192}}+(?:{BREAK})?+){{1,3}}+>?</)",
     # https://host/token/…
     "route": r"/(?=[\w=-]{24,}+(?![.\w+]))",
     # An option, a row of a table, or just the next word.

@@ -31,7 +31,7 @@ _SENTENCE = (
     rf'(?:{_BREAK}(?: *\d+(?:\xe2\x86\x92|\\t|\t))?[+-]?[ \t]*+[^\s"\\]*+(?! \w))*'
 )
 # This one is matched against shapes.
-_PASSWORD_NEAR = r"[aA][aA_!]{2}0|[aA0]!|0[aA]+0|(?<!a)(?<![_a]_)[aA]++_[aA]++_[aA]aa|aAA[aA0]|AaA"
+_PASSWORD_NEAR = r"[aA][aA_!]{2}0|[aA0]!|0[aA]*(?:[aA]0|aA|Aa)|(?<!a)(?<![_a]_)[aA]++_[aA]++_[aA]aa|aAA[aA0]|AaA"
 
 
 def _shape(raw: bytes, end: int, before: int, after: int) -> bytes:

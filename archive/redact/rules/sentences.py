@@ -130,7 +130,7 @@ def _is_about_something_else(gap: str) -> bool:
 def _word_at(text: str, start: int) -> Span | None:
     if span := (text[start - 1] in "\"'`" and quoted_value(text, start - 1)) or grouped_value(text, start):
         return span
-    closing = r"\*" if text[start - 1] == "*" else r"\*\*"  # of emphasis in Markdown
+    closing = r"\*" if text[start - 1] == "*" else r"\*\*(?![A-Za-z\d])"  # of emphasis in Markdown
     word = regex(rf"(?:(?!{closing}){_CHARACTER})+").match(text, start)
     span = word and bare_value(word[0], 0)
     return (start + span[0], start + span[1]) if span else None

@@ -27,7 +27,7 @@ _WRAPPER = any_of(
     r"[\w.]{0,24}(?:[Ee]nv|environ\.get)\([\"'][\w.]+[\"'], ?",  # the value is the default
 )
 _QUOTED = (
-    rf"(?:{_WRAPPER})?[brufLN@$]?(\"\"\"|\"\"(?=\w)|``|'''|{QUOTE})(?!\1)"
+    rf"(?:{_WRAPPER})?[brufLN@$]?(\"\"\"|\"\"(?=\w|[+/]\w)|``|'''|{QUOTE})(?!\1)"
     rf"([\w+/=.-]{{1,8192}}+|[^\n\0]{{1,{_ANY_CHARACTERS}}}?|[^\s\0]{{{_ANY_CHARACTERS}}}{_REST_OF_TOKEN})"
     r"\1(?![\w#$%^+=~@-])"
 )
@@ -45,7 +45,7 @@ def quoted_value(text: str, at: int) -> Span | None:
 
 
 def element_value(text: str, at: int) -> Span | None:
-    content = regex(r"[^<]{1,8192}?(?=\s{0,80}(?:\]\]>)?</)").match(text, at)
+    content = regex(rf"[^<]{{1,8192}}?(?=(?:{NEXT_LINE}){{0,3}}\s{{0,80}}(?:\]\]>)?</)").match(text, at)
     return content.span() if content else None
 
 

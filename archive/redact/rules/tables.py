@@ -173,7 +173,8 @@ _AFTER_OTHER = rf"{_AFTER_FIRST}|{_LETTER}*+{_QUOTES} *{_NEXT_LINE}{_ROW}(?:\w[\
 _BACKWARDS = (
     r"(?:[\w-]++(?: [\w-]++){0,2}|(?:[A-Za-z]*+[\x80-\xbf]{1,2}[\xc3-\xe1\xe3-\xef])++[A-Za-z]*+)"  # the heading
     r"[\\\"'`*]*?"
-    r"(?:( ?[,;|\t\x82\x83]|(?<=t)\\|  ++(?!n\\)\w)|(?<=n)\\|  | ?(?:n\\|\n|\":|[+-]\"|:\d))"  # a separator, or no more
+    # A separator, or the start of the line.
+    r"(?:( ?[,;|\t\x82\x83]|(?<=t)\\|  ++(?!n\\)\w)|(?<=n)\\|  | ?(?:n\\|\n|\"\\* ?:|[+-]\"|:\d))"
 )
 
 

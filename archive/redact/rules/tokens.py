@@ -8,7 +8,7 @@ from archive.redact.engine.rule import Finding, Rule, Trigger, as_bytes, followe
 from archive.redact.judging.lookalikes import is_masked
 from archive.redact.judging.randomness import is_clearly_random, looks_random, wordiness
 from archive.redact.rules.families import FAMILIES, Family
-from archive.redact.rules.spans import NEXT_LINE, Span
+from archive.redact.rules.spans import BREAK, LINE_NUMBER, NEXT_LINE, Span
 from archive.redact.secrets import Confidence
 
 _LONGEST = 16 << 10
@@ -44,8 +44,14 @@ def _usual_length(family: Family) -> int:
 
 def _wrapped_rest(text: str, at: int, missing: int) -> list[Span]:
     """The rest of a token that a terminal has wrapped: following lines with exactly the missing length."""
+    # A line of the token can begin as if it had a diff's sign or a line number.
+    breaks = NEXT_LINE, rf"{BREAK}{LINE_NUMBER}?", BREAK
+    return next(filter(None, (_lines_of_token(text, at, missing, each) for each in breaks)), []) if missing > 0 else []
+
+
+def _lines_of_token(text: str, at: int, missing: int, between: str) -> list[Span]:
     spans = []
-    while missing > 0 and (line := regex(rf"[ |]*{NEXT_LINE}[ |]*([\w-]++)(?![=:(]|\.\w| [=:])").match(text, at)):
+    while missing > 0 and (line := regex(rf"[ |]*{between}[ |]*([\w-]++)(?![=:(]|\.\w| [=:])").match(text, at)):
         spans.append(line.span(1))
         at, missing = line.end(), missing - len(line[1])
     is_words = wordiness("".join(text[start:end] for start, end in spans)) > 0.8
