@@ -149,6 +149,14 @@ def test_a_table_at_the_start_of_nested_json_is_read_after_other_records_too(red
     assert not leaks(secret, redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT])
 
 
+def test_messages_around_a_password_of_plain_words_do_not_make_it_a_translation(redactor, rng):
+    password = record("  password: walrusbiscuitmonsoon")
+    data = (
+        record(fill("the key is <h32>", rng)) + record("À") + password + record("À") + record(fill("token <a40>", rng))
+    )
+    assert b"walrus" not in redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT]
+
+
 @given(st.integers(), st.lists(st.text(), min_size=3, max_size=3), st.lists(st.integers(0, 900), max_size=6))
 def test_any_session_in_any_chunks_loses_its_secrets_and_nothing_else(redactor, seed, noise, cuts):
     rng = Random(seed)

@@ -10,6 +10,7 @@ from archive.redact.rules.names import names_an_action
 from archive.redact.rules.spans import GUTTER, LINE_END, Span, line_start
 
 _REACH = 200
+_NEXT_RECORD = "}\n{\0"  # what another message holds says nothing about this one
 _MESSAGE = r"[\w\]\"'\0] ?(?::|=>?) ?[\"'\0]?(?:[A-Za-z][a-z']*+[,:]? [a-z]{2,} ?[a-z]|[A-Za-z ]{0,30}[\xc3-\xef])"
 _CONNECTION = any_of(
     r"(?i:port)\W{1,5}\d{2,5}\b",
@@ -22,7 +23,9 @@ def place_of_words(text: str, name: Span, value: Span, place: Place) -> Place | 
     """The place of such a value, given the one that its syntax suggests. None if it is surely no secret."""
     label, words = text[name[0] : name[1]], text[value[0] : value[1]]
     link, lead = text[name[1] : value[0]], text[line_start(text, name[0]) : name[0]]
-    around = f"{text[max(name[0] - _REACH, 0) : name[0]]}\n{text[value[1] : value[1] + _REACH]}"
+    before = text[max(name[0] - _REACH, 0) : name[0]].rpartition(_NEXT_RECORD)[2]
+    after = text[value[1] : value[1] + _REACH].partition(_NEXT_RECORD)[0]
+    around = f"{before}\n{after}"
     is_variable = (
         place is Place.LITERAL and link in ("=", '="', "='") and (label.isupper() or lead.endswith(("--", ";")))
     )

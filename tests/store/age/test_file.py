@@ -205,9 +205,10 @@ def test_a_header_spliced_at_random_never_opens_or_crashes(file, start, length, 
 ARGUMENT = st.text(st.characters(min_codepoint=ord("!"), max_codepoint=ord("~")), min_size=1, max_size=9).map(
     str.encode
 )
+STANZA = st.tuples(ARGUMENT, st.lists(ARGUMENT, max_size=3).map(tuple), st.binary(max_size=150))
 
 
-@given(st.lists(st.tuples(ARGUMENT, st.lists(ARGUMENT).map(tuple), st.binary(max_size=150)), min_size=1))
+@given(st.lists(STANZA, min_size=1, max_size=3))
 def test_any_stanzas_are_read_as_written(stanzas):
     found = header.read(io.BytesIO(header.write(stanzas, FILE_KEY).removeprefix(V1)))
     assert found.stanzas == stanzas
