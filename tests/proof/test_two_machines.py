@@ -1,5 +1,6 @@
 """Two machines share one archive, and whatever they do in whatever order, it agrees with a simple model."""
 
+import re
 import shutil
 from collections import defaultdict
 
@@ -19,6 +20,7 @@ class SharedFolder(TwoMachines):
         self.mirrored = defaultdict(set)  # by session, the words that the mirror must hold
         self.trash = []  # what each prune took, while that can be undone
         self.pinned = set()
+        self.forgetters = set()  # the machines that know the last forget as their own
 
     def second_machine(self, first):
         return twin(first, self.root / "second")
@@ -61,8 +63,20 @@ class SharedFolder(TwoMachines):
     @rule(machine=machines)
     def undo(self, machine):
         session, taken = self.trash.pop()
+        earlier = set(self.archive.glob("marks/*.unforgotten.*"))
         self.run(machine, "prune", "--undo", status=None)
         self.safe[session] |= taken
+        # It also undoes the other machine's forget of a session that is still live here.
+        for mark in set(self.archive.glob("marks/*.unforgotten.*")) - earlier:
+            returned = mark.name.partition(".")[0]
+            assert machine not in self.forgetters
+            assert any(returned in path for path in self.machines[machine].live_files())
+            self.forgotten.remove(returned)
+
+    @rule(machine=machines)
+    def lose_the_manifest(self, machine):
+        super().lose_the_manifest(machine)
+        self.forgetters -= {machine}
 
     @rule(machine=machines, session=sessions, undo=st.booleans())
     def pin(self, machine, session, undo):
@@ -76,6 +90,7 @@ class SharedFolder(TwoMachines):
         if self.is_archived(session):
             self.run(machine, "forget", session, "--yes")
             self.forgotten.add(session)
+            self.forgetters = {machine}
             self.safe.pop(session, None), self.mirrored.pop(session, None)
             self.trash = [each for each in self.trash if each[0] != session]
 
@@ -95,8 +110,9 @@ class SharedFolder(TwoMachines):
         result = self.run(machine, "mirror", self.copy)
         # A forget that this machine does not know as its own deletes nothing there until its user confirms it.
         for session in [each for each in self.forgotten if self.stored(self.copy, each)]:
-            assert "Another machine forgot" in result.err
+            assert re.search(r"Another machine [\w ,]*forgot", result.err)
             self.run(machine, "forget", session, "--yes")
+            self.forgetters |= {machine}
         self.machines[machine].configure("")  # or every command would bring it up to date
         for session, safe in self.safe.items():
             self.mirrored[session] |= safe
@@ -248,4 +264,15 @@ def test_a_forget_in_a_shared_folder_reaches_a_mirror_once_its_machine_confirms_
     model.forget(forgetter, IDS[1])
     model.mirror(1)
     assert not model.stored(model.copy, IDS[1]) and model.stored(model.copy, IDS[0])
+    model.what_was_removed_stays_away()
+
+
+@pytest.mark.parametrize(("forgetter", "returns"), [(0, False), (1, True)])
+def test_undoing_a_prune_undoes_only_another_machines_forget(forgetter, returns):
+    model = SharedFolder()
+    model.begin()
+    model.forget(forgetter, IDS[0])
+    model.prune(0, IDS[1])
+    model.undo(0)
+    assert model.is_archived(IDS[1]) and model.is_archived(IDS[0]) == returns
     model.what_was_removed_stays_away()
