@@ -19,7 +19,7 @@ from archive.snapshots.deletion import apply_marks
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
 from archive.snapshots.write_lock import writing
-from archive.store.folder import MARKS
+from archive.store.folder import KEPT, MARKS, TRASH, Shelf, matches_name
 from archive.store.label import LABEL, Label, write_label
 from archive.store.marks import Marks
 from archive.store.names import Snapshot
@@ -163,7 +163,7 @@ class _Exchange:
         """A file whose size differs from ours is not a copy, but what an interrupted upload left."""
         size = self._context.folder.size
         files = (each for each in self._files if not each.is_duplicate)
-        return {each.snapshot.hash for each in files if size(each.snapshot) in (0, each.size)}
+        return {e.snapshot.hash for e in files if (size(e.snapshot) or size(e.snapshot, TRASH)) in (0, e.size)}
 
     def _send(self) -> list[Snapshot]:
         context, catalog, there = self._context, self._context.catalog, self._hashes_there()
@@ -176,16 +176,29 @@ class _Exchange:
             if head.hash not in there and not catalog.marks.claimed.is_superseded(head, catalog.sound)
         ]
         verdicts = verify(context, lacking)  # damage must not spread
-        sending = verdicts.whole + verdicts.foreign
-        self.remote.upload(context.folder.root, [each.name for each in sending])
-        sent = [RemoteFile(each.name, size, each) for each in sending if (size := context.folder.size(each))]
+        self._upload([each for each in self._replacements_in_trash() if each.hash not in there], TRASH)
+        return self._upload(verdicts.whole + verdicts.foreign, KEPT)
+
+    def _upload(self, snapshots: Sequence[Snapshot], shelf: Shelf) -> list[Snapshot]:
+        folder = self._context.folder
+        self.remote.upload(folder.root / shelf, [each.name for each in snapshots])
+        sent = [RemoteFile(each.name, size, each) for each in snapshots if (size := folder.size(each, shelf))]
         self._files = list({each.path: each for each in (*self._files, *sent)}.values())
         return [each.snapshot for each in sent]
+
+    def _replacements_in_trash(self) -> list[Snapshot]:
+        """The mirror keeps a session for a week after another machine has pruned it, but not with a redacted secret."""
+        folder, marks = self._context.folder, self._context.catalog.marks
+        if not (waiting := [each for each in folder.snapshots(TRASH) if not marks.is_given_up(each)]):
+            return []
+        newer = {new for each in self._files for new in marks.replacements.successors(each.snapshot.hash)}
+        return [each for each in waiting if each.hash in newer and matches_name(folder.path(each, TRASH), each)]
 
     def _delete(self) -> int:
         """Delete what was given up, and what was replaced by a snapshot that the mirror has. Duplicates too."""
         catalog = self._context.catalog
-        here, successors = {each.hash for each in catalog.present}, self._hashes_there() & catalog.sound
+        whole = catalog.sound | {each.hash for each in self._replacements_in_trash()}
+        here, successors = {each.hash for each in catalog.present}, self._hashes_there() & whole
         doomed = {
             each
             for each in self._files

@@ -88,10 +88,10 @@ class Folder:
     def mark_names(self) -> list[str]:
         return names_in(self.root / MARKS)
 
-    def size(self, snapshot: Snapshot) -> int:
+    def size(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> int:
         """In bytes as stored, or 0 if it is not there."""
         try:
-            return os.stat(f"{self.root}/{snapshot.name}").st_size
+            return os.stat(f"{self.root}/{shelf}/{snapshot.name}").st_size
         except FileNotFoundError:
             return 0
 

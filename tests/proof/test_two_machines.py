@@ -276,3 +276,23 @@ def test_undoing_a_prune_undoes_only_another_machines_forget(forgetter, returns)
     model.undo(0)
     assert model.is_archived(IDS[1]) and model.is_archived(IDS[0]) == returns
     model.what_was_removed_stays_away()
+
+
+@needs_rclone
+@pytest.mark.parametrize("undoes", [False, True])
+def test_a_redaction_reaches_the_mirrors_copy_of_what_another_machine_pruned(undoes):
+    model = SharedFolder()
+    model.begin()
+    model.mirror(1)
+    model.prune(0, IDS[0])
+    model.redact()
+    model.mirror(1)
+    kept = words(*model.stored(model.copy, IDS[0]))
+    assert kept == model.live_words(0, IDS[0]), "a prune that was not accepted took something from the mirror"
+    assert "Fetched" not in model.run(1, "mirror", model.copy).out
+    if undoes:
+        model.run(1, "prune", "--undo")
+        assert words(*model.stored(model.archive, IDS[0])) == kept
+    model.days_pass(8, 1)
+    model.mirror(1)
+    assert words(*model.stored(model.copy, IDS[0])) == (kept if undoes else set())
