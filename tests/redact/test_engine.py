@@ -157,6 +157,12 @@ def test_messages_around_a_password_of_plain_words_do_not_make_it_a_translation(
     assert b"walrus" not in redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT]
 
 
+def test_padded_lines_inside_an_element_do_not_stall_the_scan(redactor, rng):
+    secret = fill("<a16>", rng)
+    data = record("<password>a" + (" " * 70 + "\n") * 3 + " " * 70 + f"b</password> DB_PASSWORD={secret}")
+    assert not leaks(secret, redacted(redactor, {TRANSCRIPT: data})[TRANSCRIPT])
+
+
 @given(st.integers(), st.lists(st.text(), min_size=3, max_size=3), st.lists(st.integers(0, 900), max_size=6))
 def test_any_session_in_any_chunks_loses_its_secrets_and_nothing_else(redactor, seed, noise, cuts):
     rng = Random(seed)

@@ -45,7 +45,7 @@ def quoted_value(text: str, at: int) -> Span | None:
 
 
 def element_value(text: str, at: int) -> Span | None:
-    content = regex(rf"[^<]{{1,8192}}?(?=(?:{NEXT_LINE}){{0,3}}\s{{0,80}}(?:\]\]>)?</)").match(text, at)
+    content = regex(rf"[^<]{{1,8192}}?(?<!\s)(?=(?>{NEXT_LINE}){{0,3}}\s{{0,80}}(?:\]\]>)?</)").match(text, at)
     return content.span() if content else None
 
 
