@@ -334,7 +334,8 @@ def test_a_restored_marker_is_not_another_secret(machine, tmp_path, event):
 
 def test_a_marker_of_unknown_origin_is_listed_with_a_true_reason(machine):
     machine.session(KEY, days_ago=1), machine.note(f"The key is {KEY}")
-    machine.session("use [REDACTED:stripe-key]"), machine.note("Use [REDACTED:stripe-key]", "other.md", "/work/blog")
+    machine.note("Use [REDACTED:stripe-key]", "other.md", "/work/blog", days_ago=1)
+    machine.session("use [REDACTED:stripe-key]")
     machine.run("sync")
     assert listed(machine)[1]["source"] == "saved in Claude's memory, in other.md; typed or pasted into a prompt"
     assert "no fingerprint was recorded" in machine.run("secrets").out
