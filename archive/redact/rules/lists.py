@@ -23,6 +23,7 @@ from archive.redact.rules.spans import (
 _INDENT = rf"{LINE_NUMBER}?([+-]?[ \t]*(?:[-*] +|\d{{1,4}}\. )?)"
 _LINE = rf"[ \t]*{BREAK}{_INDENT}({REST_OF_LINE})"
 _ENTRY = r"(?:[\"']?([\w./@-]+)[\"']? ?[:=] +)?([\"'`]?)([^\s\"'`]+?)\2,?(?:[ \t]+(?:#|//).*)?[ \t]*"
+_ITEM_LINE = rf"(?=[\"']|[^\s\]}})]++(?:[ \t]+#.*)?[ \t]*\Z){_ENTRY}"
 _BASE64_ENTRY = rf'{NEXT_LINE}"?[\w.-]+"?: "?[A-Za-z\d+/]{{8,}}+[="\r\n\0]'
 _ITEM = rf"[ ,;]*(?:{NEXT_LINE})?(?:{QUOTE}([\w.@-]+){QUOTE} ?: ?)?({QUOTE}?)([^\s,;\"'`\0\]}})]++)\2"
 
@@ -34,10 +35,13 @@ class _Indented:
     indent: int
     held: Holds
     all_secret: bool = False  # also the entries that have names of their own
+    in_brackets: bool = False  # then an item need not be indented
 
     def __call__(self, text: str, at: int) -> Row | None:
-        line = regex(_LINE).match(text, at)
-        if not line or (len(line[1]) <= self.indent and line[2] and not line[2].startswith("#")):
+        if not (line := regex(_LINE).match(text, at)):
+            return None
+        is_outdented = len(line[1]) <= self.indent and line[2] and not line[2].startswith("#")
+        if is_outdented and not (self.in_brackets and regex(_ITEM_LINE).fullmatch(line[2])):
             return None
         if self.indent < 0 and line[2].startswith("["):  # the next section
             return None
@@ -84,8 +88,8 @@ def listed_under(text: str, name: Span, held: Holds) -> Rows | None:
         return Rows(dashes.end(), _Indented(_indent(text, name[0]), held)) if dashes else None
     if text.endswith("[", 0, name[0]) and regex(rf"\]{LINE_END}").match(text, name[1]):  # a section of TOML or INI
         return Rows(name[1] + 1, _Indented(-1, held))
-    if below := regex(rf"{QUOTE}? ?[:=] ?[\[{{(]?(?=[ \t]*{BREAK})").match(text, name[1]):
-        return Rows(below.end(), _Indented(_indent(text, name[0]), held))
+    if below := regex(rf"{QUOTE}? ?[:=] ?([\[{{(]?)(?=[ \t]*{BREAK})").match(text, name[1]):
+        return Rows(below.end(), _Indented(_indent(text, name[0]), held, in_brackets=bool(below[1])))
     inline = regex(rf"{QUOTE}? ?[:=] ?(?:[\[{{(]|{QUOTE}?(?=[^\s,;\"'\0]{{8,}}[,;]))").match(text, name[1])
     return Rows(inline.end(), _Inline(held)) if inline else None
 
