@@ -102,7 +102,7 @@ def _preview(context: Context, chosen: list[prune.Candidate]) -> None:
 
 
 def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
-    undone = trash.undoable(context)
+    undone, forgotten = trash.undoable(context), set(context.catalog.marks.forgotten)
     if not dry_run:
         if context.ask and any(each.row for each in trash_contents(context)):
             with suppress(ArchiveError):  # without the key, replacements are checked later
@@ -116,6 +116,9 @@ def _undo(context: Context, dry_run: bool, as_json: bool) -> int:
         print_json([{"id": session} for session in sessions])
     else:
         tell(f"{'This would bring' if dry_run else 'Brought'} back {count_sessions(sessions)}.")
+    if revived := sorted(undone & forgotten):
+        say(f"That includes {count_sessions(revived)} that another machine forgot: {', '.join(revived)}")
+        say("`archive forget ID` removes a session permanently.")
     if context.settings.keep or context.settings.max_size:
         say("The rule in config.toml may prune them again within a day. `archive pin ID` prevents that.")
     return 0 if dry_run else follow(context)

@@ -83,7 +83,8 @@ def test_a_forget_from_elsewhere_can_be_undone_for_every_machine(machine, old, p
     pair.receive()
     assert "archive prune --undo" in machine.run("status").out
     assert "forgotten on another machine" in machine.run("restore", old.id, status=1).err
-    machine.run("prune", "--undo")
+    for preview in (["--dry-run"], []):
+        assert f"1 session that another machine forgot: {old.id}" in machine.run("prune", "--undo", *preview).err
     assert restores_as_it_was(machine, old) and not notice(machine)
     if pair.there != pair.other.archive:
         pair.other.run("sync")
