@@ -45,7 +45,7 @@ def recover_copies(writer: Writer) -> None:
     """
     folder, catalog = writer.context.folder, writer.catalog
     needed = [each for each in folder.snapshots(DAMAGED) if not catalog.holds(each)]
-    writer.move([each for each in needed if matches_name(folder.path(each, DAMAGED), each)], DAMAGED, KEPT)
+    writer.move([each for each in needed if folder.is_whole(each, DAMAGED)], DAMAGED, KEPT)
     duplicates = list(folder.duplicates())
     names = needed_of(writer.context, (each.original for each in duplicates))
     renamed = {names[each]: path for path, each in duplicates if each in names and matches_name(path, each)}

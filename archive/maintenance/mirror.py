@@ -19,7 +19,7 @@ from archive.snapshots.deletion import apply_marks
 from archive.snapshots.merge import merge_pending
 from archive.snapshots.verify import verify
 from archive.snapshots.write_lock import writing
-from archive.store.folder import KEPT, MARKS, TRASH, Shelf, matches_name
+from archive.store.folder import KEPT, MARKS, TRASH, Shelf
 from archive.store.label import LABEL, Label, write_label
 from archive.store.marks import Marks
 from archive.store.names import Snapshot
@@ -192,7 +192,7 @@ class _Exchange:
         if not (waiting := [each for each in folder.snapshots(TRASH) if not marks.is_given_up(each)]):
             return []
         newer = {new for each in self._files for new in marks.replacements.successors(each.snapshot.hash)}
-        return [each for each in waiting if each.hash in newer and matches_name(folder.path(each, TRASH), each)]
+        return [each for each in waiting if each.hash in newer and folder.is_whole(each, TRASH)]
 
     def _delete(self) -> int:
         """Delete what was given up, and what was replaced by a snapshot that the mirror has. Duplicates too."""

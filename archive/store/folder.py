@@ -95,5 +95,5 @@ class Folder:
         except FileNotFoundError:
             return 0
 
-    def is_whole(self, snapshot: Snapshot) -> bool:
-        return matches_name(self.path(snapshot), snapshot)
+    def is_whole(self, snapshot: Snapshot, shelf: Shelf = KEPT) -> bool:
+        return matches_name(self.path(snapshot, shelf), snapshot)
