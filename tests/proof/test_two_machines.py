@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule
 from proof.evidence import SECRET, SNAPSHOTS, contents, needs_rclone, partner, twin, words
 from proof.forging import forge_marks, hash_of
-from proof.two_machines import IDS, MEMORY, SETTINGS, UNLOCKED, TwoMachines, machines, sessions
+from proof.two_machines import IDS, LOCK, MEMORY, SETTINGS, UNLOCKED, TwoMachines, machines, sessions
 
 
 class SharedFolder(TwoMachines):
@@ -113,12 +113,18 @@ class SharedFolder(TwoMachines):
             assert re.search(r"Another machine [\w ,]*forgot", result.err)
             self.run(machine, "forget", session, "--yes")
             self.forgetters |= {machine}
+        # Without the private key, a replacement from elsewhere cannot be told from a forged one, so both stay.
+        if self.machines[machine].env.get(LOCK) and self.mirror_holds_a_redacted_secret():
+            self.run(machine, "mirror", self.copy, env=UNLOCKED)
         self.machines[machine].configure("")  # or every command would bring it up to date
         for session, safe in self.safe.items():
             self.mirrored[session] |= safe
         assert not any(self.stored(self.copy, session) for session in self.forgotten)
         # What was lost here is never deleted there.
-        assert self.had_a_loss or not (self.redacted and SECRET.encode() in b"".join(self.stored(self.copy)))
+        assert self.had_a_loss or not self.mirror_holds_a_redacted_secret()
+
+    def mirror_holds_a_redacted_secret(self):
+        return self.redacted and SECRET.encode() in b"".join(self.stored(self.copy))
 
     @rule(which=st.integers(0, 7))
     def lose_a_snapshot(self, which):
@@ -296,3 +302,18 @@ def test_a_redaction_reaches_the_mirrors_copy_of_what_another_machine_pruned(und
     model.days_pass(8, 1)
     model.mirror(1)
     assert words(*model.stored(model.copy, IDS[0])) == (kept if undoes else set())
+
+
+@needs_rclone
+@pytest.mark.parametrize("locked", [0, 1])
+def test_a_redaction_by_another_machine_reaches_the_mirror_once_the_key_is_unlocked(locked):
+    model = SharedFolder()
+    model.begin()
+    model.mirror(0)
+    model.lock_or_unlock_the_key(locked)
+    model.redact()  # machine 0 comes first, so it writes the replacements
+    model.run(locked, "mirror", model.copy)
+    waits = "once the key is unlocked" in model.run(locked, "status", status=None).out
+    assert model.mirror_holds_a_redacted_secret() == waits == (locked == 1)
+    model.mirror(locked)
+    model.what_was_removed_stays_away()
