@@ -35,7 +35,9 @@ def needed_of(context: Context, offered: Iterable[Snapshot]) -> dict[Snapshot, S
     catalog = context.catalog
     here = catalog.sound | {each.hash for each in context.folder.snapshots(TRASH)}
     names = {each.hash: each for each in (*catalog.missing, *catalog.listed)}
-    return {e: names.get(e.hash, e) for e in offered if e.hash not in here and not catalog.is_dispensable(e)}
+    lacking = (each for each in offered if each.hash not in here and not catalog.marks.is_given_up(each))
+    # A replacement counts even in the trash, or a secret that was removed from it would return with the original.
+    return {e: names.get(e.hash, e) for e in lacking if not catalog.marks.replacements.is_superseded(e, here)}
 
 
 def recover_copies(writer: Writer) -> None:

@@ -317,3 +317,17 @@ def test_a_redaction_by_another_machine_reaches_the_mirror_once_the_key_is_unloc
     assert model.mirror_holds_a_redacted_secret() == waits == (locked == 1)
     model.mirror(locked)
     model.what_was_removed_stays_away()
+
+
+@needs_rclone
+def test_what_was_redacted_here_is_not_fetched_again_while_its_replacement_is_in_the_trash():
+    model = SharedFolder()
+    model.begin()
+    model.mirror(0)
+    model.redact()
+    model.prune(1, IDS[0])
+    model.lock_or_unlock_the_key(0)  # or a named value would be removed again at once
+    assert "Fetched" not in model.run(0, "mirror", model.copy).out
+    model.what_was_removed_stays_away()
+    assert not model.mirror_holds_a_redacted_secret()
+    assert words(*model.stored(model.copy, IDS[0])) == model.live_words(0, IDS[0])
