@@ -49,12 +49,12 @@ def merge_pending(writer: Writer, progress: Progress = no_progress) -> None:
 
 
 def _merge(writer: Writer, sessions: Sequence[str], progress: Progress) -> None:
-    """A snapshot that lacks a marker of the merged one holds a secret, so it is deleted at once."""
+    """A snapshot that lacks a marker of the merged one holds a secret, so it is deleted now, with older copies."""
     context, packer = writer.context, pack.Packer(writer)
     described, _ = writer.catalog.describe_sessions(sessions)
     merged: list[pack.Packed] = []
     replaced: list[str] = []
-    leaky: list[Snapshot] = []
+    leaky: set[str] = set()
     live = {each.id: each for each in scan(context.dirs.claude, described).sessions}
     tried = set(sessions)
     done, total = 0, sum(head.meta.size for heads in described.values() for head in heads)
@@ -68,7 +68,7 @@ def _merge(writer: Writer, sessions: Sequence[str], progress: Progress) -> None:
                 if len(group) > 1:
                     merged.append(packed := _join(packer, group, loaded, live.get(session)))
                     replaced += [marks.replaced(old, packed.snapshot) for old, _ in group if old != packed.snapshot]
-                    leaky += [old for old, meta in group if meta.redacted != packed.meta.redacted]
+                    leaky |= {session for _, meta in group if meta.redacted != packed.meta.redacted}
         except Exception as error:  # nothing is lost if the snapshots stay apart, and the next run tries again
             context.log("merge failed", session=session, trace=trace(error))
             tried.remove(session)
@@ -77,7 +77,7 @@ def _merge(writer: Writer, sessions: Sequence[str], progress: Progress) -> None:
     pack.commit(writer, merged, replaced)
     apart = [session for session in tried if len(writer.catalog.heads(session)) > 1]
     context.manifest.record_merge_attempts({session: head_hashes(writer.catalog, session) for session in apart})
-    delete_superseded(writer, leaky)
+    delete_superseded(writer, [each for each in writer.catalog.present if each.session in leaky])
 
 
 def _groups(heads: Sequence[Described], loaded: dict[Snapshot, Files]) -> list[list[Described]]:

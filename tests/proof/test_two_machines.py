@@ -331,3 +331,15 @@ def test_what_was_redacted_here_is_not_fetched_again_while_its_replacement_is_in
     model.what_was_removed_stays_away()
     assert not model.mirror_holds_a_redacted_secret()
     assert words(*model.stored(model.copy, IDS[0])) == model.live_words(0, IDS[0])
+
+
+@needs_rclone
+def test_a_redaction_from_elsewhere_reaches_the_older_copies_of_a_session_that_has_grown():
+    model = SharedMirror()
+    model.begin()
+    model.meet()
+    model.grow(1, IDS[1], False, True, True)
+    model.redact(0)
+    model.exchange(0), model.exchange(1)
+    assert SECRET.encode() not in b"".join(model.stored(model.machines[1].archive, IDS[1]))
+    model.meet()
