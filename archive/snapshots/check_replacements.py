@@ -10,12 +10,13 @@ from archive.context import Context
 from archive.errors import ArchiveError
 from archive.redact.markers import same_but_for_markers
 from archive.snapshots.deletion import apply_marks, delete_superseded
+from archive.snapshots.trash_contents import trash_contents
 from archive.snapshots.unpack import load
 from archive.snapshots.verify import verify
 from archive.snapshots.writer import Writer
 from archive.store import marks
 from archive.store.catalog import Catalog, Described
-from archive.store.folder import KEPT, TRASH
+from archive.store.folder import KEPT, TRASH, Shelf
 from archive.store.meta import FileEntry
 from archive.store.names import Snapshot
 from archive.store.spool import Spool
@@ -32,7 +33,9 @@ def check_replacements(writer: Writer) -> set[str]:
     Nothing happens while the private key is locked. Returns the sessions in which some text was removed.
     """
     context, catalog = writer.context, writer.catalog
-    if not (claimed := unchecked(catalog)) or not context.access.can_read():
+    # These may have been replaced only after they went to the trash, so they are checked each time.
+    trashed = {each.snapshot for each in trash_contents(context) if each.removal.verb == "replaced"}
+    if not (claimed := [*unchecked(catalog), *trashed]) or not context.access.can_read():
         return set()
     present = {each.hash: each for each in catalog.present}
     successors = {old: catalog.marks.claimed.among(old.hash, catalog.sound) for old in claimed}
@@ -44,24 +47,28 @@ def check_replacements(writer: Writer) -> set[str]:
     for old, found in candidates.items():
         if readable := [described[new] for new in found if new in described]:
             with suppress(ArchiveError, OSError):  # an old snapshot that cannot be read cannot be compared
-                before = Described(old, catalog.read_meta(old))
-                if new := next((each for each in readable if _may_replace(context, each, before)), None):
+                shelf = TRASH if old in trashed else KEPT
+                before = Described(old, catalog.read_meta(old, shelf))
+                if new := next((each for each in readable if _may_replace(context, each, before, shelf)), None):
                     confirmed[old] = new
-            if old not in confirmed:
+                    if new.meta.redacted != before.meta.redacted:
+                        changed.add(old.session)
+            if old not in confirmed and old not in trashed:
                 doubted.append(old)
-            if old not in confirmed or confirmed[old].meta.redacted != before.meta.redacted:
                 changed.add(old.session)
     writer.mark([marks.replaced(old, new.snapshot) for old, new in confirmed.items()])
+    if trashed & confirmed.keys():
+        apply_marks(writer)  # they return from the trash as superseded copies
     # Copies that were only waiting for their day are deleted too: they have the same secrets, or the same old key.
     signed = {old.session for old, new in confirmed.items() if new.meta.is_signed}
-    delete_superseded(writer, [each for each in present.values() if each.session in signed])
+    delete_superseded(writer, [each for each in writer.catalog.present if each.session in signed])
     # In a shared folder, the other machine may have deleted some meanwhile.
     writer.move([each for each in doubted if context.folder.size(each)], KEPT, TRASH)
     apply_marks(writer)
     return changed
 
 
-def _may_replace(context: Context, new: Described, old: Described) -> bool:
+def _may_replace(context: Context, new: Described, old: Described, shelf: Shelf) -> bool:
     """Version 1.0 signed nothing, so one unsigned snapshot may follow another if it lacks not a single byte."""
     is_signed, is_format_1 = new.meta.is_signed, old.meta.format == 1
     has_moved = new.meta.id != old.meta.id  # see join_parents.py
@@ -82,7 +89,7 @@ def _may_replace(context: Context, new: Described, old: Described) -> bool:
     if not differing:
         return True
     spool = Spool(context.dirs.state)
-    before, after = load(context, old.snapshot, spool), load(context, new.snapshot, spool)
+    before, after = load(context, old.snapshot, spool, shelf), load(context, new.snapshot, spool)
     same = same_but_for_markers if is_signed else bytes.__eq__
     return all(_is_held(before[path], rivals, after, same) for path, rivals in differing.items())
 

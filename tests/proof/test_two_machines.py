@@ -343,3 +343,21 @@ def test_a_redaction_from_elsewhere_reaches_the_older_copies_of_a_session_that_h
     model.exchange(0), model.exchange(1)
     assert SECRET.encode() not in b"".join(model.stored(model.machines[1].archive, IDS[1]))
     model.meet()
+
+
+@needs_rclone
+@pytest.mark.parametrize("undoes", [False, True])
+def test_a_redaction_from_elsewhere_reaches_a_snapshot_that_was_pruned_meanwhile(undoes):
+    model = SharedMirror()
+    model.begin()
+    model.meet()
+    model.prune(0, IDS[0])
+    model.redact(1)
+    model.exchange(1)
+    model.exchange(0, {LOCK: "false" * undoes})
+    if undoes:
+        model.run(0, "prune", "--undo")
+        model.exchange(0)
+    for folder in (model.machines[0].archive, model.copy):
+        stored = contents(list(folder.rglob(f"*{IDS[0]}*.age")), model.key)  # the trash too
+        assert words(*stored) == model.live_words(0, IDS[0]) and SECRET.encode() not in b"".join(stored)
