@@ -4,9 +4,14 @@ import select
 import subprocess
 import sys
 import termios
+import time
 
 import pytest
 from kit import PROGRAM, tree
+
+
+def is_running(process):
+    return subprocess.check_output(["ps", "-o", "stat=", "-p", str(process.pid)]).startswith(b"R")
 
 
 def answer(machine, *exchanges, arguments=("key", "passphrase")):
@@ -26,6 +31,9 @@ def answer(machine, *exchanges, arguments=("key", "passphrase")):
                 while question not in screen[seen:]:
                     assert select.select([ours], [], [], 60)[0], screen
                     screen += os.read(ours, 1 << 16)
+                # Python misses a Ctrl-C in the microseconds between showing a question and waiting for the answer.
+                while b"\x03" in typed and is_running(process):
+                    time.sleep(0.01)
                 os.write(ours, typed)
             while select.select([ours], [], [], 0.05)[0] and (chunk := os.read(ours, 1 << 16)):
                 screen += chunk
