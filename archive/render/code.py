@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_lexer_by_alias
 from pygments.token import Comment, Generic, Keyword, Name, Number, String
 
 from archive.render.terminal_text import printable
@@ -41,7 +41,7 @@ _LONGEST_TEXT, _TOO_LONG = 30_000, re.compile(r"^.{501}|\n\s{200}", re.MULTILINE
 _CHANGES = {"+": "ins", "-": "del"}
 _CODE = Markup("<pre><code>%s</code></pre>")
 
-_lexer = cache(get_lexer_by_name)
+_lexer = cache(get_lexer_by_alias)
 
 
 def marked(text: str) -> Markup:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -96,7 +96,8 @@ def _in_main_checkout(path: str, mains: dict[str, str]) -> str:
 
 
 def _common_folder(folders: list[str]) -> str:
-    return "/".join(posixpath.commonprefix([_slashed(folder).split("/") for folder in folders if folder]))
+    levels = zip(*(_slashed(folder).split("/") for folder in folders if folder), strict=False)
+    return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def _slashed(path: str) -> str:
